@@ -20,12 +20,12 @@ target_compile_options(cuwhy-probe PRIVATE -fno-stack-protector -U_FORTIFY_SOURC
 target_link_options(cuwhy-probe PRIVATE -nostartfiles -s -Wl,--no-as-needed)
 target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(cuwhy-core STATIC ${core_sources})
 target_include_directories(cuwhy-core PUBLIC src)
 # libstdc++ supplies the demangler alone.
-target_link_libraries(cuwhy-core PUBLIC elf jansson pcre2-8 zstd lz4 z stdc++)
+target_link_libraries(cuwhy-core PUBLIC elf jansson pcre2-8 expat sqlite3 minizip zstd lz4 z stdc++ m)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
 embed_files(cuwhy-core data_files ${data_files})
 embed_files(cuwhy-core probe_files "${CMAKE_BINARY_DIR}/cuwhy-probe")
@@ -42,7 +42,8 @@ if(CUWHY_SANITIZE)
     target_link_options(cuwhy-core PUBLIC ${sanitizers} -static-libasan -static-libubsan)
 else()
     # Nothing in the environment that it examines can break a static program.
-    target_link_options(cuwhy PRIVATE -static)
+    # SQLite can load extensions; src/base/no_dlopen.c refuses it.
+    target_link_options(cuwhy PRIVATE -static -Wl,--wrap=dlopen,--undefined=__wrap_dlopen)
 endif()
 
 include(CTest)

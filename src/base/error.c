@@ -10,11 +10,21 @@ bool error_set(struct error *error, const char *format, ...)
     return false;
 }
 
+static const char *describe(int code)
+{
+    switch (code) {
+    case ELOOP: return "its symbolic links form a loop";
+    case EBADMSG: return "its packed data is damaged";
+    case EFBIG: return "it would unpack to more than cuwhy's limit";
+    default: return strerror(code);
+    }
+}
+
 bool error_set_code(struct error *error, int code)
 {
     if (error) {
         error->code = code;
-        error->message = code == ELOOP ? "its symbolic links form a loop" : strerror(code);
+        error->message = describe(code);
     }
     return false;
 }

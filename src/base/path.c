@@ -36,3 +36,13 @@ const char *path_tidy(const char *absolute)
             str_append_format(&result, "/%s", part);
     return result.count ? str_finish(&result) : "/";
 }
+
+const char *path_below(const char *path, const char *folder)
+{
+    if (!str_starts(path, folder))
+        return NULL;
+    const char *rest = path + strlen(folder);
+    if (str_ends(folder, "/"))
+        return rest;
+    return *rest == '/' ? rest + 1 : NULL;
+}

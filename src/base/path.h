@@ -5,5 +5,7 @@
 const char *path_join(const char *folder, const char *name);
 const char *path_folder(const char *path);
 const char *path_name(const char *path);
+/* What follows `folder` and its slash, or NULL when `path` is not below it. */
+const char *path_below(const char *path, const char *folder);
 /* Drops "." and repeated slashes. ".." stays, since a link may precede it. */
 const char *path_tidy(const char *absolute);

@@ -178,3 +178,20 @@ char *str_finish(str_builder *builder)
     builder->count--;
     return builder->items;
 }
+
+void str_list_add_all(str_list *list, str_list more)
+{
+    VEC_EACH_POINTER(text, more)
+        str_list_add_once(list, text);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void str_list_sort(str_list list)
+{
+    if (list.count)
+        qsort(list.items, list.count, sizeof *list.items, compare_texts);
+}

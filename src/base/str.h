@@ -48,6 +48,8 @@ char *str_join_some(str_list list, size_t most);
 str_list str_list_of(const char *only);
 bool str_list_has(str_list list, const char *text);
 void str_list_add_once(str_list *list, const char *text);
+void str_list_add_all(str_list *list, str_list more);
+void str_list_sort(str_list list);
 
 typedef VEC(char) str_builder;
 

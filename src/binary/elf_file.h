@@ -35,12 +35,15 @@ struct elf_file {
     /* Kept by their readers, so that a file is read once. */
     const struct identity *identity;
     const struct gpu_code *code;
+    bool is_shared; /* it was wanted again after a release, so it stays open */
 };
 
-/* A file is opened once, however many paths lead to it, and stays open. */
+/* A file is opened once, however many paths lead to it, and stays open until it is released. */
 enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
                          struct error *error);
 
+/* Frees the descriptor and the tables of a file that is unlikely to be wanted again. */
+void elf_release(struct elf_file *elf);
 /* The value of a dynamic tag, or 0. */
 uint64_t elf_tag(const struct elf_file *elf, int64_t tag);
 bool elf_has_tag(const struct elf_file *elf, int64_t tag);

@@ -112,7 +112,7 @@ static bool read_names(struct elf_file *elf, struct error *error)
         case DT_RUNPATH: slot = &elf->runpath; break;
         default: continue;
         }
-        *slot = bytes_string(elf->strings, entry->d_un.d_val);
+        *slot = str_copy(bytes_string(elf->strings, entry->d_un.d_val));
         if (!*slot)
             return error_set(error, "its dynamic section points outside its string table");
         if (needed)
@@ -160,22 +160,25 @@ static bool read_contents(struct elf_file *elf, struct error *error)
     return true;
 }
 
+static struct map by_inode;
+
 enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
                          struct error *error)
 {
-    static struct map by_inode;
     struct fs_file file;
     *elf = NULL;
     if (!fs_open(fs, path, &file, error))
         return ELF_UNREADABLE;
     const char *key =
         str_format("%jx:%jx", (uintmax_t)file.status.st_dev, (uintmax_t)file.status.st_ino);
-    if ((*elf = map_get(&by_inode, key))) {
+    struct elf_file *known = map_get(&by_inode, key);
+    if (known && known->libelf) {
         fs_close(&file);
+        *elf = known;
         return ELF_OK;
     }
-
     struct elf_file *opened = ARENA_NEW(struct elf_file);
+    opened->is_shared = known != NULL;
     opened->file = file;
     enum elf_status status = check_header(opened, error);
     if (status == ELF_OK && !read_contents(opened, error))
@@ -188,4 +191,13 @@ enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
     map_put(&by_inode, key, opened);
     *elf = opened;
     return ELF_OK;
+}
+
+void elf_release(struct elf_file *elf)
+{
+    if (!elf || elf->is_shared || !elf->libelf)
+        return;
+    elf_end(elf->libelf);
+    elf->libelf = NULL;
+    fs_close(&elf->file);
 }

@@ -16,6 +16,8 @@ static struct diagnosis *explain_one(const struct options *options,
 
 static enum exit_status run(const struct options *options)
 {
+    if (options->pids.count || options->class_paths.count)
+        return command_fail("--pid and --classpath belong to `cuwhy check` and `cuwhy tree`");
     if (!options->arguments.count && isatty(STDIN_FILENO))
         fputs("cuwhy: paste the log, then press Ctrl-D\n", stderr);
     return session_run(options, explain_one, false);

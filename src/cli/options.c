@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/pattern.h"
 #include "facts/explanations.h"
 
 enum {
@@ -18,6 +19,8 @@ enum {
     GPU,
     HERE,
     TARGET,
+    PID,
+    CLASS_PATH,
     VERSION
 };
 
@@ -37,12 +40,18 @@ static const struct {
     {{"env", required_argument, NULL, ENV},
      "--env NAME=VALUE",
      "judge with this variable set; repeatable"},
+    {{"pid", required_argument, NULL, PID},
+     "--pid PID",
+     "examine what a running process has mapped"},
+    {{"classpath", required_argument, NULL, CLASS_PATH},
+     "--classpath PATH",
+     "examine a Java class path, such as 'app.jar:lib/*'"},
     {{"here", no_argument, NULL, HERE},
      "--here",
      "explain: decide between causes from this machine"},
     {{"target", required_argument, NULL, TARGET},
      "--target TARGET",
-     "explain: decide from this program or library"},
+     "explain: decide from a check of this target"},
     {{"ignore", required_argument, NULL, IGNORE},
      "--ignore ID",
      "leave out findings with this id; repeatable"},
@@ -116,6 +125,12 @@ static bool take(int code, struct options *options, struct error *error)
     case ROOT: options->root = optarg; break;
     case DRIVER: options->driver = optarg; break;
     case GPU: VEC_PUSH(options->gpus, optarg); break;
+    case CLASS_PATH: VEC_PUSH(options->class_paths, optarg); break;
+    case PID:
+        if (!pattern_matches("^[1-9]\\d*\\z", optarg))
+            return error_set(error, "--pid takes a process's number, not '%s'", optarg);
+        VEC_PUSH(options->pids, optarg);
+        break;
     case IGNORE: return take_ignored(options, error);
     case ENV:
         if (!strchr(optarg, '=') || optarg[0] == '=')

@@ -11,6 +11,7 @@ struct options {
     enum format format;
     enum colour colour;
     const char *output, *root, *driver, *target;
+    str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
     bool here, strict, verbose, wants_help, wants_version;
 };

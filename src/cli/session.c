@@ -23,6 +23,9 @@ static bool make_request(const struct options *options, struct diagnosis_request
         .fs = fs_host(), .host_folder = working_folder(), .ignored_ids = options->ignored_ids};
     request->environment =
         (struct environment){.given = options->settings, .working_folder = request->host_folder};
+    if (options->root && options->pids.count)
+        return error_set(error,
+                         "--pid is for this machine's processes, so it does not go with --root");
     if (options->root) {
         struct error why;
         const char *root = path_join(request->host_folder, options->root);
@@ -55,7 +58,10 @@ static bool is_an_input(const char *output, diagnosis_list diagnoses)
     VEC_EACH_POINTER(diagnosis, diagnoses) {
         if (diagnosis->evidence.log && str_equal(diagnosis->evidence.log->real_path, real_path))
             return true;
-        VEC_EACH_POINTER(object, diagnosis->evidence.process.objects)
+        if (str_list_has(diagnosis->evidence.inputs, real_path))
+            return true;
+        object_list objects = evidence_objects(&diagnosis->evidence);
+        VEC_EACH_POINTER(object, objects)
             if (str_equal(str_or(object->real_path, object->path), real_path))
                 return true;
     }
@@ -99,17 +105,32 @@ struct diagnosis *session_check(const struct options *options, struct diagnosis_
     return NULL;
 }
 
+struct job {
+    const char *argument;
+    enum target_meaning meaning;
+};
+
 enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree)
 {
     struct diagnosis_request request;
     struct error error;
     if (!make_request(options, &request, &error))
         return command_fail("%s", error.message);
+    request.all_targets = options->arguments;
+    request.wants_origins = shows_tree || options->verbose || options->format != FORMAT_TEXT;
+    const str_list given[] = {[TARGET_BY_CONTENT] = options->arguments,
+                              [TARGET_IS_PID] = options->pids,
+                              [TARGET_IS_CLASS_PATH] = options->class_paths};
+    VEC(struct job) jobs = {0};
+    for (size_t meaning = 0; meaning < COUNT_OF(given); meaning++)
+        VEC_EACH_POINTER(argument, given[meaning])
+            VEC_PUSH(jobs, (struct job){argument, (enum target_meaning)meaning});
     diagnosis_list diagnoses = {0};
-    size_t wanted = options->arguments.count ? options->arguments.count : 1;
+    size_t wanted = jobs.count ? jobs.count : 1;
     for (size_t i = 0; i < wanted; i++) {
-        const char *argument = options->arguments.count ? options->arguments.items[i] : NULL;
-        struct diagnosis *diagnosis = step(options, &request, argument, &error);
+        request.meaning = jobs.count ? jobs.items[i].meaning : TARGET_BY_CONTENT;
+        struct diagnosis *diagnosis =
+            step(options, &request, jobs.count ? jobs.items[i].argument : NULL, &error);
         if (diagnosis)
             VEC_PUSH(diagnoses, diagnosis);
         else

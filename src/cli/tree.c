@@ -2,7 +2,7 @@
 
 static enum exit_status run(const struct options *options)
 {
-    if (!options->arguments.count)
+    if (!options->arguments.count && !options->pids.count && !options->class_paths.count)
         return command_fail("tree needs a target: cuwhy tree ./app");
     return session_run(options, session_check, true);
 }

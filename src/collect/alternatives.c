@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/pattern.h"
 #include "base/version.h"
 #include "binary/elf_symbols.h"
 #include "binary/identify.h"
+#include "collect/survey.h"
 #include "facts/libraries.h"
 
 enum { MOST_TWIN_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
@@ -70,7 +70,7 @@ static void attribute_by_twin(struct study *study, const struct object *importer
         const struct elf_file *elf = loader_file(study->loader, object);
         if (!elf || object == importer || (symbol->provider && symbol->provider != object))
             continue;
-        if ((symbol->twin = find_twin(elf, symbol->name, qualified))) {
+        if ((symbol->twin = str_copy(find_twin(elf, symbol->name, qualified)))) {
             symbol->provider = object;
             return;
         }
@@ -139,16 +139,7 @@ static str_list usual_places(const struct study *study, const struct object *obj
         str_list_add_once(&folders, path_join(path_folder(beside), "lib64"));
     }
     TABLE_EACH(row, "library-places") {
-        const char *pattern = row_text(row, "pattern");
-        const char *variable = pattern_capture("^\\$(\\w+)", pattern);
-        const char *value = variable ? environment_get(study->setup->environment, variable) : NULL;
-        if (variable && !str_starts(value, "/"))
-            continue;
-        str_list found =
-            fs_glob(study->setup->fs,
-                    variable ? str_format("%s%s", value, pattern + 1 + strlen(variable)) : pattern);
-        VEC_EACH_POINTER(folder, found)
-            str_list_add_once(&folders, folder);
+        str_list_add_all(&folders, survey_places(study->setup, row_text(row, "pattern")));
     }
     return folders;
 }

@@ -86,14 +86,31 @@ static bool any_exists(struct fs *fs, const char *paths)
     return false;
 }
 
+/* The last mount on a folder is the one that shows. */
+static unsigned long read_shm_size(struct fs *fs)
+{
+    enum { LONGEST_MOUNTS = 4 << 20 };
+    unsigned long kib = 0;
+    str_list mounts =
+        str_words((const char *)fs_read_all(fs, "/proc/mounts", LONGEST_MOUNTS).data, "\n");
+    VEC_EACH_POINTER(mount, mounts)
+        if (str_contains(mount, " /dev/shm "))
+            kib = strtoul(str_or(pattern_capture("\\bsize=(\\d+)k", mount), "0"), NULL, 10);
+    return kib;
+}
+
 struct machine host_read(struct fs *fs)
 {
     struct machine machine = {.answers = {STATUS_NOT_ASKED, STATUS_NOT_ASKED}};
     machine.is_wsl = fs_exists(fs, "/dev/dxg") &&
                      any_exists(fs, "/usr/lib/wsl/lib/libcuda.so.1 /usr/lib/wsl/drivers");
     machine.is_tegra = any_exists(fs, "/etc/nv_tegra_release /dev/nvhost-gpu /dev/nvgpu");
-    machine.is_container = any_exists(
-        fs, "/.dockerenv /run/.containerenv /.singularity.d /var/run/secrets/kubernetes.io");
+    machine.is_container =
+        any_exists(
+            fs, "/.dockerenv /run/.containerenv /.singularity.d /var/run/secrets/kubernetes.io") ||
+        pattern_matches("(?m):/(docker|kubepods|lxc)[/.-]", fs_read_text(fs, "/proc/1/cgroup"));
+    if (machine.is_container)
+        machine.shm_kib = read_shm_size(fs);
     machine.has_control_node = fs_exists(fs, "/dev/nvidiactl");
     machine.has_uvm_node = fs_exists(fs, "/dev/nvidia-uvm");
     machine.can_make_nodes = fs_exists(fs, "/usr/bin/nvidia-modprobe");

@@ -64,13 +64,13 @@ static void read_imports(struct object *object, const struct elf_file *elf)
             continue;
         if (name[2] < 'A' || name[2] > 'Z') {
             if (triggers_a_defect(name))
-                VEC_PUSH(object->cuda_imports, name);
+                VEC_PUSH(object->cuda_imports, str_copy(name));
             continue;
         }
         const char *since = symbol_since(name);
         if (since && (!object->newest_driver_call ||
                       version_below(symbol_since(object->newest_driver_call), since)))
-            object->newest_driver_call = name;
+            object->newest_driver_call = str_copy(name);
     }
 }
 
@@ -99,12 +99,12 @@ static str_list names_to_try(const char *cell, const struct identity *identity)
     return names;
 }
 
-static void open_driver(struct collection *collection, struct object *caller, const char *name,
+static void open_driver(struct loader *loader, struct object *caller, const char *name,
                         enum severity if_absent)
 {
     struct dlopen_request request = {.if_absent = if_absent};
     VEC_PUSH(request.names, name);
-    loader_dlopen(collection->loader, caller, &request);
+    loader_dlopen(loader, caller, &request);
 }
 
 /* What NVIDIA's code goes on to load by itself. */
@@ -129,7 +129,19 @@ static void follow_dlopens(struct collection *collection, struct object *object)
         }
     }
     if (object->code.static_cudart || identity.opens_driver)
-        open_driver(collection, object, "libcuda.so.1", SEVERITY_ERROR);
+        open_driver(collection->loader, object, "libcuda.so.1", SEVERITY_ERROR);
+}
+
+void program_read_file(struct fs *fs, struct object *object, struct elf_file *elf)
+{
+    object->identity = identify_library(elf, object->real_path);
+    if (object_is(object, "libcuda"))
+        object->is_compat = !object->identity.stub_symptom &&
+                            !driver_file_is_installed(fs, elf, object->path, object->via);
+    if (object->via == VIA_TARGET || !object->identity.component)
+        read_gpu_code(object, elf);
+    if (!object->identity.component)
+        read_imports(object, elf);
 }
 
 static void examine(struct collection *collection, struct object *object)
@@ -140,15 +152,7 @@ static void examine(struct collection *collection, struct object *object)
         object->identity = identify_name(object->name);
         return;
     }
-    object->identity = identify_library(elf, object->real_path);
-    if (object_is(object, "libcuda"))
-        object->is_compat =
-            !object->identity.stub_symptom &&
-            !driver_file_is_installed(collection->setup->fs, elf, object->path, object->via);
-    if (object->via == VIA_TARGET || !object->identity.component)
-        read_gpu_code(object, elf);
-    if (!object->identity.component)
-        read_imports(object, elf);
+    program_read_file(collection->setup->fs, object, elf);
     if (!image->foreign_processor && image->kind != TARGET_STATIC_PROGRAM)
         follow_dlopens(collection, object);
 }
@@ -183,25 +187,26 @@ static void share_cuda_release(const struct process_image *image)
     }
 }
 
-struct loader *program_load(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_image *image)
+void program_open_driver(struct loader *loader)
 {
-    struct collection collection = {setup, loader_start(setup, target, path, image), image};
-    if (!target) {
-        open_driver(&collection, NULL, "libcuda.so.1", SEVERITY_ERROR);
-        open_driver(&collection, NULL, "libnvidia-ml.so.1", SEVERITY_QUIET);
-    }
+    open_driver(loader, NULL, "libcuda.so.1", SEVERITY_ERROR);
+    open_driver(loader, NULL, "libnvidia-ml.so.1", SEVERITY_QUIET);
+}
+
+void program_examine(const struct loader_setup *setup, struct loader *loader)
+{
+    struct process_image *image = loader_image(loader);
+    struct collection collection = {setup, loader, image};
     VEC_EACH_POINTER(object, image->objects)
         examine(&collection, object);
     date_unknown_parts(&collection);
     share_cuda_release(image);
-    alternatives_collect(setup, collection.loader, image);
-    return collection.loader;
+    alternatives_collect(setup, loader, image);
 }
 
-void program_read_library_code(const struct loader *loader, struct evidence *evidence)
+void program_read_library_code(const struct loader *loader, const struct machine *machine)
 {
-    VEC_EACH_POINTER(object, evidence->process.objects)
-        if (needs_its_fatbin_read(&evidence->machine, object))
+    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+        if (object->identity.component && needs_its_fatbin_read(machine, object))
             read_gpu_code(object, loader_file(loader, object));
 }

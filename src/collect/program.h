@@ -1,11 +1,12 @@
-/* What loads when a program starts or a library is opened, and what each file is. */
+/* What each file of a process is, and what NVIDIA's libraries go on to load. */
 #pragma once
 
 #include "loader/loader.h"
 
-/* With no `target`: what a plain program finds when it opens the driver. */
-struct loader *program_load(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_image *image);
-
+void program_examine(const struct loader_setup *setup, struct loader *loader);
+/* What a plain program finds when it opens the driver. */
+void program_open_driver(struct loader *loader);
+/* What one loaded file says of itself. */
+void program_read_file(struct fs *fs, struct object *object, struct elf_file *elf);
 /* Once the GPUs are known: reads the fatbins of the NVIDIA libraries that may not suit them. */
-void program_read_library_code(const struct loader *loader, struct evidence *evidence);
+void program_read_library_code(const struct loader *loader, const struct machine *machine);

@@ -4,8 +4,13 @@
 #include "evidence/evidence.h"
 #include "fs/fs.h"
 
+enum target_meaning { TARGET_BY_CONTENT, TARGET_IS_PID, TARGET_IS_CLASS_PATH };
+
 struct diagnosis_request {
     const char *target; /* NULL: the machine */
+    enum target_meaning meaning;
+    str_list all_targets; /* of this command: a POM among them declares the jars among them */
+    bool wants_origins;
     struct fs *fs;
     const char *root;        /* the host folder that `fs` shows, or NULL */
     const char *host_folder; /* where cuwhy itself was started */

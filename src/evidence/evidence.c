@@ -1,5 +1,7 @@
 #include "evidence/evidence.h"
 
+#include "base/map.h"
+
 struct object *process_find(const struct process_image *process, const char *component)
 {
     VEC_EACH_POINTER(object, process->objects)
@@ -31,4 +33,28 @@ bool process_uses_driver(const struct process_image *process)
         if (object->identity.is_driver_part)
             return true;
     return process_uses_cuda(process);
+}
+
+bool evidence_uses_driver(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes)
+        if (process_uses_driver(process))
+            return true;
+    return false;
+}
+
+object_list evidence_objects(const struct evidence *evidence)
+{
+    object_list objects = {0};
+    struct map holders = {0};
+    VEC_EACH_POINTER(process, evidence->processes)
+        VEC_EACH_POINTER(object, process->objects) {
+            const char *key = str_or(object->path, object->name);
+            const struct process_image *holder = map_get(&holders, key);
+            if (holder && holder != process)
+                continue;
+            map_put(&holders, key, process);
+            VEC_PUSH(objects, object);
+        }
+    return objects;
 }

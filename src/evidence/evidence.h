@@ -2,15 +2,34 @@
 #pragma once
 
 #include "base/environment.h"
+#include "evidence/java.h"
+#include "evidence/link_input.h"
 #include "evidence/log.h"
 #include "evidence/machine.h"
 #include "evidence/object.h"
+#include "evidence/python.h"
+#include "evidence/toolchain.h"
 
-enum target_kind { TARGET_MACHINE, TARGET_PROGRAM, TARGET_STATIC_PROGRAM, TARGET_LIBRARY };
+enum target_kind {
+    TARGET_MACHINE,
+    TARGET_PROGRAM,
+    TARGET_STATIC_PROGRAM,
+    TARGET_LIBRARY,
+    TARGET_IMPORT, /* Python, after it has imported a package */
+    TARGET_JNI,    /* a JVM, after it has loaded native libraries */
+    TARGET_RUNNING,
+    TARGET_OBJECT
+};
 
 /* One process, as the loader would build it. */
 struct process_image {
     enum target_kind kind;
+    const char *title;                   /* one among several: "import torch" */
+    const char *framework;               /* the one whose import it is */
+    const struct class_path *class_path; /* the one that it was loaded from */
+    /* For a part that the target can do without: the most that its faults can mean. */
+    enum severity ceiling;
+    const char *purpose;
     const char *processor;         /* "x86-64" */
     const char *foreign_processor; /* the system's, when it has no loader for the target's */
     bool is_musl;
@@ -18,14 +37,37 @@ struct process_image {
     bool lacks_execute_bit;
     object_list objects; /* in load order; the target is the first */
 };
+typedef VEC(struct process_image *) process_list;
+
+enum subject {
+    SUBJECT_MACHINE,
+    SUBJECT_FILE,
+    SUBJECT_FOLDER,
+    SUBJECT_PYTHON,
+    SUBJECT_JAVA,
+    SUBJECT_PROCESS
+};
 
 struct evidence {
     const char *target; /* NULL for the machine alone */
+    enum subject subject;
     struct environment environment;
     struct machine machine;
-    struct process_image process;
-    const struct log *log; /* set when the target is a log */
+    process_list processes;
+    VEC(struct unchecked) gaps; /* what could not be read */
+    str_list inputs;            /* files that were read, beside those that load */
+
+    /* Each is set only for the targets that have it. */
+    const struct toolchain *toolchain;
+    const struct python_environment *python;
+    class_path_list class_paths;
+    const struct link_input *link_input;
+    const struct log *log;
 };
+
+bool evidence_uses_driver(const struct evidence *evidence);
+/* Every object once, though several processes may load it. */
+object_list evidence_objects(const struct evidence *evidence);
 
 /* The first present object that is this component, or NULL. */
 struct object *process_find(const struct process_image *process, const char *component);

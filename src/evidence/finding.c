@@ -50,6 +50,14 @@ struct fix *finding_add_fix(struct finding *finding, const char *command, const 
     return VEC_LAST(finding->fixes);
 }
 
+void finding_prefer_fix(struct finding *finding, struct fix *fix)
+{
+    struct fix preferred = *fix;
+    for (; fix > finding->fixes.items; fix--)
+        *fix = fix[-1];
+    *fix = preferred;
+}
+
 bool finding_has_alternative(const struct finding *finding, const char *id)
 {
     VEC_EACH(other, finding->alternatives)
@@ -67,14 +75,15 @@ void fix_add_words(struct fix *fix, const char *command)
     fix->command = str_join(words, " ");
 }
 
-void finding_add_setting(struct finding *finding, const char *name, const char *value,
-                         const char *text)
+struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
+                                const char *text)
 {
     const char *command = value ? str_format("export %s=%s", name, escape_shell(value))
                                 : str_format("unset %s", name);
     struct fix *fix = finding_add_fix(finding, command, "%s", text);
     if (!fix->settings.count)
         VEC_PUSH(fix->settings, (struct setting){name, value});
+    return fix;
 }
 
 void unchecked_add(struct conclusions *conclusions, const char *what, const char *why_format, ...)

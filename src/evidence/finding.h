@@ -64,12 +64,14 @@ void finding_add_evidence(struct finding *finding, const char *format, ...) PRIN
 /* `command` may be NULL. */
 struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
                             ...) PRINTF_LIKE(3, 4);
+/* Makes one of its fixes the first. */
+void finding_prefer_fix(struct finding *finding, struct fix *fix);
 bool finding_has_alternative(const struct finding *finding, const char *id);
 /* Adds to its command the words of another that it lacks. */
 void fix_add_words(struct fix *fix, const char *command);
 /* A fix that sets or unsets one variable. */
-void finding_add_setting(struct finding *finding, const char *name, const char *value,
-                         const char *text);
+struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
+                                const char *text);
 void unchecked_add(struct conclusions *conclusions, const char *what, const char *why_format, ...)
     PRINTF_LIKE(3, 4);
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity);

@@ -33,6 +33,7 @@ struct machine {
     bool has_control_node, has_uvm_node;
     bool can_make_nodes; /* nvidia-modprobe creates them on first use */
     bool may_lack_fabric_manager;
+    unsigned long shm_kib; /* the size of /dev/shm in a container; 0 is unknown */
     struct driver_answers answers;
 };
 

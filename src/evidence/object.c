@@ -14,6 +14,9 @@ static const struct {
     [VIA_RUNPATH] = {"runpath", "by the RUNPATH"},
     [VIA_CACHE] = {"ld.so.cache", "by ld.so.cache"},
     [VIA_DEFAULT] = {"default", "in a default folder"},
+    [VIA_OPENED_FIRST] = {"opened-first", "opened first by the program"},
+    [VIA_MAPPED] = {"mapped", "mapped by the process"},
+    [VIA_PROMISED] = {"promised", "comes with a dependency"},
     [VIA_OTHER_DRIVER] = {"driver", "comes with the given driver"},
     [VIA_NONE] = {NULL, "off the search path"},
 };

@@ -3,6 +3,7 @@
 
 #include "evidence/finding.h"
 #include "evidence/gpu_code.h"
+#include "evidence/package.h"
 
 /* What a library is. All is NULL for one that the tables do not know. */
 struct identity {
@@ -25,6 +26,10 @@ enum via {
     VIA_RUNPATH,
     VIA_CACHE,
     VIA_DEFAULT,
+    VIA_OPENED_FIRST, /* the program finds it by itself, and opens it before the loader asks */
+    VIA_MAPPED,       /* in a running process */
+    VIA_PROMISED, /* not at hand, but it will be there: a wheel's dependency, or a part of the JVM
+                   */
     VIA_OTHER_DRIVER, /* comes with the driver of the machine being judged for */
     VIA_NONE,
 };
@@ -79,7 +84,7 @@ enum object_state {
     OBJECT_LOADED,
     OBJECT_MISSING,
     OBJECT_CORRUPT,
-    OBJECT_ASSUMED, /* present on the machine being judged for */
+    OBJECT_ASSUMED, /* not at hand, but present where the target will run */
 };
 
 struct object {
@@ -97,6 +102,10 @@ struct object {
     const char *absent_symptom; /* what its absence looks like */
 
     struct identity identity;
+    const struct package *package; /* for a missing one: the package whose record lists it */
+    /* In a running process: its file is gone from the disk, and maybe another is there. */
+    bool is_deleted, is_replaced;
+    const char *replacement_version;
     bool is_compat; /* a libcuda that is not part of an installed driver */
     struct gpu_code code;
     str_list cuda_imports;          /* the imports that rules look for, not all of them */

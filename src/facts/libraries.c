@@ -135,3 +135,28 @@ const struct row *system_runtime_of(const char *version)
             return row;
     return NULL;
 }
+
+str_list sonames_in_release(const char *stem, const char *cuda)
+{
+    if (library_suffix(stem))
+        return str_list_of(stem);
+    str_list names = {0};
+    const struct table *table = table_get("sonames");
+    for (const struct row *row = table->rows + table->row_count; row-- > table->rows;)
+        if (str_starts(row_text(row, "soname"), str_format("%s.so.", stem)) &&
+            !version_below(cuda, row_text(row, "first_cuda")) &&
+            !version_below(row_text(row, "last_cuda"), cuda))
+            VEC_PUSH(names, row_text(row, "soname"));
+    return names;
+}
+
+const char *symbol_link_flags(const char *symbol)
+{
+    const struct row *foreign = table_match("foreign-symbols", "pattern", symbol);
+    if (foreign)
+        return row_text(foreign, "needs") ? NULL : row_text(foreign, "link_flag");
+    const struct row *library =
+        table_match("libraries", "symbol_pattern", symbol) ? library_by_symbol(symbol) : NULL;
+    return str_or(row_text(library, "link_flag"),
+                  row_text(table_match("link-order", "symbols", symbol), "flag"));
+}

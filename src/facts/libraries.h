@@ -20,6 +20,9 @@ bool library_is_driver_part(const char *name);
 
 /* The row of sonames.tsv for it, or for the main library of its product. */
 const struct row *soname_row(const char *soname);
+/* The sonames that a library can have in a CUDA release, newest first. A soname stands for itself.
+ */
+str_list sonames_in_release(const char *stem, const char *cuda);
 /* "11.0 to 11.8", "13.0 and later", or NULL. */
 const char *soname_releases(const char *soname);
 /* The releases that ship all of them. */
@@ -27,6 +30,8 @@ const char *sonames_releases(str_list sonames);
 
 /* The first version of its library known to export it, where an older one is known not to. */
 const char *symbol_since(const char *symbol);
+/* What a link needs for an undefined symbol, such as "-lcuda"; NULL when the tables do not say. */
+const char *symbol_link_flags(const char *symbol);
 /* The first version known to have dropped it. */
 const char *symbol_gone(const char *symbol);
 /* The row of libraries.tsv for a name as people write it: "cuDNN", "cublas", "cudart64_110.dll". */

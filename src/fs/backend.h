@@ -4,10 +4,13 @@
 
 #include "fs/fs.h"
 
+/* `name` lasts only for the call. `type` is a DT_ value of dirent.h, and may be DT_UNKNOWN. */
+typedef void fs_visitor(const char *name, unsigned char type, void *context);
+
 struct fs_backend {
     int (*lstat)(struct fs *fs, const char *path, struct stat *status);
     int (*read_link)(struct fs *fs, const char *path, const char **target);
-    int (*list)(struct fs *fs, const char *path, str_list *names);
+    int (*list)(struct fs *fs, const char *path, fs_visitor *visit, void *context);
     int (*open)(struct fs *fs, const char *path, int *descriptor);
 };
 
@@ -15,3 +18,6 @@ struct fs {
     const struct fs_backend *backend;
     bool is_host; /* the kernel follows its links, so any path will do */
 };
+
+/* A visitor that adds each name to a str_list. */
+fs_visitor fs_collect_name;

@@ -1,6 +1,8 @@
 /* Opening and reading files. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -27,6 +29,10 @@ bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error
     if (!S_ISREG(file->status.st_mode))
         return error_set(error, "it is %s, not a regular file", kind_name(file->status.st_mode));
     int code = fs->backend->open(fs, path, &file->descriptor);
+    if (code == EMFILE) { /* no later answer could be trusted */
+        fputs("cuwhy: too many open files; raise the hard limit (ulimit -Hn)\n", stderr);
+        exit(2);
+    }
     return !code || error_set_code(error, code);
 }
 
@@ -41,8 +47,8 @@ struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, 
 {
     size_t done = 0;
     while (done < size && offset < INT64_MAX / 2) {
-        ssize_t got =
-            pread(file->descriptor, (char *)buffer + done, size - done, (off_t)(offset + done));
+        ssize_t got = pread(file->descriptor, (char *)buffer + done, size - done,
+                            (off_t)(file->start + offset + done));
         if (got > 0)
             done += (size_t)got;
         else if (got == 0 || errno != EINTR)
@@ -51,24 +57,34 @@ struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, 
     return (struct bytes){buffer, done};
 }
 
-struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit)
+static struct bytes read_whole(struct fs *fs, const char *path, size_t limit,
+                               void *(*allocate)(size_t))
 {
     struct fs_file file;
     if (!fs_open(fs, path, &file, NULL))
         return (struct bytes){0};
-    struct bytes content;
     size_t size = (size_t)file.status.st_size;
-    if (size > 0) {
-        size = size < limit ? size : limit;
-        content = fs_read(&file, 0, arena_alloc(size + 1), size);
-    } else { /* files in /proc claim to be empty */
-        char *buffer = heap_alloc(limit);
-        content = fs_read(&file, 0, buffer, limit);
-        content.data = (const unsigned char *)str_slice(buffer, content.size);
-        free(buffer);
-    }
+    char *scratch = size ? NULL : heap_alloc(limit); /* files in /proc claim to be empty */
+    size = scratch ? fs_read(&file, 0, scratch, limit).size : size < limit ? size : limit;
+    char *buffer = allocate(size + 1);
+    if (scratch)
+        memcpy(buffer, scratch, size);
+    else
+        size = fs_read(&file, 0, buffer, size).size;
+    buffer[size] = '\0';
+    free(scratch);
     fs_close(&file);
-    return content;
+    return (struct bytes){(const unsigned char *)buffer, size};
+}
+
+struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit)
+{
+    return read_whole(fs, path, limit, arena_alloc);
+}
+
+struct bytes fs_load(struct fs *fs, const char *path, size_t limit)
+{
+    return read_whole(fs, path, limit, heap_alloc);
 }
 
 const char *fs_read_text(struct fs *fs, const char *path)

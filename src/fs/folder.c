@@ -33,14 +33,14 @@ static int folder_read_link(struct fs *fs, const char *path, const char **target
     return 0;
 }
 
-static int folder_list(struct fs *fs, const char *path, str_list *names)
+static int folder_list(struct fs *fs, const char *path, fs_visitor *visit, void *context)
 {
     DIR *folder = opendir(host_path(fs, path));
     if (!folder)
         return errno;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (!str_equal(entry->d_name, ".") && !str_equal(entry->d_name, ".."))
-            VEC_PUSH(*names, str_copy(entry->d_name));
+            visit(entry->d_name, entry->d_type, context);
     closedir(folder);
     return 0;
 }

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -91,18 +90,18 @@ const char *fs_link_target(struct fs *fs, const char *path)
     return target;
 }
 
-static int compare_names(const void *a, const void *b)
+void fs_collect_name(const char *name, unsigned char type, void *context)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    (void)type;
+    VEC_PUSH(*(str_list *)context, str_copy(name));
 }
 
 str_list fs_list(struct fs *fs, const char *folder)
 {
     str_list names = {0};
     if (fs->is_host || resolve(fs, folder, &folder) == 0)
-        fs->backend->list(fs, folder, &names);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+        fs->backend->list(fs, folder, fs_collect_name, &names);
+    str_list_sort(names);
     return names;
 }
 
@@ -121,8 +120,12 @@ static void add_matches(struct fs *fs, const char *folder, const char *pattern, 
 
 str_list fs_glob(struct fs *fs, const char *pattern)
 {
-    str_list paths = {0};
-    VEC_PUSH(paths, "/");
+    return fs_glob_in(fs, "/", pattern);
+}
+
+str_list fs_glob_in(struct fs *fs, const char *top, const char *pattern)
+{
+    str_list paths = str_list_of(top);
     str_list parts = str_words(pattern, "/");
     VEC_EACH_POINTER(part, parts) {
         str_list deeper = {0};

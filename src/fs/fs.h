@@ -13,6 +13,7 @@ struct fs;
 struct fs_file {
     int descriptor;
     struct stat status;
+    uint64_t start; /* where it begins, for a member of a larger file */
 };
 
 struct fs *fs_host(void);
@@ -36,6 +37,8 @@ const char *fs_link_target(struct fs *fs, const char *path);
 str_list fs_list(struct fs *fs, const char *folder);
 /* The existing paths that match a pattern with shell wildcards. */
 str_list fs_glob(struct fs *fs, const char *pattern);
+/* The same below a folder, whose own name is taken as it is. */
+str_list fs_glob_in(struct fs *fs, const char *folder, const char *pattern);
 
 /* Refuses all but regular files, without opening them: a FIFO or a device could block. */
 bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error *error);
@@ -44,5 +47,7 @@ void fs_close(struct fs_file *file);
 struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, size_t size);
 /* The first `limit` bytes, in the arena and terminated; `data` is NULL on failure. */
 struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit);
+/* The same on the heap, for files that are read once: the caller frees `data`. */
+struct bytes fs_load(struct fs *fs, const char *path, size_t limit);
 /* A small text file without its outer white space, or NULL. */
 const char *fs_read_text(struct fs *fs, const char *path);

@@ -1,4 +1,5 @@
 /* A view with files or folders of other views mounted over it. */
+#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 
@@ -73,14 +74,19 @@ static int overlay_read_link(struct fs *fs, const char *path, const char **targe
     return holder->backend->read_link(holder, path, target);
 }
 
-static int overlay_list(struct fs *fs, const char *path, str_list *names)
+static int overlay_list(struct fs *fs, const char *path, fs_visitor *visit, void *context)
 {
     str_list mounted = mount_points(fs, path);
     struct fs *holder = route(fs, &path);
-    int code = holder->backend->list(holder, path, names);
+    if (!mounted.count)
+        return holder->backend->list(holder, path, visit, context);
+    str_list names = {0};
+    holder->backend->list(holder, path, fs_collect_name, &names);
     VEC_EACH_POINTER(name, mounted)
-        str_list_add_once(names, name);
-    return mounted.count ? 0 : code;
+        str_list_add_once(&names, name);
+    VEC_EACH_POINTER(name, names)
+        visit(name, DT_UNKNOWN, context);
+    return 0;
 }
 
 static int overlay_open(struct fs *fs, const char *path, int *descriptor)

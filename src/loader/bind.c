@@ -43,8 +43,8 @@ static void check_versions(const struct loader *loader, struct loaded *loaded)
                        !version_within(loader->system.version, "2.41", NULL);
         VEC_PUSH(loaded->object->unmet_versions,
                  (struct unmet_version){.provider = provider,
-                                        .name = need->name,
-                                        .newest = newest_alike(file, need->name),
+                                        .name = str_copy(need->name),
+                                        .newest = str_copy(newest_alike(file, need->name)),
                                         .provider_is_unversioned = unversioned,
                                         .fatal = !unversioned || asserts});
     }
@@ -93,7 +93,7 @@ void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list
                                                   symbol_query_make(name, version.name));
         if (found.symbol && is_copy && found.symbol->st_size > symbol->st_size)
             VEC_PUSH(loaded->object->resized,
-                     (struct resized_symbol){name, found.holder->object, symbol->st_size,
+                     (struct resized_symbol){str_copy(name), found.holder->object, symbol->st_size,
                                              found.symbol->st_size});
         if (found.symbol || (!found.holder && ELF64_ST_BIND(symbol->st_info) == STB_WEAK))
             continue;
@@ -102,8 +102,8 @@ void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list
         if (uses[i])
             VEC_PUSH(
                 loaded->object->unbound,
-                (struct unbound_symbol){.name = name,
-                                        .version = version.name,
+                (struct unbound_symbol){.name = str_copy(name),
+                                        .version = str_copy(version.name),
                                         .provider = named_provider(loader, loaded, version.file),
                                         .at_first_call = !now && uses[i] == USE_CALL});
     }

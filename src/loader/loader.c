@@ -157,6 +157,10 @@ static struct loaded *request(struct loader *loader, const struct want *want,
         loader_note_own_copies(loader, want->requester, want->name, loaded);
         return loaded;
     }
+    if (loader->setup.is_promised && loader->setup.is_promised(loader->setup.context, want->name)) {
+        *failure = (struct object){.state = OBJECT_ASSUMED, .via = VIA_PROMISED};
+        return NULL;
+    }
     const struct loaded *searcher =
         want->is_preload && loader->system.is_musl ? NULL : want->requester;
     struct search_result result = loader_search(loader, searcher, want->name, want->is_preload);
@@ -293,6 +297,23 @@ static void describe_process(struct loader *loader, const struct elf_file *targe
         image->foreign_processor = row_text(own, "name");
 }
 
+/* An environment starts hundreds of loaders on one system. */
+static struct loader_cache read_cache(struct fs *fs, const char *folder)
+{
+    static struct {
+        const struct fs *fs;
+        const char *folder;
+        struct loader_cache cache;
+    } last;
+    if (last.fs != fs || !str_equal(last.folder, folder)) {
+        last.fs = fs;
+        last.folder = folder;
+        last.cache =
+            loader_cache_parse(fs_read_all(fs, path_join(folder, "ld.so.cache"), LARGEST_CACHE));
+    }
+    return last.cache;
+}
+
 struct loader *loader_start(const struct loader_setup *setup, struct elf_file *target,
                             const char *path, struct process_image *image)
 {
@@ -301,8 +322,7 @@ struct loader *loader_start(const struct loader_setup *setup, struct elf_file *t
         .setup = *setup, .image = image, .system = loader_system_read(setup->fs, target)};
     describe_process(loader, target);
     if (!loader->system.is_musl)
-        loader->cache = loader_cache_parse(fs_read_all(
-            setup->fs, path_join(loader->system.config_folder, "ld.so.cache"), LARGEST_CACHE));
+        loader->cache = read_cache(setup->fs, loader->system.config_folder);
 
     struct loaded *first = NULL;
     loaded_list *scope = &loader->global_scope;
@@ -377,4 +397,14 @@ str_list loader_configured_folders(const struct loader *loader)
         return (str_list){0};
     return loader_cache_configured(loader->setup.fs,
                                    path_join(loader->system.config_folder, "ld.so.conf"));
+}
+
+void loader_set_preloading(struct loader *loader, struct preloading preloading)
+{
+    loader->setup.preloading = preloading;
+}
+
+struct process_image *loader_image(const struct loader *loader)
+{
+    return loader->image;
 }

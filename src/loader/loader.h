@@ -6,12 +6,26 @@
 
 struct loader;
 
+/* Programs such as PyTorch and JavaCPP open libraries by path before the loader would search. */
+struct preloading {
+    str_list first_folders;  /* they beat the loader's own search */
+    const char *first_names; /* a pattern that limits those; NULL for none */
+    str_list last_folders;   /* tried when it fails */
+    /* Asked after that; it gives a path or NULL. */
+    const char *(*find_last)(void *context, const char *name);
+    void *context;
+};
+
 struct loader_setup {
     struct fs *fs;
     const struct environment *environment;
     /* To judge for another machine, whose driver libraries count as present. Says whether a file
      * is this machine's own copy of one, which is passed over. */
     bool (*is_local_driver)(struct fs *fs, struct elf_file *elf, const char *path, enum via via);
+    /* Says whether a name counts as present without a search. */
+    bool (*is_promised)(const void *context, const char *name);
+    const void *context;
+    struct preloading preloading; /* at the start */
 };
 
 struct dlopen_request {
@@ -30,6 +44,9 @@ struct loader *loader_start(const struct loader_setup *setup, struct elf_file *t
 struct object *loader_dlopen(struct loader *loader, struct object *caller,
                              const struct dlopen_request *request);
 
+/* It holds for the requests that follow. */
+void loader_set_preloading(struct loader *loader, struct preloading preloading);
+struct process_image *loader_image(const struct loader *loader);
 /* NULL for an object that did not load. */
 struct elf_file *loader_file(const struct loader *loader, const struct object *object);
 /* The folders that ldconfig would put in the cache. */

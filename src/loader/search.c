@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "facts/libraries.h"
 #include "loader/link_map.h"
 
@@ -151,7 +152,7 @@ static const str_list *places_in(struct loader *loader, const char *folder)
 
 static void note_step(struct search *search, enum via via, const char *place)
 {
-    if (search->explains)
+    if (search->explains && via != VIA_OPENED_FIRST)
         VEC_PUSH(search->result.found.searched, (struct search_step){via, place});
 }
 
@@ -239,11 +240,21 @@ static struct search_result run(struct search search, const struct loaded *reque
             loader->system.is_musl ? search.name : loader_expand(loader, requester, search.name);
         if (path)
             consider(&search, loader_absolute(loader, path), VIA_PATH, NULL);
-    } else if (loader->system.is_musl) {
-        search_musl(&search, requester);
-    } else {
-        search_glibc(&search, requester);
+        return search.result;
     }
+    const struct preloading *preloading = &loader->setup.preloading;
+    if (!preloading->first_names || pattern_matches(preloading->first_names, search.name))
+        search_folders(&search, preloading->first_folders, VIA_OPENED_FIRST, NULL);
+    if (loader->system.is_musl)
+        search_musl(&search, requester);
+    else
+        search_glibc(&search, requester);
+    search_folders(&search, preloading->last_folders, VIA_OPENED_FIRST, NULL);
+    const char *last = !search.decided && preloading->find_last
+                           ? preloading->find_last(preloading->context, search.name)
+                           : NULL;
+    if (last)
+        consider(&search, last, VIA_OPENED_FIRST, NULL);
     return search.result;
 }
 

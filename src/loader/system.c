@@ -90,6 +90,11 @@ struct loader_system loader_system_read(struct fs *fs, const struct elf_file *ta
         if (!system.processor && hwcaps_is_native(row))
             system.processor = row;
     system.path = choose_loader(fs, target, system.processor);
+    /* An environment starts hundreds of loaders on one system. */
+    static const struct fs *last_fs;
+    static struct loader_system last;
+    if (last_fs == fs && last.processor == system.processor && str_equal(last.path, system.path))
+        return last;
     if (elf_open(fs, system.path, &system.elf, NULL) == ELF_OK &&
         system.elf->processor != system.processor)
         system.elf = NULL;
@@ -98,5 +103,9 @@ struct loader_system loader_system_read(struct fs *fs, const struct elf_file *ta
         read_musl(fs, &system);
     else
         read_glibc(fs, &system);
+    if (system.elf)
+        system.elf->is_shared = true;
+    last_fs = fs;
+    last = system;
     return system;
 }

@@ -1,7 +1,9 @@
 /* Turns the texts that name search folders and preloads into lists. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/path.h"
 #include "loader/link_map.h"
 
@@ -92,6 +94,24 @@ static const char *expand_for_musl(const struct loader *loader, const struct loa
     return str_replace(str_replace(text, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", owner->origin);
 }
 
+/* Bazel writes the same few folders thousands of times. */
+static str_list split_without_repeats(const char *text)
+{
+    str_list entries = {0};
+    struct map seen = {0};
+    char *copy = strcpy(heap_alloc(strlen(text) + 1),
+                        text); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    char *rest = copy;
+    for (const char *entry; (entry = strsep(&rest, ":"));) {
+        if (map_get(&seen, entry))
+            continue;
+        VEC_PUSH(entries, str_copy(entry));
+        map_put(&seen, *VEC_LAST(entries), &seen);
+    }
+    free(copy);
+    return entries;
+}
+
 str_list loader_split_run_path(const struct loader *loader, const struct loaded *owner,
                                const char *text)
 {
@@ -99,7 +119,7 @@ str_list loader_split_run_path(const struct loader *loader, const struct loaded 
         return (str_list){0};
     if (loader->system.is_musl)
         return expand_all(loader, owner, str_words(expand_for_musl(loader, owner, text), ":\n"));
-    return expand_all(loader, owner, str_split(text, ":"));
+    return expand_all(loader, owner, split_without_repeats(text));
 }
 
 str_list loader_split_library_path(const struct loader *loader)

@@ -39,7 +39,11 @@ static _Noreturn void become_child(int program, int output, str_list arguments,
     /* A hung child must not hold cuwhy's own pipes open. */
     dup2(output, STDERR_FILENO);
     close(STDIN_FILENO);
-    fexecve(program, (char *const *)arguments.items, (char *const *)environment.items);
+    if (program >= 0)
+        fexecve(program, (char *const *)arguments.items, (char *const *)environment.items);
+    else
+        execve(arguments.items[0], (char *const *)arguments.items,
+               (char *const *)environment.items);
     _exit(127);
 }
 
@@ -70,22 +74,21 @@ static int end_child(pid_t pid)
     return WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL ? WTERMSIG(status) : 0;
 }
 
-bool child_run(struct bytes program, str_list arguments, str_list environment, int seconds,
-               struct child_result *result, struct error *error)
+/* `held` is a descriptor of the program, or -1 to run the first argument. */
+static bool run(int held, str_list arguments, str_list environment, int seconds,
+                struct child_result *result, struct error *error)
 {
     VEC_PUSH(arguments, NULL);
     VEC_PUSH(environment, NULL);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set_code(error, errno);
-    int held = hold_in_memory(program);
-    pid_t pid = held >= 0 ? fork() : -1;
+    pid_t pid = fork();
     if (pid == 0)
         become_child(held, ends[1], arguments, environment);
     if (pid < 0)
         error_set_code(error, errno);
-    if (held >= 0)
-        close(held);
+
     close(ends[1]);
 
     if (pid > 0) {
@@ -96,4 +99,21 @@ bool child_run(struct bytes program, str_list arguments, str_list environment, i
     }
     close(ends[0]);
     return pid > 0;
+}
+
+bool child_run_file(str_list arguments, str_list environment, int seconds,
+                    struct child_result *result, struct error *error)
+{
+    return run(-1, arguments, environment, seconds, result, error);
+}
+
+bool child_run(struct bytes program, str_list arguments, str_list environment, int seconds,
+               struct child_result *result, struct error *error)
+{
+    int held = hold_in_memory(program);
+    if (held < 0)
+        return error_set_code(error, errno);
+    bool started = run(held, arguments, environment, seconds, result, error);
+    close(held);
+    return started;
 }

@@ -1,4 +1,4 @@
-/* Runs a program that travels inside cuwhy, under a time limit. */
+/* Runs a program under a time limit. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,6 +10,9 @@ struct child_result {
     int signal; /* the one that ended it, or 0 */
 };
 
-/* False when it could not be started. The child gets only `environment`. */
+/* Both are false when it could not be started. The child gets only `environment`. */
+bool child_run_file(str_list arguments, str_list environment, int seconds,
+                    struct child_result *result, struct error *error);
+/* For a program that travels inside cuwhy. */
 bool child_run(struct bytes program, str_list arguments, str_list environment, int seconds,
                struct child_result *result, struct error *error);

@@ -113,7 +113,8 @@ static json_t *object_json(const struct object *object, const char *target)
         {"via", via_name(object->via)},
         {"component", identity->component},
         {"version", identity->version},
-        {"package", NULL},
+        {"package", package_id(object->package)},
+        {"package_version", object->package ? object->package->version : NULL},
         {"state", states[object->state]},
         {"real_path", object->real_path},
         {"soname", object->soname},
@@ -127,6 +128,7 @@ static json_t *object_json(const struct object *object, const char *target)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(record, fields[i].key, text(fields[i].value));
     json_object_set_new(record, "stub", json_boolean(identity->stub_symptom));
+    json_object_set_new(record, "deleted", json_boolean(object->is_deleted));
     json_object_set_new(record, "dlopen", json_boolean(object->by_dlopen));
     json_object_set_new(record, "gpu_code", code_json(&object->code));
     json_object_set_new(record, "unbound", unbound_json(object));
@@ -158,10 +160,46 @@ static void append(json_t *report, const char *key, json_t *item)
     json_array_append_new(json_object_get(report, key), item);
 }
 
+static void add_toolchain(json_t *report, const struct toolchain *toolchain)
+{
+    VEC_EACH_POINTER(toolkit, toolchain->toolkits)
+        append(report, "toolkits",
+               json_pack("{so so so so sb}", "path", text(toolkit->folder), "version",
+                         text(toolkit->version), "nvcc", text(toolkit->nvcc), "found",
+                         text(toolkit->found), "active", toolkit == toolchain->active));
+    const struct compiler *compiler = &toolchain->compiler;
+    if (compiler->path)
+        json_object_set_new(report, "compiler",
+                            json_pack("{so so ss}", "path", text(compiler->path), "version",
+                                      text(compiler->version), "family",
+                                      compiler->is_clang ? "clang" : "gcc"));
+}
+
+static json_t *python_json(const struct python_environment *python, const char *target)
+{
+    json_t *frameworks = json_array();
+    VEC_EACH(framework, python->frameworks)
+        json_array_append_new(frameworks,
+                              json_pack("{so so so}", "name", text(framework->name), "version",
+                                        text(framework->version), "cuda", text(framework->cuda)));
+    return json_pack("{so so so so so so}", "kind", text(python->kind), "path",
+                     text(python->prefix), "interpreter", text(python->interpreter), "python",
+                     text(python->version), "frameworks", frameworks, "target", text(target));
+}
+
+static json_t *artifact_json(const struct artifact *artifact, const char *target)
+{
+    return json_pack("{so so so so so so so}", "group", text(artifact->group), "name",
+                     text(artifact->name), "version", text(artifact->version), "classifier",
+                     text(artifact->classifier), "path", text(artifact->path), "through",
+                     texts(artifact->chain), "target", text(target));
+}
+
 void report_json(FILE *out, diagnosis_list diagnoses)
 {
-    json_t *report = json_pack("{si s[] s[] s[] s[] sn}", "schema", SCHEMA, "findings", "unchecked",
-                               "objects", "gpus", "driver");
+    json_t *report = json_pack("{si s[] s[] s[] s[] sn s[] sn s[] s[]}", "schema", SCHEMA,
+                               "findings", "unchecked", "objects", "gpus", "driver", "toolkits",
+                               "compiler", "environments", "artifacts");
     VEC_EACH_POINTER(diagnosis, diagnoses) {
         const struct conclusions *conclusions = &diagnosis->conclusions;
         const char *target = diagnosis->evidence.target;
@@ -171,8 +209,16 @@ void report_json(FILE *out, diagnosis_list diagnoses)
             append(report, "unchecked",
                    json_pack("{so so so}", "what", text(unchecked->what), "why",
                              text(unchecked->why), "target", text(target)));
-        VEC_EACH_POINTER(object, diagnosis->evidence.process.objects)
+        object_list objects = evidence_objects(&diagnosis->evidence);
+        VEC_EACH_POINTER(object, objects)
             append(report, "objects", object_json(object, target));
+        if (diagnosis->evidence.toolchain)
+            add_toolchain(report, diagnosis->evidence.toolchain);
+        if (diagnosis->evidence.python)
+            append(report, "environments", python_json(diagnosis->evidence.python, target));
+        VEC_EACH_POINTER(class_path, diagnosis->evidence.class_paths)
+            VEC_EACH(artifact, class_path->artifacts)
+                append(report, "artifacts", artifact_json(artifact, target));
         VEC_EACH(verdict, conclusions->verdicts)
             append(report, "gpus", verdict_json(verdict, target));
         if (machine_has_driver(&diagnosis->evidence.machine))

@@ -94,7 +94,7 @@ void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style 
         if (diagnosis->evidence.log)
             write_log_heading(&terminal, &diagnosis->evidence);
         else if (style->shows_tree)
-            text_tree(&terminal, &diagnosis->evidence.process);
+            text_tree(&terminal, &diagnosis->evidence);
         else
             text_summary(&terminal, diagnosis);
         write_conclusions(&terminal, diagnosis);

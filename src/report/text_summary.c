@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "facts/java.h"
 #include "facts/libraries.h"
 #include "report/text.h"
 
@@ -43,31 +44,6 @@ static void write_lines(const struct terminal *terminal, line_list lines)
     }
 }
 
-static void write_heading(const struct terminal *terminal, const struct evidence *evidence)
-{
-    static const char *const kinds[] = {[TARGET_PROGRAM] = "program",
-                                        [TARGET_STATIC_PROGRAM] = "static program",
-                                        [TARGET_LIBRARY] = "library"};
-    const struct process_image *process = &evidence->process;
-    const struct machine *machine = &evidence->machine;
-    terminal_write(terminal, INK_BOLD, "%s",
-                   str_or(evidence->target, machine->given ? "the given machine" : "this machine"));
-    if (evidence->target && process->processor) {
-        size_t loaded = 0;
-        bool has_cuda = process_uses_driver(process);
-        VEC_EACH_POINTER(object, process->objects) {
-            loaded += object->state == OBJECT_LOADED && object->via != VIA_TARGET;
-            has_cuda |= object->identity.component != NULL;
-        }
-        terminal_write(terminal, INK_PLAIN, ": %s %s, loads %zu librar%s%s", process->processor,
-                       kinds[process->kind], loaded, loaded == 1 ? "y" : "ies",
-                       has_cuda ? "" : ", none of them CUDA's");
-    } else if (machine->is_wsl || machine->is_container) {
-        terminal_write(terminal, INK_PLAIN, " (%s)", machine->is_wsl ? "WSL 2" : "a container");
-    }
-    terminal_end_line(terminal);
-}
-
 /* One line serves the parts of a product while they agree. */
 static bool repeats_earlier_part(const struct process_image *process, const struct object *object)
 {
@@ -82,7 +58,8 @@ static bool repeats_earlier_part(const struct process_image *process, const stru
 }
 
 static void add_object(line_list *lines, const struct terminal *terminal,
-                       const struct process_image *process, const struct object *object)
+                       const struct process_image *process, const struct object *object,
+                       bool lists_code)
 {
     const struct gpu_code *code = &object->code;
     const char *component = object->identity.component;
@@ -92,7 +69,7 @@ static void add_object(line_list *lines, const struct terminal *terminal,
                  (struct line){library_title(component), *version ? version : "unknown version",
                                object->path, INK_PLAIN});
     }
-    if (component && object->via != VIA_TARGET)
+    if (!lists_code || (component && object->via != VIA_TARGET))
         return;
     const char *whose =
         object->via == VIA_TARGET ? "" : str_format(", in %s", object_label(object));
@@ -138,15 +115,100 @@ static void add_machine(line_list *lines, const struct diagnosis *diagnosis)
     }
 }
 
+static void add_line(line_list *lines, const char *label, const char *value, const char *detail)
+{
+    VEC_PUSH(*lines, (struct line){label, value, detail, INK_PLAIN});
+}
+
+static void add_toolchain(line_list *lines, const struct terminal *terminal,
+                          const struct toolchain *toolchain)
+{
+    enum { MOST_LISTED = 4 };
+    str_list more = {0};
+    VEC_EACH(toolkit, toolchain->toolkits) {
+        const struct toolkit *one = *toolkit;
+        const char *version = str_or(one->version, "unknown version");
+        if (one != toolchain->active && toolkit >= toolchain->toolkits.items + MOST_LISTED &&
+            !terminal->verbose)
+            VEC_PUSH(more, version);
+        else
+            add_line(lines, "toolkit",
+                     str_format("%s%s", version,
+                                one == toolchain->active ? " (active)"
+                                : one->nvcc              ? ""
+                                                         : " (no nvcc)"),
+                     str_format("%s, by %s", one->folder, one->found));
+    }
+    if (more.count)
+        add_line(lines, "toolkit", str_format("also %s; -v lists them", str_join_some(more, 8)),
+                 NULL);
+    if (!toolchain->toolkits.count)
+        add_line(lines, "toolkit", "none", NULL);
+    add_line(lines, "compiler",
+             toolchain->compiler.path ? compiler_describe(&toolchain->compiler) : "none",
+             toolchain->compiler.path);
+}
+
+static void add_python(line_list *lines, const struct evidence *evidence)
+{
+    const struct python_environment *python = evidence->python;
+    if (evidence->subject == SUBJECT_MACHINE)
+        add_line(lines, "environment",
+                 !python           ? "none is active"
+                 : python->version ? str_format("%s, Python %s", python->kind, python->version)
+                                   : python->kind,
+                 python ? python->prefix : NULL);
+    for (size_t i = 0; python && i < python->frameworks.count; i++) {
+        const struct framework *framework = &python->frameworks.items[i];
+        const char *build = framework->cuda        ? str_format(" (CUDA %s)", framework->cuda)
+                            : framework->uses_cuda ? " (CUDA)"
+                                                   : " (no CUDA)";
+        add_line(lines, row_text(table_find("frameworks", "package", framework->name), "title"),
+                 str_format("%s%s", str_or(framework->version, "unknown version"), build), NULL);
+    }
+}
+
+static void add_artifacts(line_list *lines, const struct evidence *evidence)
+{
+    str_list seen = {0};
+    VEC_EACH_POINTER(class_path, evidence->class_paths)
+        VEC_EACH(artifact, class_path->artifacts) {
+            bool is_for_here =
+                !artifact->classifier || str_starts(artifact->classifier, class_path->platform);
+            if (!row_text(java_kind(artifact), "family") || !is_for_here ||
+                str_list_has(seen, artifact_describe(artifact)))
+                continue;
+            VEC_PUSH(seen, artifact_describe(artifact));
+            add_line(lines, artifact->name,
+                     str_format("%s%s%s", str_or(artifact->version, "unknown version"),
+                                artifact->classifier ? " " : "", str_or(artifact->classifier, "")),
+                     NULL);
+        }
+}
+
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis)
 {
-    const struct process_image *process = &diagnosis->evidence.process;
+    const struct evidence *evidence = &diagnosis->evidence;
+    bool is_machine = evidence->subject == SUBJECT_MACHINE;
+    /* The machine is one screen; its environment's libraries show when that is the target. */
+    struct process_image all = {.objects = is_machine && !terminal->verbose
+                                               ? evidence->processes.items[0]->objects
+                                               : evidence_objects(evidence)};
+    bool lists_code = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS ||
+                      terminal->verbose;
     line_list lines = {0};
-    write_heading(terminal, &diagnosis->evidence);
-    VEC_EACH_POINTER(object, process->objects)
-        if (object->state == OBJECT_LOADED)
-            add_object(&lines, terminal, process, object);
-    if (process_uses_driver(process))
+    text_heading(terminal, evidence);
+    if (!is_machine)
+        add_python(&lines, evidence);
+    add_artifacts(&lines, evidence);
+    VEC_EACH_POINTER(object, all.objects)
+        if (object->state == OBJECT_LOADED && (object->identity.component || lists_code))
+            add_object(&lines, terminal, &all, object, lists_code);
+    if (evidence_uses_driver(evidence))
         add_machine(&lines, diagnosis);
+    if (is_machine) {
+        add_toolchain(&lines, terminal, evidence->toolchain);
+        add_python(&lines, evidence);
+    }
     write_lines(terminal, lines);
 }

@@ -27,6 +27,11 @@ static void write_object(const struct terminal *terminal, const struct object *o
         terminal_write(terminal, INK_FAINT, " [%s]", object_reason(object));
     if (object_is_opened_by_name(object))
         terminal_write(terminal, INK_FAINT, " [dlopen]");
+    if (object->package && object->path)
+        terminal_write(terminal, INK_FAINT, " (%s)", package_describe(object->package));
+    if (object->is_deleted)
+        terminal_write(terminal, INK_YELLOW, " %s on disk",
+                       object->is_replaced ? "replaced" : "deleted");
     if (object->state == OBJECT_CORRUPT)
         terminal_write(terminal, INK_RED, " cannot be loaded: %s",
                        str_or(object->problem, "it is no loader"));
@@ -83,7 +88,40 @@ static void write_subtree(const struct terminal *terminal, const struct process_
     }
 }
 
-void text_tree(const struct terminal *terminal, const struct process_image *process)
+/* An environment has hundreds of packages with nothing to show. */
+static bool is_worth_showing(const struct process_image *process)
 {
-    write_subtree(terminal, process, process->objects.items[0], "", 0);
+    VEC_EACH_POINTER(object, process->objects)
+        if (object->identity.component || !object_is_present(object) || object->unbound.count ||
+            object->unmet_versions.count)
+            return true;
+    return process_uses_driver(process);
+}
+
+void text_tree(const struct terminal *terminal, const struct evidence *evidence)
+{
+    bool is_one = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS;
+    size_t hidden = 0;
+    if (!is_one)
+        text_heading(terminal, evidence);
+    VEC_EACH_POINTER(process, evidence->processes) {
+        if (evidence->processes.count > 1 && !terminal->verbose && !is_worth_showing(process)) {
+            hidden++;
+            continue;
+        }
+        if (!is_one) {
+            terminal_end_line(terminal);
+            terminal_write(terminal, INK_BOLD, "%s:", str_or(process->purpose, process->title));
+            terminal_end_line(terminal);
+        }
+        VEC_EACH_POINTER(object, process->objects)
+            if (object->via == VIA_TARGET ||
+                (!object->needed_by && process->objects.items[0]->via != VIA_TARGET))
+                write_subtree(terminal, process, object, "", 0);
+    }
+    if (hidden) {
+        terminal_end_line(terminal);
+        terminal_write(terminal, INK_FAINT, "%zu more load without CUDA; -v shows them", hidden);
+        terminal_end_line(terminal);
+    }
 }

@@ -64,8 +64,16 @@ void rules_coverage(struct judge *judge)
 {
     if (process_uses_driver(judge->process))
         note_machine(judge);
-    VEC_EACH_POINTER(object, judge->process->objects)
+    str_list promised = {0};
+    VEC_EACH_POINTER(object, judge->process->objects) {
         note_object(judge, object);
+        if (object->via == VIA_PROMISED)
+            VEC_PUSH(promised, object->name);
+    }
+    if (promised.count && judge->process->kind == TARGET_IMPORT)
+        unchecked_add(
+            judge->conclusions, str_join_some(promised, 6),
+            "the wheel's dependencies should bring them; install it, then check the environment");
     if (judge->process->kind == TARGET_STATIC_PROGRAM && process_uses_cuda(judge->process))
         unchecked_add(
             judge->conclusions, "libcuda.so.1",

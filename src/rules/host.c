@@ -94,12 +94,19 @@ static void advise_passing_gpu(struct finding *finding)
         "nvidia.com/gpu=all`, `apptainer run --nv`, or a limit of nvidia.com/gpu in Kubernetes");
 }
 
+static void add_setting(const struct judge *judge, struct finding *finding, const char *name)
+{
+    if (judge_variable(judge, name))
+        finding_add_evidence(finding, "%s is \"%s\"", name, judge_variable(judge, name));
+}
+
 static void report_no_devices(struct judge *judge)
 {
     struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "container-no-gpu",
                                           "this container was started without the host's GPU");
     finding_add_evidence(finding, "the host runs driver %s, but /dev/nvidiactl is not here",
                          str_or(judge->machine->driver, "of some version"));
+    add_setting(judge, finding, "NVIDIA_VISIBLE_DEVICES");
     finding->symptom = "CUDA fails with error 35 or 100, and nvidia-smi is not found";
     advise_passing_gpu(finding);
 }
@@ -113,6 +120,8 @@ static void report_no_library(struct judge *judge, const struct object *object)
                     "the driver is running, but its %s is not found", object->name);
     describe_chain(finding, object);
     describe_copies(finding, object);
+    if (machine->is_container)
+        add_setting(judge, finding, "NVIDIA_DRIVER_CAPABILITIES");
     if (!object->by_dlopen)
         finding->symptom =
             str_format("it does not load: \"%s: cannot open shared object file\"", object->name);

@@ -17,6 +17,7 @@ struct judge {
     const struct machine *machine;
     struct conclusions *conclusions;
     VEC(struct blame) blames;
+    object_list explained; /* importers whose unbound symbols a finding covers */
 
     /* Set by rules_driver: what the libcuda that loads can do. NULL when unknown or unusable. */
     const char *driver, *driver_cuda;
@@ -36,16 +37,34 @@ const char *judge_built_with(const struct object *object);
 /* The nearest object, from this one up, that is not NVIDIA's. */
 const struct object *judge_user_of(const struct object *object);
 
-/* The families, in the order of cause and effect. */
+/* Python or a JVM, where every library is opened at run time. */
+bool judge_is_hosted(const struct judge *judge);
+/* Whether something is not at hand that the file above this object, or its dependencies, need. */
+bool judge_lacks_a_dependency(const struct judge *judge, const struct object *object);
+
+/* The families for one process, in the order of cause and effect. */
+void rules_replaced(struct judge *judge);
+void rules_natives(struct judge *judge);
+void rules_loaded_clashes(struct judge *judge);
+void rules_extensions(struct judge *judge);
 void rules_loading(struct judge *judge);
 void rules_sonames(struct judge *judge);
 void rules_parts(struct judge *judge);
 void rules_requirements(struct judge *judge);
 void rules_symbols(struct judge *judge);
 void rules_built_with(struct judge *judge);
+void rules_shadowed_wheels(struct judge *judge);
 void rules_host(struct judge *judge);
 void rules_driver(struct judge *judge);
 void rules_devices(struct judge *judge);
 void rules_kernels(struct judge *judge);
 void rules_defects(struct judge *judge);
 void rules_coverage(struct judge *judge);
+void rules_python_advice(struct judge *judge);
+
+struct conclusions rules_class_path(const struct class_path *class_path);
+/* The families for the whole target; `process` is NULL. */
+void rules_python(struct judge *judge);
+void rules_toolchain(struct judge *judge);
+void rules_linking(struct judge *judge);
+void rules_container(struct judge *judge);

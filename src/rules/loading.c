@@ -7,10 +7,14 @@
 #include "rules/describe.h"
 #include "rules/remedy.h"
 
-static const char *start_symptom(const struct object *object, const char *loader_says)
+static const char *start_symptom(const struct judge *judge, const struct object *object,
+                                 const char *loader_says)
 {
     if (object->absent_symptom)
         return object->absent_symptom;
+    if (judge_is_hosted(judge) && object->needed_by)
+        return str_format("%s does not load: \"%s: %s\"", object_label(object->needed_by),
+                          object_label(object), loader_says);
     if (object->by_dlopen)
         return str_format("it starts, and fails when it opens %s",
                           object->needed_by ? object_label(object->needed_by) : "it");
@@ -50,11 +54,13 @@ static bool is_missing_alongside(const struct object *a, const struct object *b)
 }
 
 /* So are the libraries of one absent toolkit. */
-static bool is_from_same_toolkit(const struct object *a, const struct object *b)
+static bool is_from_same_toolkit(const struct judge *judge, const struct object *a,
+                                 const struct object *b)
 {
     const struct row *first = soname_row(a->name);
     const struct row *second = soname_row(b->name);
-    return b->state == OBJECT_MISSING && b->via != VIA_PRELOAD && !b->by_dlopen && !a->by_dlopen &&
+    return b->state == OBJECT_MISSING && b->via != VIA_PRELOAD &&
+           (judge_is_hosted(judge) || (!b->by_dlopen && !a->by_dlopen)) &&
            row_text(first, "first_cuda") && row_text(second, "first_cuda") &&
            !version_below(row_text(first, "last_cuda"), row_text(second, "first_cuda")) &&
            !version_below(row_text(second, "last_cuda"), row_text(first, "first_cuda"));
@@ -66,7 +72,7 @@ static object_list gather_missing(const struct judge *judge, struct object *firs
     VEC_PUSH(group, first);
     VEC_EACH_POINTER(other, judge->process->objects)
         if (other != first && !judge_finding_for(judge, other) &&
-            (is_missing_alongside(first, other) || is_from_same_toolkit(first, other)))
+            (is_missing_alongside(first, other) || is_from_same_toolkit(judge, first, other)))
             VEC_PUSH(group, other);
     return group;
 }
@@ -120,7 +126,7 @@ static void advise_on_missing(const struct judge *judge, struct finding *finding
         if (!remedy_better_copy(object, NULL))
             advise_install(judge, finding, object, shared_release);
     VEC_EACH(fix, finding->fixes)
-        if (str_starts(fix->command, "pip "))
+        if (str_starts(fix->command, "pip ") && !judge->process->framework)
             finding_add_evidence(finding,
                                  "a wheel puts its libraries in site-packages/nvidia/*/lib, which "
                                  "must then be on the search path");
@@ -141,7 +147,7 @@ static void report_missing(struct judge *judge, struct object *first)
                     str_join_some(names, 6), releases ? str_format(" (CUDA %s)", releases) : "",
                     names.count > 1 ? "are" : "is");
     finding->symptom =
-        start_symptom(first, "cannot open shared object file: No such file or directory");
+        start_symptom(judge, first, "cannot open shared object file: No such file or directory");
     describe_chain(finding, first);
     describe_search(judge, finding, first);
     VEC_EACH_POINTER(object, group)

@@ -35,10 +35,18 @@ void remedy_put_first(const struct judge *judge, struct finding *finding, str_li
     finding_add_setting(finding, "LD_LIBRARY_PATH", str_join(entries, ":"),
                         str_format("load from %s", str_join_some(folders, 3)));
     const struct object *user = object->needed_by;
-    if (user && user->via == VIA_TARGET && !object->by_dlopen && !user->identity.component)
+    if (user && user->via == VIA_TARGET && !judge_is_hosted(judge) && !object->by_dlopen &&
+        !user->identity.component)
         finding_add_fix(finding, NULL, "or, to make it last, link %s with %s%s", object_label(user),
                         link_flag,
                         object->via == VIA_LIBRARY_PATH ? " -Wl,--disable-new-dtags" : "");
+}
+
+/* No setting of the loader changes which copy that is. */
+static bool is_opened_by_path(const struct object *object)
+{
+    return object->via == VIA_OPENED_FIRST ||
+           (object->via == VIA_PATH && object_is_opened_by_name(object));
 }
 
 void remedy_use_copy(const struct judge *judge, struct finding *finding,
@@ -48,6 +56,10 @@ void remedy_use_copy(const struct judge *judge, struct finding *finding,
     const char *before = judge_variable(judge, "LD_PRELOAD");
     if (object->via == VIA_PRELOAD) {
         remedy_drop_folder(judge, finding, object);
+    } else if (is_opened_by_path(object)) {
+        finding_add_fix(finding, NULL,
+                        "the program opens %s by its path, so replace that file's package",
+                        object->path);
     } else if (object->via == VIA_PATH) {
         finding_add_fix(finding, NULL, "it is named by its path, so link again, against %s",
                         copy->path);
@@ -76,15 +88,17 @@ const struct copy *remedy_better_copy(const struct object *object, const char *a
 bool remedy_use_better_copy(const struct judge *judge, struct finding *finding,
                             const struct object *object, const char *at_least)
 {
-    const struct copy *copy = remedy_better_copy(object, at_least);
+    const struct copy *copy =
+        is_opened_by_path(object) ? NULL : remedy_better_copy(object, at_least);
     if (copy)
         remedy_use_copy(judge, finding, object, copy);
     return copy != NULL;
 }
 
-static void set_or_unset(struct finding *finding, const char *name, str_list kept, const char *text)
+static struct fix *set_or_unset(struct finding *finding, const char *name, str_list kept,
+                                const char *text)
 {
-    finding_add_setting(finding, name, kept.count ? str_join(kept, ":") : NULL, text);
+    return finding_add_setting(finding, name, kept.count ? str_join(kept, ":") : NULL, text);
 }
 
 static void drop_preload(const struct judge *judge, struct finding *finding,
@@ -111,6 +125,13 @@ static bool shares_its_folder(const struct judge *judge, const struct object *ob
     return false;
 }
 
+struct fix *remedy_leave_out(const struct judge *judge, struct finding *finding, const char *folder)
+{
+    return set_or_unset(finding, "LD_LIBRARY_PATH",
+                        library_path_without(judge, str_list_of(folder)),
+                        str_format("take %s off the search path", folder));
+}
+
 void remedy_drop_folder(const struct judge *judge, struct finding *finding,
                         const struct object *object)
 {
@@ -121,8 +142,7 @@ void remedy_drop_folder(const struct judge *judge, struct finding *finding,
         finding_add_fix(finding, str_format("rm %s", escape_shell(object->path)),
                         "remove this file alone, as other libraries load from its folder");
     else if (object->via == VIA_LIBRARY_PATH)
-        set_or_unset(finding, "LD_LIBRARY_PATH", library_path_without(judge, str_list_of(folder)),
-                     str_format("take %s off the search path", folder));
+        remedy_leave_out(judge, finding, folder);
     else if (object->via_owner)
         finding_add_fix(finding, NULL,
                         "link %s without %s in its -rpath; -L alone is enough for linking",

@@ -16,6 +16,9 @@ const struct copy *remedy_better_copy(const struct object *object, const char *a
 /* Offers that copy; false when there is none. */
 bool remedy_use_better_copy(const struct judge *judge, struct finding *finding,
                             const struct object *object, const char *at_least);
+/* Takes a folder off LD_LIBRARY_PATH. */
+struct fix *remedy_leave_out(const struct judge *judge, struct finding *finding,
+                             const char *folder);
 /* Takes the object's folder off whatever brought it in. */
 void remedy_drop_folder(const struct judge *judge, struct finding *finding,
                         const struct object *object);

@@ -1,64 +1,46 @@
 #include "rules/rules.h"
 
-#include "base/version.h"
-#include "facts/libraries.h"
+#include "base/arena.h"
 #include "rules/judge.h"
+#include "rules/merge.h"
 
-void judge_blame(struct judge *judge, const struct object *object, struct finding *finding)
+static struct conclusions judge_process(const struct evidence *evidence,
+                                        const struct process_image *process)
 {
-    VEC_PUSH(judge->blames, (struct blame){object, finding});
-}
-
-struct finding *judge_finding_for(const struct judge *judge, const struct object *object)
-{
-    VEC_EACH(blame, judge->blames)
-        if (blame->object == object)
-            return blame->finding;
-    return NULL;
-}
-
-bool judge_is_sound(const struct judge *judge, const struct object *object)
-{
-    return object->state == OBJECT_LOADED && object->identity.component &&
-           !judge_finding_for(judge, object);
-}
-
-const char *judge_variable(const struct judge *judge, const char *name)
-{
-    return environment_get(&judge->evidence->environment, name);
-}
-
-const char *judge_built_with(const struct object *object)
-{
-    const char *built =
-        version_cut(version_newer(object->code.toolkit, object->code.static_cudart), 2);
-    VEC_EACH(need, object->needs)
-        if (!built && object_is(need->object, "cudart"))
-            built = version_cut(row_text(soname_row(need->name), "first_cuda"), 1);
-    return built;
-}
-
-const struct object *judge_user_of(const struct object *object)
-{
-    while (object && object->identity.component)
-        object = object->needed_by;
-    return object;
+    static void (*const families[])(struct judge *) = {
+        rules_replaced, rules_natives,       rules_loaded_clashes,  rules_extensions,
+        rules_loading,  rules_sonames,       rules_parts,           rules_requirements,
+        rules_symbols,  rules_built_with,    rules_shadowed_wheels, rules_host,
+        rules_driver,   rules_devices,       rules_kernels,         rules_defects,
+        rules_coverage, rules_python_advice,
+    };
+    struct conclusions conclusions = {0};
+    struct judge judge = {evidence, process, &evidence->machine, &conclusions};
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        families[i](&judge);
+    conclusions_sort(&conclusions);
+    return conclusions;
 }
 
 struct conclusions rules_apply(const struct evidence *evidence)
 {
-    static void (*const families[])(struct judge *) = {
-        rules_loading, rules_sonames,    rules_parts,   rules_requirements,
-        rules_symbols, rules_built_with, rules_host,    rules_driver,
-        rules_devices, rules_kernels,    rules_defects, rules_coverage,
-    };
-    struct conclusions conclusions = {0};
-    struct judge judge = {.evidence = evidence,
-                          .process = &evidence->process,
-                          .machine = &evidence->machine,
-                          .conclusions = &conclusions};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        families[i](&judge);
+    struct merger merger = {0};
+    VEC_EACH_POINTER(class_path, evidence->class_paths) {
+        struct conclusions own = rules_class_path(class_path);
+        merger_add(&merger, &own, ARENA_NEW(struct process_image));
+    }
+    VEC_EACH_POINTER(process, evidence->processes) {
+        struct conclusions own = judge_process(evidence, process);
+        merger_add(&merger, &own, process);
+    }
+    struct conclusions conclusions = merger_finish(&merger);
+    struct judge judge = {evidence, NULL, &evidence->machine, &conclusions};
+    rules_python(&judge);
+    rules_toolchain(&judge);
+    rules_linking(&judge);
+    rules_container(&judge);
+    VEC_EACH(gap, evidence->gaps)
+        VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);
     return conclusions;
 }

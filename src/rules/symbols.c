@@ -29,9 +29,12 @@ static const char *spelt(const char *symbol)
     return str_format("%.*s%s", LONGEST, text, strlen(text) > LONGEST ? "..." : "");
 }
 
-static void add_symbols(struct shortfall *shortfall, const struct object *importer,
+static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
+                        const struct object *importer,
                         bool (*counts)(const struct unbound_symbol *))
 {
+    if (object_list_has(judge->explained, importer))
+        return;
     str_list names = {0};
     VEC_EACH(symbol, importer->unbound) {
         if (symbol->provider != shortfall->provider || (counts && !counts(symbol)))
@@ -81,7 +84,7 @@ static struct shortfall find_shortfall(const struct judge *judge, const struct o
     }
     if (!shortfall.version || !shortfall.version->fatal)
         VEC_EACH_POINTER(importer, judge->process->objects)
-            add_symbols(&shortfall, importer, NULL);
+            add_symbols(judge, &shortfall, importer, NULL);
     return shortfall;
 }
 
@@ -222,7 +225,8 @@ static struct finding *report_missing_symbol(struct judge *judge, const struct s
 {
     const struct object *provider = shortfall->provider;
     const char *importer = object_label(shortfall->importer);
-    bool host_may_supply = !provider && judge->process->kind == TARGET_LIBRARY;
+    bool host_may_supply =
+        !provider && (judge->process->kind == TARGET_LIBRARY || judge->process->kind == TARGET_JNI);
     enum severity severity = host_may_supply ? SEVERITY_WARNING : SEVERITY_ERROR;
     struct finding *finding = finding_add(
         judge->conclusions, is_system_slack(shortfall) ? SEVERITY_NOTE : severity, "symbol-missing",
@@ -279,10 +283,8 @@ static bool is_not_for_a_host(const struct unbound_symbol *symbol)
 /* A library that is absent, or too old, may well be the one that defines them. */
 static bool has_likelier_cause(const struct judge *judge, const struct object *importer)
 {
-    VEC_EACH_POINTER(object, judge->process->objects)
-        if (!object_is_present(object) && !object_is_opened_by_name(object) &&
-            object->via != VIA_PRELOAD && !object_is(object, "libcuda"))
-            return true;
+    if (judge_lacks_a_dependency(judge, importer))
+        return true;
     VEC_EACH(symbol, importer->unbound)
         if (symbol->provider && judge_finding_for(judge, symbol->provider) && !symbol->version)
             return true;
@@ -291,9 +293,11 @@ static bool has_likelier_cause(const struct judge *judge, const struct object *i
 
 static void check_unattributed(struct judge *judge, const struct object *importer)
 {
-    bool is_plugin = judge->process->kind == TARGET_LIBRARY;
+    bool is_plugin =
+        judge->process->kind == TARGET_LIBRARY ||
+        (judge_is_hosted(judge) && judge->process->objects.items[0]->via != VIA_TARGET);
     struct shortfall shortfall = {0};
-    add_symbols(&shortfall, importer, is_plugin ? is_not_for_a_host : NULL);
+    add_symbols(judge, &shortfall, importer, is_plugin ? is_not_for_a_host : NULL);
     VEC_EACH(symbol, importer->unbound) {
         const char *host =
             is_plugin && !symbol->provider

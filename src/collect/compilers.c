@@ -1,0 +1,119 @@
+/* The host compiler that nvcc would run, and the others that are installed. */
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "collect/toolchain.h"
+#include "process/child.h"
+
+enum { SECONDS = 5 };
+
+static const char *run(const struct survey *survey, const char *path, const char *option)
+{
+    static const char *const passed_on[] = {"PATH", "LD_LIBRARY_PATH", "HOME"};
+    str_list arguments = str_list_of(path);
+    str_list settings = str_list_of("LC_ALL=C");
+    VEC_PUSH(arguments, option);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        const char *value = environment_get(
+            &(struct environment){survey->setup.environment->inherited}, passed_on[i]);
+        if (value)
+            VEC_PUSH(settings, str_format("%s=%s", passed_on[i], value));
+    }
+    struct child_result result;
+    return child_run_file(arguments, settings, SECONDS, &result, NULL) ? result.output : NULL;
+}
+
+/* GCC keeps its own files in lib/gcc/TARGET/VERSION. */
+static const char *version_by_files(struct fs *fs, const char *real)
+{
+    const char *named =
+        pattern_capture("(?:gcc|g\\+\\+|clang(?:\\+\\+)?)-(\\d+(?:\\.\\d+)*)$", real);
+    if (named || !pattern_matches("(gcc|g\\+\\+)$", real))
+        return named;
+    str_list folders =
+        fs_glob_in(fs, path_folder(path_folder(real)), "lib*/gcc/*/[0-9]*/crtbegin.o");
+    str_list versions = {0};
+    VEC_EACH_POINTER(folder, folders)
+        str_list_add_once(&versions, path_name(path_folder(folder)));
+    return versions.count == 1 && version_is_valid(versions.items[0]) ? versions.items[0] : NULL;
+}
+
+static struct compiler read_compiler(const struct survey *survey, const char *path,
+                                     bool prefers_name)
+{
+    const char *real = path ? fs_resolve(survey->base, path, NULL) : NULL;
+    if (!real)
+        return (struct compiler){0};
+    struct compiler compiler = {
+        path, str_or(version_by_files(survey->base, real), pattern_capture("\\+\\+-(\\d+)$", path)),
+        str_contains(path_name(real), "clang")};
+    if (!fs_is_host(survey->base) || (prefers_name && compiler.version))
+        return compiler;
+    const char *said = run(survey, path, "--version");
+    const char *clang = pattern_capture("\\A.*clang version (\\d+(?:\\.\\d+)*)", said);
+    const char *gcc = pattern_capture("\\A\\S*(?:cc|\\+\\+)\\S* \\(.*\\) (\\d+(?:\\.\\d+)*)", said);
+    if (clang || gcc)
+        return (struct compiler){path, str_or(clang, gcc), clang};
+    return compiler;
+}
+
+/* -ccbin takes a program, or the folder that has gcc. */
+static const char *named_compiler(const struct survey *survey, const char *name)
+{
+    const char *path = name ? survey_absolute(survey, name) : NULL;
+    if (path && fs_is_folder(survey->base, path))
+        return path_join(path, "gcc");
+    return name ? survey_which(survey, name) : NULL;
+}
+
+static const char *choose_compiler(const struct survey *survey, struct toolchain *toolchain)
+{
+    static const char *const variables[] = {"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS",
+                                            "NVCC_CCBIN"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = survey_variable(survey, variables[i]);
+        const char *name = str_ends(variables[i], "FLAGS")
+                               ? pattern_capture(".*(?:-ccbin|--compiler-bindir)[= ]+(\\S+)", value)
+                               : value;
+        toolchain->compiler_chosen_by = name ? variables[i] : NULL;
+        if (name)
+            return named_compiler(survey, name);
+    }
+    /* nvcc puts its own folder first on PATH. */
+    const char *beside = toolchain->active ? path_join(toolchain->active->folder, "bin/gcc") : NULL;
+    if (beside && fs_exists(survey->base, beside))
+        return beside;
+    return str_or(survey_which(survey, "gcc"), survey_which(survey, "g++"));
+}
+
+static void find_others(const struct survey *survey, struct toolchain *toolchain)
+{
+    str_list folders = survey_search_path(survey);
+    str_list seen = {0};
+    TABLE_EACH(row, "compiler-places")
+        str_list_add_all(&folders, survey_places(&survey->setup, row_text(row, "pattern")));
+    VEC_EACH_POINTER(folder, folders) {
+        str_list names = fs_list(survey->base, folder);
+        VEC_EACH_POINTER(name, names) {
+            if (!pattern_matches("^(\\w+-conda-linux-gnu-)?(g|clang)\\+\\+(-[\\d.]+)?$|^gcc-\\d+$",
+                                 name))
+                continue;
+            const char *path = path_join(folder, name);
+            const char *real = fs_resolve(survey->base, path, NULL);
+            if (!real || str_list_has(seen, real))
+                continue;
+            VEC_PUSH(seen, real);
+            VEC_PUSH(toolchain->other_compilers, read_compiler(survey, path, true));
+        }
+    }
+}
+
+void compilers_collect(struct survey *survey, struct toolchain *toolchain)
+{
+    toolchain->compiler = read_compiler(survey, choose_compiler(survey, toolchain), false);
+    if (!toolchain->active || toolkit_accepts(toolchain->active, &toolchain->compiler))
+        return;
+    toolchain->cmake_compiler =
+        read_compiler(survey, named_compiler(survey, survey_variable(survey, "CUDAHOSTCXX")), true);
+    find_others(survey, toolchain);
+}

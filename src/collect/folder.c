@@ -1,0 +1,135 @@
+#include "collect/folder.h"
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/cuda_use.h"
+#include "collect/java/java.h"
+#include "facts/libraries.h"
+#include "fs/walk.h"
+
+struct tree {
+    struct survey *survey;
+    const char *top;
+    struct cuda_use use;
+    struct map loaded; /* real paths */
+    str_list programs, libraries;
+};
+
+static bool is_for_running(const char *folder)
+{
+    return !pattern_matches(
+        "^(stubs|compat|\\.git|\\.debug|__pycache__|node_modules|(site|dist)-packages)$", folder);
+}
+
+static void mark_loaded(struct tree *tree, const struct process_image *image)
+{
+    VEC_EACH_POINTER(object, image->objects)
+        if (object->path)
+            map_put(&tree->loaded, str_or(object->real_path, object->path), object);
+}
+
+static void sort_file(struct tree *tree, const char *path)
+{
+    struct fs *fs = tree->survey->setup.fs;
+    struct stat status;
+    struct elf_file *elf;
+    bool has_library_name = str_ends(path, ".so") || library_suffix(path);
+    if (has_library_name)
+        str_list_add_once(&tree->use.folders, path_folder(path));
+    if (!fs_stat(fs, path, &status, NULL) || !(has_library_name || (status.st_mode & S_IXUSR)) ||
+        fs_link_target(fs, path))
+        return;
+    enum elf_status opened = elf_open(fs, path, &elf, NULL);
+    if (opened == ELF_DAMAGED && !str_ends(path, ".debug"))
+        VEC_PUSH(*(has_library_name ? &tree->libraries : &tree->programs), path);
+    if (opened == ELF_OK && elf->segments.count)
+        VEC_PUSH(*(elf_is_program(elf) ? &tree->programs : &tree->libraries), path);
+    elf_release(elf);
+}
+
+/* A plugin may take any function from the program that opens it. */
+static void forgive_host_symbols(struct object *plugin)
+{
+    size_t kept = 0;
+    VEC_EACH(symbol, plugin->unbound)
+        if (symbol->provider || library_by_symbol(symbol->name))
+            plugin->unbound.items[kept++] = *symbol;
+    plugin->unbound.count = kept;
+}
+
+static void check_file(struct tree *tree, const char *path, enum severity ceiling)
+{
+    const char *real = fs_resolve(tree->survey->setup.fs, path, NULL);
+    struct process_image *image =
+        real && !map_get(&tree->loaded, real) ? survey_file(tree->survey, path, NULL) : NULL;
+    if (!image)
+        return;
+    image->title = str_or(path_below(path, tree->top), path);
+    /* A tree may ship builds for other processors beside this one's. */
+    image->ceiling = image->foreign_processor ? SEVERITY_NOTE : ceiling;
+    if (ceiling)
+        forgive_host_symbols(image->objects.items[0]);
+    mark_loaded(tree, image);
+}
+
+static void check_files(struct tree *tree, bool has_users)
+{
+    VEC_EACH_POINTER(path, tree->programs)
+        check_file(tree, path, SEVERITY_QUIET);
+    /* Whoever opens one of the others will know where its neighbours are. */
+    tree->survey->setup.preloading.last_folders = tree->use.folders;
+    VEC_EACH_POINTER(path, tree->libraries)
+        if (!table_match("unused-libraries", "pattern", path) &&
+            (!has_users || cuda_use_shows(&tree->use, path)))
+            check_file(tree, path, has_users ? SEVERITY_WARNING : SEVERITY_QUIET);
+    tree->survey->setup.preloading = (struct preloading){0};
+}
+
+bool folder_collect(struct survey *survey, const char *folder, struct error *error)
+{
+    struct tree tree = {survey, folder, {survey->setup.fs}};
+    struct walk walk = {.enters = is_for_running};
+    str_list paths = fs_walk(survey->setup.fs, folder, &walk);
+    str_list jars = {0};
+    VEC_EACH_POINTER(path, paths) {
+        if (str_ends(path, ".jar"))
+            VEC_PUSH(jars, path);
+        else if (str_ends(path, "/pyvenv.cfg"))
+            survey_add_gap(survey, path_folder(path),
+                           "it is a Python environment; check it as a target of its own");
+        else
+            sort_file(&tree, path);
+    }
+    if (walk.was_cut)
+        survey_add_gap(survey, "a part of the folder",
+                       "it has more than %d files, or folders nested more than %d deep",
+                       WALK_MOST_NAMES, WALK_DEEPEST);
+    check_files(&tree, tree.programs.count);
+    if (jars.count && !java_collect_class_path(survey, jars, NULL, error) &&
+        survey->evidence->processes.count)
+        survey_add_gap(survey, "its jars", "%s", error->message);
+    if (survey->evidence->processes.count || survey->evidence->class_paths.count ||
+        survey->evidence->gaps.count)
+        return true;
+    return !jars.count &&
+           error_set(error, "it is a folder with no program, library, jar or environment in it");
+}
+
+void folder_collect_cuda(struct survey *survey, const char *prefix)
+{
+    struct fs *fs = survey->setup.fs;
+    struct tree tree = {survey, prefix, {fs, fs_glob_in(fs, prefix, "lib*")}};
+    VEC_EACH_POINTER(image, survey->evidence->processes)
+        if (!image->ceiling)
+            mark_loaded(&tree, image);
+    str_list paths = fs_glob_in(fs, prefix, "bin*/*");
+    VEC_EACH_POINTER(path, paths)
+        if (!str_starts(path_name(path), "python") &&
+            !table_match("unused-libraries", "pattern", path) && cuda_use_shows(&tree.use, path))
+            VEC_PUSH(tree.programs, path);
+    paths = fs_glob_in(fs, prefix, "lib/lib*.so.*");
+    VEC_EACH_POINTER(path, paths)
+        if (library_by_name(path) && !library_is_driver_part(path))
+            VEC_PUSH(tree.libraries, path);
+    check_files(&tree, tree.programs.count || evidence_uses_driver(survey->evidence));
+}

@@ -1,0 +1,9 @@
+/* An install tree: its programs, then the libraries that none of them loads. */
+#pragma once
+
+#include "collect/survey.h"
+
+/* False when it holds nothing to check. */
+bool folder_collect(struct survey *survey, const char *folder, struct error *error);
+/* Only what uses CUDA in bin and lib: a conda environment holds thousands of other files. */
+void folder_collect_cuda(struct survey *survey, const char *prefix);

@@ -1,0 +1,107 @@
+#include "collect/java/jars.h"
+
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/java/java.h"
+#include "fs/walk.h"
+
+enum { LARGEST_MANIFEST = 1 << 20, MOST_JARS = 10000 };
+
+bool jar_is_library_name(const char *name)
+{
+    return str_ends(name, ".so") || str_contains(path_name(name), ".so.");
+}
+
+static void read_manifest(struct jar *jar, const struct zip_entry *entry)
+{
+    struct bytes manifest = zip_load(entry, LARGEST_MANIFEST);
+    /* Long lines are folded. */
+    const char *text =
+        str_replace(str_replace(str_or((const char *)manifest.data, ""), "\r", ""), "\n ", "");
+    str_list entries = str_words(pattern_capture("(?m)^Class-Path: (.*)", text), " ");
+    VEC_EACH_POINTER(name, entries)
+        VEC_PUSH(jar->class_path,
+                 path_join(path_folder(jar->path),
+                           str_replace(str_replace(name, "file:", ""), "%20", " ")));
+    free((void *)manifest.data);
+}
+
+static void read_names(struct java *java, struct jar *jar, const char *file_name)
+{
+    VEC_EACH_POINTER(name, jar->names)
+        if (jar_is_library_name(name) &&
+            !pattern_matches(row_text(java->platform, "foreign"), name))
+            VEC_PUSH(jar->natives, path_tidy(str_format("%s/%s", jar->path, name)));
+    jar_find_artifacts(java, jar, file_name);
+}
+
+static struct jar *new_jar(struct java *java, const char *path)
+{
+    struct jar *jar = ARENA_NEW(struct jar);
+    jar->path = path;
+    map_put(&java->jars, path, jar);
+    return jar;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by JAVA_DEEPEST_NESTING
+static void read_zip(struct java *java, struct jar *jar, const char *file_name, int depth)
+{
+    zip_entry_list entries = zip_entries(jar->zip);
+    bool needs_mount = false;
+    VEC_EACH(entry, entries) {
+        VEC_PUSH(jar->names, entry->name);
+        needs_mount |= jar_is_library_name(entry->name) || str_ends(entry->name, ".jar");
+        if (!depth && str_equal(entry->name, "META-INF/MANIFEST.MF"))
+            read_manifest(jar, entry);
+    }
+    if (needs_mount)
+        survey_mount(java->survey, jar->path, zip_view(jar->zip, jar_is_library_name));
+    read_names(java, jar, file_name);
+    VEC_EACH(entry, entries) {
+        if (!str_ends(entry->name, ".jar") || str_contains(entry->name, ".."))
+            continue;
+        if (depth + 1 == JAVA_DEEPEST_NESTING || java->jars.count >= MOST_JARS) {
+            survey_add_gap(java->survey, str_format("the jars within %s", jar->path),
+                           "cuwhy's limits are %d levels of nesting and %d jars",
+                           JAVA_DEEPEST_NESTING, MOST_JARS);
+            return;
+        }
+        struct error error = {0};
+        struct jar *nested = new_jar(java, path_tidy(str_format("%s/%s", jar->path, entry->name)));
+        nested->zip = zip_open_nested(entry, &error);
+        nested->problem = error.message;
+        VEC_PUSH(jar->nested, nested);
+        if (nested->zip)
+            read_zip(java, nested, path_name(entry->name), depth + 1);
+    }
+}
+
+static bool is_class_or_library(const char *name)
+{
+    return str_ends(name, ".class") || jar_is_library_name(name);
+}
+
+struct jar *jar_read(struct java *java, const char *path)
+{
+    struct fs *fs = java->survey->base;
+    const char *real = str_or(fs_resolve(fs, path, NULL), path);
+    struct jar *jar = map_get(&java->jars, real);
+    if (jar)
+        return jar;
+    jar = new_jar(java, real);
+    VEC_PUSH(java->survey->evidence->inputs, real);
+    struct error error = {0};
+    if (fs_is_folder(fs, real)) {
+        str_list paths = fs_walk(fs, real, &(struct walk){.wants = is_class_or_library});
+        VEC_EACH_POINTER(file, paths)
+            VEC_PUSH(jar->names, path_below(file, real));
+        read_names(java, jar, path_name(path));
+    } else if ((jar->zip = zip_open(fs, real, &error))) {
+        read_zip(java, jar, path_name(path), 0);
+    }
+    jar->problem = error.message;
+    return jar;
+}

@@ -1,0 +1,236 @@
+/* JavaCPP unpacks and opens a preset's libraries from the class path before its glue,
+ * libjniNAME.so. What no jar holds is left to the preset's link path and the system's loader. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/cuda_use.h"
+#include "collect/java/jars.h"
+#include "facts/java.h"
+#include "facts/libraries.h"
+
+enum { MOST_SCANNED = 256 << 20, LARGEST_CLASS = 4 << 20 };
+
+struct loading {
+    struct java *java;
+    jar_list jars;
+    const struct class_path *class_path;
+    const struct artifact *preset; /* any jar of org.bytedeco:cuda; its glue by choice */
+    struct preloading preloading;
+    struct map bundled; /* by stem */
+    str_list glue, others;
+};
+
+static bool is_promised(const void *context, const char *name)
+{
+    const struct class_path *class_path = context;
+    if (pattern_matches("^lib(jvm|jawt|java|awt|jli)\\.so$", name))
+        return true;
+    VEC_EACH(artifact, class_path->artifacts)
+        if (!artifact->path && !strchr(name, '/') && library_by_name(name) &&
+            !library_is_driver_part(name) &&
+            java_redist_holds(artifact, name, class_path->platform))
+            return true;
+    return false;
+}
+
+static const char *glue_name(const char *path)
+{
+    return pattern_capture("/org/bytedeco/cuda/[^/]+/libjni(\\w+)\\.so$", path);
+}
+
+static void add_uses(struct bytes class_file, str_list *used)
+{
+    for (ptrdiff_t at; (at = bytes_find(class_file, bytes_of("bytedeco"))) >= 0;) {
+        class_file = bytes_from(class_file, (uint64_t)at + 1);
+        str_list_add_once(
+            used,
+            pattern_capture_bytes("\\Aytedeco[./]cuda[./](?:global[./])?([a-zA-Z]+)", class_file));
+    }
+}
+
+static bool is_users_class(const char *name)
+{
+    return str_ends(name, ".class") &&
+           !pattern_matches("^org/(bytedeco|nd4j|deeplearning4j)/", name);
+}
+
+/* The parts of the preset that the program's own classes name. */
+static str_list find_uses(const struct loading *loading)
+{
+    str_list used = {0};
+    size_t scanned = 0;
+    VEC_EACH_POINTER(jar, loading->jars)
+        for (size_t i = 0; i < jar->names.count && scanned < MOST_SCANNED; i++) {
+            if (!is_users_class(jar->names.items[i]))
+                continue;
+            struct bytes class_file =
+                jar->zip ? zip_load(&zip_entries(jar->zip).items[i], LARGEST_CLASS)
+                         : fs_load(loading->java->survey->base,
+                                   path_join(jar->path, jar->names.items[i]), LARGEST_CLASS);
+            scanned += class_file.size;
+            add_uses(class_file, &used);
+            free((void *)class_file.data);
+        }
+    return used;
+}
+
+static bool has_backend(const struct class_path *class_path)
+{
+    VEC_EACH(artifact, class_path->artifacts)
+        if (str_starts(artifact->name, "nd4j-cuda"))
+            return true;
+    return false;
+}
+
+static bool is_bundled(const struct loading *loading, const char *name)
+{
+    return map_get(&loading->bundled, str_format("lib%s", name));
+}
+
+/* The preset has glue for every library, and a program uses a few. */
+static str_list required_parts(const struct loading *loading)
+{
+    bool all_are_bundled = true;
+    VEC_EACH_POINTER(path, loading->glue)
+        all_are_bundled &= is_bundled(loading, glue_name(path)) ||
+                           !library_by_name(str_format("lib%s", glue_name(path)));
+    str_list required = all_are_bundled ? (str_list){0} : find_uses(loading);
+    if (!required.count || has_backend(loading->class_path))
+        str_list_add_once(&required, "cublas");
+    str_list_add_once(&required, "cudart");
+    return required;
+}
+
+static void name_packages(const struct loading *loading, const struct process_image *image)
+{
+    VEC_EACH_POINTER(object, image->objects)
+        VEC_EACH_POINTER(jar, loading->jars) {
+            if (!path_below(object->path, jar->path) || !jar->artifacts.count)
+                continue;
+            const struct artifact *artifact = jar->artifacts.items;
+            VEC_EACH(other, jar->artifacts)
+                if (other->group &&
+                    str_contains(
+                        object->path,
+                        str_format("/%s/%s/", str_replace(other->group, ".", "/"), other->name)))
+                    artifact = other;
+            struct package *package = ARENA_NEW(struct package);
+            *package = (struct package){
+                "maven", artifact_describe(&(struct artifact){artifact->group, artifact->name}),
+                artifact->version};
+            object->package = package;
+        }
+}
+
+/* `stems` are opened by soname, in place of glue that is declared but not at hand. */
+static void load(const struct loading *loading, str_list paths, str_list stems,
+                 enum severity ceiling, const char *title)
+{
+    struct survey *survey = loading->java->survey;
+    if (!paths.count && !stems.count)
+        return;
+    survey->setup.is_promised = is_promised;
+    survey->setup.context = loading->class_path;
+    struct loader *loader = survey_start_host(survey, TARGET_JNI);
+    survey->setup.is_promised = NULL;
+    loader_set_preloading(loader, loading->preloading);
+    struct dlopen_request request = {.if_absent = SEVERITY_ERROR};
+    VEC_EACH_POINTER(path, paths)
+        survey_open(loader, path, request);
+    VEC_EACH_POINTER(stem, stems) {
+        request.names =
+            sonames_in_release(stem, pattern_capture("^\\d+\\.\\d+", loading->preset->version));
+        loader_dlopen(loader, NULL, &request);
+    }
+    struct process_image *image = survey_finish(survey, loader);
+    image->title = title;
+    image->class_path = loading->class_path;
+    image->ceiling = ceiling;
+    name_packages(loading, image);
+}
+
+static void sort_natives(struct loading *loading)
+{
+    struct map seen = {0};
+    VEC_EACH_POINTER(jar, loading->jars)
+        VEC_EACH_POINTER(path, jar->natives) {
+            str_list_add_once(&loading->preloading.first_folders, path_folder(path));
+            map_put(&loading->bundled, library_stem(path), jar);
+            /* The first jar on the class path that has a name supplies it. */
+            if (map_get(&seen, path_name(path)))
+                continue;
+            map_put(&seen, path_name(path), jar);
+            if (glue_name(path))
+                VEC_PUSH(loading->glue, path);
+        }
+    /* Beside glue lie the libraries that it needs, and some that nothing does. */
+    VEC_EACH_POINTER(jar, loading->jars)
+        VEC_EACH_POINTER(path, jar->natives) {
+            bool is_of_preset =
+                str_contains(path, "/org/bytedeco/") || str_contains(path, "/org/nd4j/");
+            bool is_loaded_first = is_of_preset
+                                       ? str_starts(path_name(path), "libjni") && !glue_name(path)
+                                       : !table_match("java-optional", "pattern", path);
+            if (map_get(&seen, path_name(path)) == jar &&
+                (is_loaded_first ||
+                 (!loading->glue.count && is_of_preset && !library_by_name(path))))
+                VEC_PUSH(loading->others, path);
+        }
+}
+
+static void load_others(const struct loading *loading, str_list *required)
+{
+    struct survey *survey = loading->java->survey;
+    struct cuda_use use = {survey->setup.fs, loading->preloading.first_folders};
+    str_list plain = {0};
+    VEC_EACH_POINTER(path, loading->others) {
+        struct elf_file *elf;
+        struct error error = {0};
+        enum elf_status status = elf_open(use.fs, path, &elf, &error);
+        if (error.code == EFBIG && status == ELF_UNREADABLE)
+            survey_add_gap(survey, path, "%s", error.message);
+        else if (status == ELF_DAMAGED || status == ELF_UNREADABLE || cuda_use_shows(&use, path))
+            VEC_PUSH(*required, path);
+        else if (status == ELF_OK &&
+                 row_is(elf->processor, "platform", row_text(loading->java->platform, "platform")))
+            VEC_PUSH(plain, path);
+    }
+    load(loading, plain, (str_list){0}, SEVERITY_NOTE, "native libraries that do not use CUDA");
+}
+
+void natives_load(struct java *java, jar_list jars, const struct class_path *class_path,
+                  enum severity ceiling)
+{
+    struct loading loading = {java, jars, class_path, class_path_preset(class_path)};
+    sort_natives(&loading);
+    const char *cuda =
+        loading.preset ? pattern_capture("^\\d+\\.\\d+", loading.preset->version) : NULL;
+    if (cuda)
+        loading.preloading.last_folders = str_words(
+            str_format("/usr/local/cuda-%s/lib64 /usr/local/cuda/lib64 /usr/lib64", cuda), " ");
+
+    str_list parts = required_parts(&loading);
+    str_list required = {0};
+    str_list unused = {0};
+    str_list stems = {0};
+    VEC_EACH_POINTER(path, loading.glue)
+        if (str_list_has(parts, glue_name(path)))
+            VEC_PUSH(required, path);
+    VEC_EACH_POINTER(path, loading.glue) {
+        const char *name = glue_name(path);
+        if (!str_list_has(parts, name) && library_by_name(str_format("lib%s", name)))
+            VEC_PUSH(*(is_bundled(&loading, name) ? &required : &unused), path);
+    }
+    if (cuda && !loading.glue.count && !loading.preset->path)
+        VEC_EACH_POINTER(part, parts)
+            if (str_equal(part, "cudart") || has_backend(class_path))
+                VEC_PUSH(stems, str_format("lib%s", part));
+    load_others(&loading, &required);
+    load(&loading, required, stems, ceiling, "native libraries");
+    load(&loading, unused, (str_list){0}, SEVERITY_NOTE,
+         "parts of the CUDA preset that the program does not seem to use");
+}

@@ -1,0 +1,131 @@
+#include "collect/packages/origins.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/packages/records.h"
+#include "facts/libraries.h"
+
+const char *wanted_key(const char *path)
+{
+    return str_starts(path, "/usr/") ? path + sizeof "/usr" - 1 : path;
+}
+
+struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path)
+{
+    struct wanted_file *file = map_get(&wanted->by_key, wanted_key(path));
+    if (!file || file->package)
+        return NULL;
+    wanted->left--;
+    return file;
+}
+
+static const struct package *make_package(const char *manager, const char *name,
+                                          const char *version)
+{
+    struct package *package = ARENA_NEW(struct package);
+    *package = (struct package){manager, name, version};
+    return package;
+}
+
+static const struct package *by_layout(struct survey *survey, const char *path)
+{
+    TABLE_EACH(row, "package-layouts") {
+        const char *top = pattern_capture(row_text(row, "folder"), path);
+        const char *mark = row_text(row, "mark");
+        if (!top || (mark && !fs_glob_in(survey->setup.fs, top, mark).count))
+            continue;
+        const char *name = row_text(row, "name");
+        const char *version = row_text(row, "version");
+        return make_package(
+            row_text(row, "manager"),
+            str_contains(name, "(") ? str_or(pattern_capture(name, top), path_name(top)) : name,
+            version ? pattern_capture(version, top) : NULL);
+    }
+    return NULL;
+}
+
+static bool is_site(const struct survey *survey, const char *folder)
+{
+    const struct python_environment *python = survey->evidence->python;
+    return str_ends(folder, "-packages") || (python && str_list_has(python->sites, folder));
+}
+
+static const struct package *by_records(struct survey *survey, const char *path, bool thoroughly)
+{
+    const struct pip_claim *claim = NULL;
+    for (const char *folder = path_folder(path); folder[1]; folder = path_folder(folder)) {
+        if (!claim && is_site(survey, folder))
+            claim = pip_owner(survey, folder, path);
+        if (claim && !claim->by_conda)
+            break;
+        const struct package *package =
+            thoroughly || claim ? conda_owner(survey, folder, path) : NULL;
+        if (package)
+            return package;
+    }
+    return claim ? claim->package : NULL;
+}
+
+static const struct package *lister_of_missing(struct survey *survey, const struct object *object)
+{
+    VEC_EACH_POINTER(site, survey->evidence->python->sites)
+        VEC_EACH_POINTER(claim, pip_read(survey, site)->claims)
+            if (str_equal(path_name(claim->path), object_label(object)) && !claim->by_conda &&
+                !fs_exists(survey->setup.fs, claim->path))
+                return claim->package;
+    return NULL;
+}
+
+static void ask_system(struct survey *survey, object_list objects)
+{
+    struct wanted_files wanted = {0};
+    VEC_EACH_POINTER(object, objects) {
+        const char *path = str_or(object->real_path, object->path);
+        if (!pattern_matches("^/(usr|lib|lib64|s?bin|opt)/", path) ||
+            map_get(&wanted.by_key, wanted_key(path)))
+            continue;
+        map_put(&wanted.by_key, wanted_key(path), ARENA_NEW(struct wanted_file));
+        str_list_add_once(&wanted.stems, str_lower(library_stem(path)));
+        wanted.left++;
+    }
+    if (wanted.left)
+        dpkg_find_owners(survey, &wanted);
+    if (wanted.left)
+        rpm_find_owners(survey, &wanted);
+    VEC_EACH_POINTER(object, objects) {
+        const char *path = str_or(object->real_path, object->path);
+        const struct wanted_file *file = map_get(&wanted.by_key, wanted_key(path));
+        object->package = file ? file->package : NULL;
+        /* A layout that names a distribution says more than the system's package for it. */
+        const struct package *laid_out = by_layout(survey, path);
+        if (laid_out && (!object->package || str_starts(laid_out->manager, "hpc")))
+            object->package = laid_out;
+    }
+}
+
+void origins_assign(struct survey *survey, bool thoroughly)
+{
+    if (!thoroughly && !survey->evidence->python)
+        return;
+    object_list unknown = {0};
+    struct map earlier = {0};
+    VEC_EACH_POINTER(process, survey->evidence->processes)
+        VEC_EACH_POINTER(object, process->objects) {
+            if (object->state == OBJECT_MISSING && survey->evidence->python)
+                object->package = lister_of_missing(survey, object);
+            if (object->package || !object->path)
+                continue;
+            const struct object *same = map_get(&earlier, object->path);
+            map_put(&earlier, object->path, object);
+            object->package =
+                same ? same->package
+                     : by_records(survey, str_or(object->real_path, object->path), thoroughly);
+            if (!same && !object->package && !str_equal(object->path, object->real_path))
+                object->package = by_records(survey, object->path, thoroughly);
+            if (!object->package)
+                VEC_PUSH(unknown, object);
+        }
+    if (thoroughly)
+        ask_system(survey, unknown);
+}

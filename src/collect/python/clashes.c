@@ -1,0 +1,52 @@
+/* pip lets one wheel write over another's files without a word. */
+#include "collect/packages/records.h"
+#include "collect/python/files.h"
+
+struct tally {
+    struct clash clash;
+    bool first_is_there, second_is_there;
+};
+typedef VEC(struct tally) tally_list;
+
+static struct tally *tally_for(tally_list *tallies, const struct package *first,
+                               const struct package *second)
+{
+    VEC_EACH(tally, *tallies)
+        if (tally->clash.first == first && tally->clash.second == second)
+            return tally;
+    VEC_PUSH(*tallies, (struct tally){{first, second}});
+    return VEC_LAST(*tallies);
+}
+
+/* Sizes tell whose file it is; hashing gigabytes would take seconds. */
+static void count(struct survey *survey, tally_list *tallies, const struct pip_claim *first,
+                  const struct pip_claim *second)
+{
+    struct stat status;
+    if (str_equal(first->hash, second->hash) ||
+        str_equal(first->package->name, second->package->name) ||
+        !fs_stat(survey->setup.fs, first->path, &status, NULL))
+        return;
+    struct tally *tally = tally_for(tallies, first->package, second->package);
+    bool is_first = first->size == (uint64_t)status.st_size;
+    bool is_second = second->size == (uint64_t)status.st_size;
+    VEC_PUSH(tally->clash.paths, first->path);
+    tally->first_is_there |= is_first && !is_second;
+    tally->second_is_there |= is_second && !is_first;
+}
+
+void python_find_clashes(struct survey *survey, struct python_environment *python)
+{
+    tally_list tallies = {0};
+    VEC_EACH_POINTER(site, python->sites)
+        VEC_EACH_POINTER(claim, pip_read(survey, site)->claims)
+            for (const struct pip_claim *earlier = claim->earlier; earlier;
+                 earlier = earlier->earlier)
+                count(survey, &tallies, earlier, claim);
+    VEC_EACH(tally, tallies) {
+        if (tally->first_is_there != tally->second_is_there)
+            tally->clash.winner = tally->first_is_there ? tally->clash.first : tally->clash.second;
+        tally->clash.is_mixed = tally->first_is_there && tally->second_is_there;
+        VEC_PUSH(python->clashes, tally->clash);
+    }
+}

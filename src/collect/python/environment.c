@@ -1,0 +1,196 @@
+/* Finds an environment's interpreter and its sys.path, by the rules of Python's site module. */
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "binary/elf_symbols.h"
+#include "collect/python/python.h"
+
+static bool holds(const struct survey *survey, const char *folder, const char *pattern)
+{
+    return fs_glob_in(survey->base, folder, pattern).count > 0;
+}
+
+static bool is_interpreter(const struct survey *survey, const char *path)
+{
+    if (!pattern_matches("^python[\\d.]*[tmd]?$", path_name(path)))
+        return false;
+    if (holds(survey, path_folder(path_folder(path)), "pyvenv.cfg"))
+        return fs_exists(survey->base, path) || fs_link_target(survey->base, path);
+    struct elf_file *elf;
+    if (elf_open(survey->base, path, &elf, NULL) != ELF_OK)
+        return false;
+    static const char *const entries[] = {"Py_BytesMain", "Py_Main", "_Py_UnixMain",
+                                          "Py_Initialize"};
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        if (elf_export(elf, entries[i]) || elf_imports(elf, entries[i]))
+            return true;
+    return false;
+}
+
+static const char *interpreter_in(const struct survey *survey, const char *prefix)
+{
+    static const char *const names[] = {"bin/python3", "bin/python"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *path = path_join(prefix, names[i]);
+        if (fs_exists(survey->base, path) || fs_link_target(survey->base, path))
+            return path;
+    }
+    return NULL;
+}
+
+static const char *setting(const char *config, const char *key)
+{
+    return pattern_capture(str_format("(?mi)^\\s*(?:%s)\\s*=\\s*(.*\\S)", key), config);
+}
+
+/* "3.12", or "3.13t" for a free-threaded build. */
+static const char *version_in(const char *path)
+{
+    return pattern_capture("python(\\d\\.\\d+t?)[md]?(?:/(?:site|dist)-packages)?$", path);
+}
+
+static const char *find_version(const struct survey *survey, const char *prefix,
+                                const char *real_interpreter, const char *config)
+{
+    const char *version = version_in(real_interpreter);
+    if (!version)
+        version = pattern_capture("^\\d\\.\\d+", setting(config, "version|version_info"));
+    str_list sites = version ? (str_list){0}
+                             : fs_glob_in(survey->base, prefix, "lib*/python[23].*/site-packages");
+    VEC_EACH_POINTER(site, sites)
+        if (!fs_link_target(survey->base, path_folder(site)))
+            version = version_in(site);
+    return version;
+}
+
+static bool add_folder(const struct survey *survey, struct python_environment *python,
+                       const char *folder)
+{
+    const char *real =
+        fs_is_folder(survey->base, folder) ? fs_resolve(survey->base, folder, NULL) : NULL;
+    if (!real || str_list_has(python->sites, real))
+        return false;
+    VEC_PUSH(python->sites, real);
+    return true;
+}
+
+/* A line of a .pth file is a further folder, unless it is code. */
+static void add_site(const struct survey *survey, struct python_environment *python,
+                     const char *site)
+{
+    if (!add_folder(survey, python, site))
+        return;
+    str_list files = fs_glob_in(survey->base, site, "*.pth");
+    VEC_EACH_POINTER(file, files) {
+        str_list lines = str_words(fs_read_text(survey->base, file), "\r\n");
+        VEC_EACH_POINTER(line, lines)
+            if (!pattern_matches("^(#|import\\s)", line))
+                add_folder(survey, python, path_join(site, str_trim(line)));
+    }
+}
+
+static void add_sites_of(const struct survey *survey, struct python_environment *python,
+                         const char *prefix)
+{
+    TABLE_EACH(row, "python-sites")
+        if (python->version)
+            add_site(survey, python,
+                     path_join(prefix,
+                               str_replace(row_text(row, "folder"), "{version}", python->version)));
+}
+
+static void add_user_site(const struct survey *survey, struct python_environment *python)
+{
+    const char *home = survey_variable(survey, "HOME");
+    const char *base =
+        str_or(survey_variable(survey, "PYTHONUSERBASE"), home ? path_join(home, ".local") : NULL);
+    if (base && python->version && !survey_variable(survey, "PYTHONNOUSERSITE"))
+        add_site(survey, python,
+                 str_format("%s/lib/python%s/site-packages", survey_absolute(survey, base),
+                            python->version));
+}
+
+static struct python_environment *read_environment(const struct survey *survey, const char *prefix,
+                                                   const char *interpreter)
+{
+    struct python_environment *python = ARENA_NEW(struct python_environment);
+    const char *config = fs_read_text(survey->base, path_join(prefix, "pyvenv.cfg"));
+    const char *real = interpreter ? fs_resolve(survey->base, interpreter, NULL) : NULL;
+    const char *base = real ? path_folder(path_folder(real)) : NULL;
+    if (!config && base && !holds(survey, prefix, "conda-meta"))
+        prefix = base;
+    *python = (struct python_environment){.prefix = prefix,
+                                          .interpreter = real ? interpreter : NULL,
+                                          .version = find_version(survey, prefix, real, config)};
+    python->kind = config                                ? (setting(config, "uv") ? "uv" : "venv")
+                   : holds(survey, prefix, "conda-meta") ? "conda"
+                                                         : "system";
+    if (interpreter && !real)
+        python->lost_interpreter = interpreter;
+
+    str_list given = str_words(survey_variable(survey, "PYTHONPATH"), ":");
+    VEC_EACH_POINTER(folder, given)
+        if (interpreter)
+            add_folder(survey, python, survey_absolute(survey, folder));
+    if (config)
+        add_sites_of(survey, python, prefix);
+    if (config && !pattern_matches("(?i)^true$", setting(config, "include-system-site-packages")))
+        return python;
+    if (interpreter)
+        add_user_site(survey, python);
+    const char *home = setting(config, "home");
+    add_sites_of(survey, python, str_starts(home, "/") ? path_folder(home) : prefix);
+    return python;
+}
+
+/* A site-packages folder, or one that `pip install --target` made. */
+static struct python_environment *read_folder(const struct survey *survey, const char *folder)
+{
+    const char *prefix = pattern_capture("^(.+)/lib(?:64)?/python[^/]+/site-packages$", folder);
+    const char *interpreter = prefix ? interpreter_in(survey, prefix) : NULL;
+    struct python_environment *python =
+        interpreter ? read_environment(survey, prefix, interpreter) : NULL;
+    if (python && str_list_has(python->sites, fs_resolve(survey->base, folder, NULL)))
+        return python;
+    python = ARENA_NEW(struct python_environment);
+    *python = (struct python_environment){
+        .kind = "folder", .prefix = folder, .version = version_in(folder)};
+    add_site(survey, python, folder);
+    return python;
+}
+
+struct python_environment *python_find(struct survey *survey, const char *path)
+{
+    if (!fs_is_folder(survey->base, path))
+        return is_interpreter(survey, path)
+                   ? read_environment(survey, path_folder(path_folder(path)), path)
+                   : NULL;
+    const char *interpreter = interpreter_in(survey, path);
+    if (holds(survey, path, "pyvenv.cfg") || holds(survey, path, "conda-meta") ||
+        (interpreter && holds(survey, path, "lib*/python[23]*/*-packages")))
+        return read_environment(survey, path, interpreter);
+    return holds(survey, path, "*.dist-info") || str_ends(path, "/site-packages")
+               ? read_folder(survey, path)
+               : NULL;
+}
+
+struct python_environment *python_find_active(struct survey *survey)
+{
+    const char *named =
+        str_or(survey_variable(survey, "VIRTUAL_ENV"), survey_variable(survey, "CONDA_PREFIX"));
+    if (named) {
+        struct python_environment *python = python_find(survey, survey_absolute(survey, named));
+        if (!python)
+            survey_add_gap(survey, "the active environment", "%s is no Python or conda environment",
+                           named);
+        return python;
+    }
+    /* Images often put an environment on PATH, and set nothing else. */
+    const char *interpreter = survey_which(survey, "python3");
+    const char *prefix = interpreter ? path_folder(path_folder(interpreter)) : NULL;
+    return prefix && (holds(survey, prefix, "pyvenv.cfg") || holds(survey, prefix, "conda-meta"))
+               ? python_find(survey, prefix)
+               : NULL;
+}

@@ -1,0 +1,171 @@
+#include "collect/python/files.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "binary/elf_symbols.h"
+#include "fs/walk.h"
+#include "loader/system.h"
+
+struct reading {
+    struct survey *survey;
+    const struct python_environment *python;
+    const char *platform; /* "x86_64" */
+    struct python_files files;
+    struct walk walk;
+};
+
+const struct row *python_framework_providing(const char *library)
+{
+    return table_match("frameworks", "libraries", library);
+}
+
+str_list python_files_glob(const struct survey *survey, const struct python_environment *python,
+                           const char *pattern)
+{
+    VEC_EACH_POINTER(site, python->sites) {
+        str_list paths = fs_glob_in(survey->setup.fs, site, pattern);
+        if (paths.count)
+            return paths;
+    }
+    return (str_list){0};
+}
+
+static bool may_hold_libraries(const char *name)
+{
+    return strcmp(name, "__pycache__") != 0 && strcmp(name, "include") != 0 &&
+           strcmp(name, "node_modules") != 0 && !str_ends(name, "-info") &&
+           strcmp(name, ".git") != 0;
+}
+
+static bool is_shared_object(const char *name)
+{
+    const char *mark = strstr(name, ".so");
+    return mark && (str_ends(name, ".so") || strstr(mark, ".so."));
+}
+
+/* A bare NAME.so may be a module, an operator library that PyTorch opens, or a plain library. */
+static bool is_module_by_content(const struct reading *reading, const char *path)
+{
+    const char *stem = str_slice(path_name(path), strlen(path_name(path)) - strlen(".so"));
+    struct elf_file *elf;
+    enum elf_status status = elf_open(reading->survey->setup.fs, path, &elf, NULL);
+    if (status != ELF_OK)
+        return status == ELF_DAMAGED && !str_starts(stem, "lib");
+    bool is_module = elf_export(elf, str_format("PyInit_%s", stem));
+    VEC_EACH_POINTER(needed, elf->needed)
+        is_module |= !str_starts(stem, "lib") && python_framework_providing(needed);
+    if (!is_module)
+        elf_release(elf);
+    return is_module;
+}
+
+/* Notes a module that only another version of Python would take. */
+static bool tag_fits(const struct reading *reading, struct python_package *package,
+                     const char *path, const char *tag)
+{
+    if (str_equal(tag, "abi3"))
+        return true;
+    const char *version = pattern_capture("^cpython-(\\d+t?)", tag);
+    const char *platform = pattern_capture("-(\\w+)-linux", tag);
+    if (!version || str_ends(tag, "darwin") ||
+        (platform && !str_equal(platform, reading->platform)))
+        return false;
+    if (!reading->python->version ||
+        str_equal(version, str_replace(reading->python->version, ".", "")))
+        return true;
+    bool has_source =
+        fs_exists(reading->survey->setup.fs, str_replace(path, str_format(".%s.so", tag), ".py"));
+    if (!has_source)
+        package->foreign_module = str_or(package->foreign_module, path);
+    return false;
+}
+
+static void add_file(struct reading *reading, struct python_package *package, const char *path,
+                     const char *relative)
+{
+    str_list *namesakes = map_get(&reading->files.libraries, path_name(path));
+    if (!namesakes)
+        map_put(&reading->files.libraries, path_name(path), namesakes = ARENA_NEW(str_list));
+    VEC_PUSH(*namesakes, path);
+    if (pattern_matches("^nvidia/\\w+/lib/[^/]+$", relative))
+        str_list_add_once(&reading->files.wheel_folders, path_folder(path));
+
+    const char *tag = pattern_capture("^(?:\\w+/)*\\w+\\.((?:[\\w-]+(?=\\.so))?)\\.?so$", relative);
+    if (!tag || !package)
+        return;
+    const struct row *optional = table_match("python-optional", "pattern", relative);
+    const char *purpose = row_text(optional, "purpose");
+    if ((optional && !purpose) || (*tag ? !tag_fits(reading, package, path, tag)
+                                        : !optional && !is_module_by_content(reading, path)))
+        return;
+    if (purpose)
+        VEC_PUSH(package->optional, (struct optional_module){path, purpose});
+    else
+        VEC_PUSH(package->modules, path);
+}
+
+/* NULL when an earlier folder of sys.path has the name. */
+static struct python_package *package_for(struct reading *reading, const char *site,
+                                          const char *entry, bool is_folder)
+{
+    const char *name = is_folder ? entry : str_slice(entry, strcspn(entry, "."));
+    const char *folder = is_folder ? path_join(site, entry) : site;
+    struct python_package *package = map_get(&reading->files.by_name, name);
+    if (package)
+        return package->is_namespace || str_equal(package->folder, folder) ||
+                       str_equal(path_folder(package->folder), site)
+                   ? package
+                   : NULL;
+    package = ARENA_NEW(struct python_package);
+    *package = (struct python_package){
+        name, folder,
+        is_folder && !fs_glob_in(reading->survey->setup.fs, folder, "__init__.py").count};
+    map_put(&reading->files.by_name, name, package);
+    VEC_PUSH(reading->files.packages, package);
+    return package;
+}
+
+/* A project's folder on PYTHONPATH may hold anything, so only its packages are entered. */
+static bool is_worth_entering(const struct reading *reading, const char *folder, bool is_installed)
+{
+    return may_hold_libraries(path_name(folder)) &&
+           fs_is_folder(reading->survey->setup.fs, folder) &&
+           (is_installed || fs_exists(reading->survey->setup.fs, path_join(folder, "__init__.py")));
+}
+
+static void read_site(struct reading *reading, const char *site)
+{
+    struct fs *fs = reading->survey->setup.fs;
+    str_list entries = fs_list(fs, site);
+    bool is_installed = str_ends(site, "-packages");
+    VEC_EACH_POINTER(entry, entries)
+        is_installed |= str_ends(entry, ".dist-info");
+    VEC_EACH_POINTER(entry, entries) {
+        const char *top = path_join(site, entry);
+        bool is_folder = is_worth_entering(reading, top, is_installed);
+        if (!is_folder && !is_shared_object(entry))
+            continue;
+        struct python_package *package = package_for(reading, site, entry, is_folder);
+        str_list paths = is_folder ? fs_walk(fs, top, &reading->walk) : str_list_of(top);
+        VEC_EACH_POINTER(path, paths)
+            add_file(reading, package, path, path_below(path, site));
+    }
+}
+
+struct python_files python_files_read(struct survey *survey,
+                                      const struct python_environment *python)
+{
+    struct reading reading = {
+        survey, python, row_text(loader_system_read(survey->base, NULL).processor, "platform"),
+        .walk = {may_hold_libraries, is_shared_object}};
+    VEC_EACH_POINTER(site, python->sites)
+        read_site(&reading, site);
+    if (reading.walk.was_cut)
+        survey_add_gap(survey, "a part of the environment",
+                       "it has more than %d files, or folders nested more than %d deep",
+                       WALK_MOST_NAMES, WALK_DEEPEST);
+    return reading.files;
+}

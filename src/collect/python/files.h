@@ -1,0 +1,34 @@
+/* The shared objects of an environment, by the top-level package that holds them. */
+#pragma once
+
+#include "collect/survey.h"
+
+struct optional_module {
+    const char *path, *purpose;
+};
+
+struct python_package {
+    const char *name, *folder;
+    bool is_namespace;
+    str_list modules; /* those that must load */
+    VEC(struct optional_module) optional;
+    const char *foreign_module; /* one for another version of Python */
+};
+
+struct python_files {
+    VEC(struct python_package *) packages;
+    struct map by_name;
+    struct map libraries;   /* a file's name to a str_list of paths */
+    str_list wheel_folders; /* those of NVIDIA's wheels */
+};
+
+struct python_files python_files_read(struct survey *survey,
+                                      const struct python_environment *python);
+/* The first folder of sys.path that has it wins. */
+str_list python_files_glob(const struct survey *survey, const struct python_environment *python,
+                           const char *pattern);
+/* The record of data/frameworks whose libraries include this name, or NULL. */
+const struct row *python_framework_providing(const char *library);
+
+/* In clashes.c: finds the wheels that wrote over each other's libraries. */
+void python_find_clashes(struct survey *survey, struct python_environment *python);

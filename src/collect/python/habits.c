@@ -1,0 +1,80 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/python/importer.h"
+
+enum { MOST_SOURCES = 300, LARGEST_SOURCE = 1 << 20 };
+
+static void read_source(struct habits *habits, const char *path)
+{
+    struct bytes source = fs_load(habits->importer->survey->setup.fs, path, LARGEST_SOURCE);
+    char *text = (char *)source.data;
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        line += strspn(line, " \t");
+        const char *imported = pattern_capture("^(?:import|from)\\s+(\\w+)", line);
+        if (imported)
+            map_put(&habits->imports, imported, habits);
+        habits->opens_libraries |= pattern_matches(
+            "^[^#]*(?:CDLL|LoadLibrary|load_library|load_nvidia_dynamic_lib|dlopen)\\(", line);
+        habits->shares_symbols |= pattern_matches("^[^#]*(?:RTLD_GLOBAL|setdlopenflags)", line);
+    }
+    free((void *)source.data);
+}
+
+/* Its top-level files, and the __init__.py of each folder on the way to a module. */
+static void read_sources(struct habits *habits)
+{
+    const struct python_package *package = habits->package;
+    if (habits->was_read || str_list_has(habits->importer->python->sites, package->folder))
+        return;
+    habits->was_read = true;
+    str_list sources = {0};
+    VEC_EACH_POINTER(module, package->modules)
+        for (const char *folder = path_folder(module); path_below(folder, package->folder);
+             folder = path_folder(folder))
+            str_list_add_once(&sources, path_join(folder, "__init__.py"));
+    str_list_add_all(&sources,
+                     fs_glob_in(habits->importer->survey->setup.fs, package->folder, "*.py"));
+    for (size_t i = 0; i < sources.count && i < MOST_SOURCES; i++)
+        read_source(habits, sources.items[i]);
+}
+
+bool habits_import(struct habits *habits, const char *package)
+{
+    read_sources(habits);
+    return map_get(&habits->imports, package);
+}
+
+bool habits_share_symbols(struct habits *habits)
+{
+    read_sources(habits);
+    return habits->shares_symbols;
+}
+
+const char *habits_find_library(void *context, const char *name)
+{
+    struct habits *habits = context;
+    const str_list *paths = map_get(&habits->importer->files.libraries, name);
+    if (!paths || python_framework_providing(name))
+        return NULL;
+    read_sources(habits);
+    VEC_EACH_POINTER(path, *paths) {
+        const char *relative = python_relative(habits->importer->python, path);
+        const char *holder = str_slice(relative, strcspn(relative, "/"));
+        /* NVIDIA's wheels load nothing when they are imported. */
+        bool is_imported = !str_equal(holder, "nvidia") &&
+                           !str_equal(holder, habits->package->name) &&
+                           habits_import(habits, holder);
+        if (str_contains(path, "/stubs/") || !(habits->opens_libraries || is_imported))
+            continue;
+        if (!table_find("frameworks", "package", habits->package->name))
+            survey_add_gap(habits->importer->survey,
+                           str_format("how %s finds its libraries", habits->package->name),
+                           "its Python code seems to open them itself, so %s is taken to load",
+                           path);
+        return path;
+    }
+    return NULL;
+}

@@ -1,0 +1,35 @@
+/* The model of Python's imports, shared by its parts. */
+#pragma once
+
+#include "collect/python/files.h"
+
+struct importer {
+    struct survey *survey;
+    struct python_environment *python;
+    struct python_files files;
+};
+
+/* habits.c: what a package's own Python code does before its modules load. Its source is searched
+ * only once something is found to be missing. */
+struct habits {
+    struct importer *importer;
+    const struct python_package *package;
+    bool was_read;
+    bool opens_libraries, shares_symbols;
+    struct map imports;
+};
+
+/* A `find_last` for struct preloading: the environment's copy that the package would open. */
+const char *habits_find_library(void *habits, const char *name);
+bool habits_import(struct habits *habits, const char *package);
+/* Whether it changes dlopen's flags, so that a module's symbols may come from anywhere. */
+bool habits_share_symbols(struct habits *habits);
+
+/* frameworks.c: the packages that data/frameworks describes. */
+/* NULL `folder` in the result means that it is not installed. */
+struct framework framework_read(struct importer *importer, const struct row *record);
+struct preloading framework_preloading(struct importer *importer,
+                                       const struct framework *framework);
+/* Takes the steps of python-loads.tsv for one stage: "before" its modules load, or "after". */
+void framework_load(struct importer *importer, struct loader *loader,
+                    const struct framework *framework, const char *stage);

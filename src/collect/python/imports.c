@@ -1,0 +1,205 @@
+/* One process for each package with extension modules. The packages that build on a framework join
+ * its process, after it. */
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/packages/records.h"
+#include "collect/python/importer.h"
+#include "collect/python/python.h"
+#include "facts/libraries.h"
+
+/* Each module holds a descriptor until its process is done. */
+enum { MOST_MODULES_AT_ONCE = 200 };
+
+static struct loader *start_python(struct importer *importer, const char *package)
+{
+    struct survey *survey = importer->survey;
+    const char *path = importer->python->interpreter;
+    struct elf_file *elf = NULL;
+    struct error error;
+    if (path && elf_open(survey->setup.fs, path, &elf, &error) != ELF_OK)
+        survey_add_gap(survey, path, "%s, so the modules are checked without it", error.message);
+    struct loader *loader =
+        elf ? survey_start(survey, elf, path) : survey_start_host(survey, TARGET_IMPORT);
+    loader_image(loader)->kind = TARGET_IMPORT;
+    loader_image(loader)->title = package ? str_format("import %s", package) : "python";
+    return loader;
+}
+
+static void finish(struct importer *importer, struct loader *loader)
+{
+    VEC_EACH_POINTER(object, loader_image(loader)->objects) {
+        const str_list *paths = object->state == OBJECT_MISSING
+                                    ? map_get(&importer->files.libraries, object->name)
+                                    : NULL;
+        for (size_t i = 0; paths && i < paths->count; i++)
+            VEC_PUSH(object->copies, (struct copy){.path = paths->items[i], .via = VIA_NONE});
+    }
+    survey_finish(importer->survey, loader);
+}
+
+static void forgive_shared_symbols(struct habits *habits, struct object *module)
+{
+    size_t kept = 0;
+    if (!module->unbound.count || !habits_share_symbols(habits))
+        return;
+    VEC_EACH(symbol, module->unbound)
+        if (symbol->version ||
+            row_is(table_match("foreign-symbols", "pattern", symbol->name), "cause", "other-abi"))
+            module->unbound.items[kept++] = *symbol;
+    if (kept < module->unbound.count)
+        survey_add_gap(
+            habits->importer->survey, str_format("some symbols of %s", habits->package->name),
+            "its Python code changes how libraries are opened, so they may come from anywhere");
+    module->unbound.count = kept;
+}
+
+static void load_modules(struct loader *loader, struct habits *habits, str_list modules,
+                         struct preloading preloading)
+{
+    object_list *objects = &loader_image(loader)->objects;
+    size_t before = objects->count;
+    struct preloading own = preloading;
+    own.find_last = habits_find_library;
+    own.context = habits;
+    loader_set_preloading(loader, own);
+    VEC_EACH_POINTER(module, modules)
+        survey_open(loader, module,
+                    (struct dlopen_request){.if_absent = SEVERITY_ERROR, .binds_now = true});
+    loader_set_preloading(loader, preloading);
+    for (size_t i = before; i < objects->count; i++)
+        forgive_shared_symbols(habits, objects->items[i]);
+}
+
+/* The installed framework that must be imported before what this process tried to load. */
+static const char *framework_needed(struct habits *habits, const struct loader *loader)
+{
+    const struct python_environment *python = habits->importer->python;
+    bool lacks_cuda = false;
+    VEC_EACH_POINTER(object, loader_image(loader)->objects) {
+        const char *name = row_text(python_framework_providing(object->name), "package");
+        if (python_framework(python, name) &&
+            (!object->path || !path_below(object->path, habits->package->folder)))
+            return name;
+        lacks_cuda |= object->state == OBJECT_MISSING && library_by_name(object->name) &&
+                      !library_is_driver_part(object->name);
+        lacks_cuda |= object->unbound.count > 0;
+    }
+    VEC_EACH(framework, python->frameworks)
+        if (lacks_cuda && habits_import(habits, framework->name))
+            return framework->name;
+    return NULL;
+}
+
+/* Returns the framework that it must follow instead, if there is one. */
+static const char *import_alone(struct importer *importer, const struct python_package *package)
+{
+    struct habits habits = {importer, package};
+    for (str_list rest = package->modules; rest.count;) {
+        str_list some = {rest.items,
+                         rest.count < MOST_MODULES_AT_ONCE ? rest.count : MOST_MODULES_AT_ONCE};
+        rest = (str_list){rest.items + some.count, rest.count - some.count};
+        struct loader *loader = start_python(importer, package->name);
+        load_modules(loader, &habits, some, (struct preloading){0});
+        const char *framework = framework_needed(&habits, loader);
+        if (framework)
+            return framework;
+        finish(importer, loader);
+    }
+    return NULL;
+}
+
+static void import_optional(struct importer *importer, const struct python_package *package,
+                            const struct framework *framework)
+{
+    VEC_EACH(optional, package->optional) {
+        struct loader *loader = start_python(importer, package->name);
+        struct preloading preloading =
+            framework ? framework_preloading(importer, framework) : (struct preloading){0};
+        loader_set_preloading(loader, preloading);
+        if (framework)
+            framework_load(importer, loader, framework, "before");
+        load_modules(loader, &(struct habits){importer, package}, str_list_of(optional->path),
+                     preloading);
+        loader_image(loader)->ceiling = SEVERITY_NOTE;
+        loader_image(loader)->purpose = optional->purpose;
+        finish(importer, loader);
+    }
+}
+
+static const struct row *framework_holding(const struct importer *importer, const char *package)
+{
+    const struct row *record = table_match("frameworks", "folders", package);
+    return python_framework(importer->python, row_text(record, "package")) ? record : NULL;
+}
+
+static void import_framework(struct importer *importer, struct framework *framework,
+                             const struct map *leaders)
+{
+    const struct row *record = table_find("frameworks", "package", framework->name);
+    struct loader *loader = start_python(importer, framework->name);
+    struct process_image *image = loader_image(loader);
+    struct preloading preloading = framework_preloading(importer, framework);
+    loader_set_preloading(loader, preloading);
+    framework_load(importer, loader, framework, "before");
+    VEC_EACH_POINTER(package, importer->files.packages)
+        if (framework_holding(importer, package->name) == record)
+            load_modules(loader, &(struct habits){importer, package}, package->modules, preloading);
+    framework_load(importer, loader, framework, "after");
+    size_t own_count = image->objects.count;
+    VEC_EACH_POINTER(package, importer->files.packages)
+        if (str_equal(map_get(leaders, package->name), framework->name))
+            load_modules(loader, &(struct habits){importer, package}, package->modules, preloading);
+    image->framework = framework->name;
+    finish(importer, loader);
+
+    struct process_image own = {.objects = {image->objects.items, own_count}};
+    framework->uses_cuda = framework->cuda || process_uses_cuda(&own);
+    framework->uses_other_gpus =
+        row_text(record, "other_gpus") &&
+        python_files_glob(importer->survey, importer->python, row_text(record, "other_gpus")).count;
+}
+
+static void note_if_stranded(struct importer *importer, const struct python_package *package)
+{
+    const char *module = package->foreign_module;
+    if (!module || package->modules.count)
+        return;
+    const struct pip_claim *claim = NULL;
+    VEC_EACH_POINTER(site, importer->python->sites)
+        claim = claim ? claim : pip_owner(importer->survey, site, module);
+    const char *digits = pattern_capture("\\.cpython-(\\d+t?)[^/]*$", module);
+    VEC_PUSH(importer->python->stranded,
+             (struct stranded_package){package->name, module,
+                                       str_format("%.1s.%s", digits, digits + 1),
+                                       claim ? claim->package : NULL});
+}
+
+void python_collect(struct survey *survey, struct python_environment *python)
+{
+    struct importer importer = {survey, python, python_files_read(survey, python)};
+    size_t process_count = survey->evidence->processes.count;
+    survey->evidence->python = python;
+    python_find_clashes(survey, python);
+    TABLE_EACH(record, "frameworks") {
+        struct framework framework = framework_read(&importer, record);
+        if (framework.folder)
+            VEC_PUSH(python->frameworks, framework);
+    }
+
+    struct map leaders = {0};
+    VEC_EACH_POINTER(package, importer.files.packages) {
+        python->module_count += package->modules.count;
+        note_if_stranded(&importer, package);
+        if (!framework_holding(&importer, package->name))
+            map_put(&leaders, package->name, (void *)import_alone(&importer, package));
+    }
+    VEC_EACH(framework, python->frameworks)
+        import_framework(&importer, framework, &leaders);
+    if (python->interpreter && survey->evidence->processes.count == process_count)
+        finish(&importer, start_python(&importer, NULL));
+    VEC_EACH_POINTER(package, importer.files.packages)
+        import_optional(
+            &importer, package,
+            python_framework(python,
+                             row_text(framework_holding(&importer, package->name), "package")));
+}

@@ -1,0 +1,13 @@
+/* Python environments and wheels, read without starting Python. */
+#pragma once
+
+#include "collect/survey.h"
+
+/* The environment of an interpreter or a folder; NULL when it is neither. */
+struct python_environment *python_find(struct survey *survey, const char *path);
+/* The one that this shell has activated, or NULL. */
+struct python_environment *python_find_active(struct survey *survey);
+/* Models the import of each of its packages. */
+void python_collect(struct survey *survey, struct python_environment *python);
+/* The same for a wheel alone, whose declared dependencies count as present. */
+bool python_collect_wheel(struct survey *survey, const char *path, struct error *error);

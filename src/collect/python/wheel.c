@@ -1,0 +1,96 @@
+/* A wheel that is not installed. Only its declared dependencies say what will be around it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/packages/records.h"
+#include "collect/python/files.h"
+#include "collect/python/python.h"
+#include "facts/libraries.h"
+#include "fs/zip.h"
+#include "loader/system.h"
+
+enum { LARGEST_METADATA = 4 << 20 };
+
+struct wheel {
+    str_list requires;
+    struct map own_files;
+};
+
+static bool brings(const char *required, const char *library)
+{
+    const struct row *framework = table_match("frameworks", "wheels", required);
+    if (framework && python_framework_providing(library) == framework)
+        return true;
+    if (library_by_name(library))
+        return str_list_has(str_words(row_text(soname_row(library), "pypi_wheels"), ","),
+                            required) ||
+               row_text(framework, "libraries") || str_equal(required, "cuda-toolkit") ||
+               (!row_text(soname_row(library), "pypi_wheels") &&
+                str_contains(required, row_text(library_by_name(library), "product")));
+    /* libcudf.so comes with libcudf-cu12, and libarrow.so with pyarrow. */
+    const char *word = pattern_capture("^lib([a-z0-9]{3,})", library);
+    return word && str_contains(required, word);
+}
+
+static bool is_promised(const void *context, const char *name)
+{
+    const struct wheel *wheel = context;
+    if (strchr(name, '/') || map_get(&wheel->own_files, name) || library_is_driver_part(name))
+        return false;
+    VEC_EACH_POINTER(required, wheel->requires)
+        if (brings(required, name))
+            return true;
+    return false;
+}
+
+/* False when it has no METADATA that can be read. */
+static bool read_wheel(const struct zip *zip, struct wheel *wheel)
+{
+    bool has_metadata = false;
+    zip_entry_list entries = zip_entries(zip);
+    VEC_EACH(entry, entries) {
+        map_put(&wheel->own_files, path_name(entry->name), wheel);
+        if (!pattern_matches("^[^/]+\\.dist-info/METADATA$", entry->name))
+            continue;
+        struct bytes metadata = zip_load(entry, LARGEST_METADATA);
+        str_list lines = str_words((const char *)metadata.data, "\n");
+        has_metadata = metadata.data;
+        VEC_EACH_POINTER(line, lines) {
+            const char *name = pattern_capture("^Requires-Dist:\\s*([\\w.-]+)", line);
+            if (name)
+                str_list_add_once(&wheel->requires, pip_normal_name(name));
+        }
+        free((void *)metadata.data);
+    }
+    return has_metadata;
+}
+
+bool python_collect_wheel(struct survey *survey, const char *path, struct error *error)
+{
+    struct zip *zip = zip_open(survey->base, path, error);
+    if (!zip)
+        return false;
+    struct wheel *wheel = ARENA_NEW(struct wheel);
+    if (!read_wheel(zip, wheel))
+        survey_add_gap(survey, str_format("the dependencies of %s", path),
+                       "its METADATA is absent or damaged");
+    const char *platform = pattern_capture(
+        "linux\\w*?_(x86_64|aarch64|ppc64le|s390x|i686|armv7l)\\.whl$|-(?:win|macosx)[^-]*$",
+        path_name(path));
+    if (platform && !row_is(loader_system_read(survey->base, NULL).processor, "platform", platform))
+        return error_set(error, "it is a wheel for another kind of system (%s)",
+                         platform + (*platform == '-'));
+
+    struct python_environment *python = ARENA_NEW(struct python_environment);
+    const char *top = survey_mount(survey, path, zip_view(zip, NULL));
+    *python =
+        (struct python_environment){.kind = "wheel", .prefix = top, .sites = str_list_of(top)};
+    str_list_add_all(&python->sites, fs_glob_in(survey->setup.fs, top, "*.data/p*lib"));
+    survey->setup.is_promised = is_promised;
+    survey->setup.context = wheel;
+    python_collect(survey, python);
+    return true;
+}

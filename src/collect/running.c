@@ -1,0 +1,164 @@
+#include "collect/running.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "binary/identify.h"
+#include "collect/program.h"
+#include "facts/libraries.h"
+
+enum { LARGEST_MAPS = 64 << 20, LARGEST_ENVIRONMENT = 4 << 20 };
+static const char deleted_mark[] = " (deleted)";
+
+struct inspection {
+    struct survey *survey;
+    const char *folder; /* /proc/PID */
+    const char *root;   /* the prefix that leads to its own files */
+    struct process_image *image;
+    struct map by_path;
+    VEC(struct elf_file *) files; /* one for each object; NULL where it cannot be read */
+};
+
+static struct elf_file *open_or_null(const struct inspection *inspection, const char *path)
+{
+    struct elf_file *elf;
+    return elf_open(inspection->survey->base, path, &elf, NULL) == ELF_OK ? elf : NULL;
+}
+
+static void look_for_replacement(const struct inspection *inspection, struct object *object)
+{
+    const char *names[] = {path_name(object->path), object->soname,
+                           pattern_capture("^.*\\.so\\.\\d+", object->name),
+                           str_format("%s.so.1", library_stem(object->name))};
+    for (size_t i = 0; i < COUNT_OF(names) && !object->is_replaced; i++) {
+        if (!names[i] || str_starts(names[i], ".nfs"))
+            continue;
+        const char *path =
+            str_format("%s%s/%s", inspection->root, path_folder(object->path), names[i]);
+        struct elf_file *elf = open_or_null(inspection, path);
+        object->is_replaced = fs_exists(inspection->survey->base, path);
+        if (elf)
+            object->replacement_version = identify_library(elf, path).version;
+    }
+}
+
+static void add_mapping(struct inspection *inspection, const char *range, const char *shown,
+                        bool is_program)
+{
+    if (map_get(&inspection->by_path, shown))
+        return;
+    struct object *object = ARENA_NEW(struct object);
+    map_put(&inspection->by_path, shown, object);
+    bool is_unlinked = str_ends(shown, deleted_mark);
+    const char *path = str_slice(shown, strlen(shown) - (is_unlinked ? strlen(deleted_mark) : 0));
+    /* Only root may open map_files. */
+    struct elf_file *elf = open_or_null(
+        inspection, is_program    ? path_join(inspection->folder, "exe")
+                    : is_unlinked ? str_format("%s/map_files/%s", inspection->folder, range)
+                                  : str_format("%s%s", inspection->root, path));
+    if (!elf && !is_program && !str_contains(path_name(path), ".so"))
+        return;
+    *object = (struct object){.name = str_or(elf ? elf->soname : NULL, path_name(path)),
+                              .path = path,
+                              .real_path = path,
+                              .soname = elf ? elf->soname : NULL,
+                              .via = is_program ? VIA_TARGET : VIA_MAPPED,
+                              .worst = SEVERITY_ERROR,
+                              /* NFS keeps a file that is in use under a new name. */
+                              .is_deleted = is_unlinked || str_starts(path_name(path), ".nfs")};
+    if (elf) {
+        program_read_file(inspection->survey->base, object, elf);
+        inspection->image->processor = row_text(elf->processor, "name");
+    } else {
+        object->identity = identify_name(path);
+        if (object->identity.component)
+            survey_add_gap(inspection->survey, str_format("the version of %s", path),
+                           "the file that is mapped cannot be read%s",
+                           is_unlinked ? " without root" : "");
+    }
+    if (object->is_deleted)
+        look_for_replacement(inspection, object);
+    VEC_PUSH(inspection->image->objects, object);
+    VEC_PUSH(inspection->files, elf);
+}
+
+/* A library that is mapped and that nothing needs was opened, by its own product if that is there.
+ */
+static void connect_objects(const struct inspection *inspection)
+{
+    object_list objects = inspection->image->objects;
+    for (size_t i = 0; i < objects.count; i++)
+        VEC_EACH_POINTER(other, objects) {
+            const struct elf_file *elf = inspection->files.items[i];
+            struct object *user = objects.items[i];
+            const struct row *main_part = library_by_component(other->identity.component);
+            bool is_needed = elf && str_list_has(elf->needed, other->name);
+            bool is_its_part = row_is(main_part, "stem", library_stem(user->name)) &&
+                               !row_is(main_part, "stem", library_stem(other->name));
+            if (other == user || other->via == VIA_TARGET || !(is_needed || is_its_part))
+                continue;
+            VEC_PUSH(user->needs, (struct dependency){other->name, other, !is_needed});
+        }
+    object_list reached = {0};
+    for (size_t i = 0; i < objects.count; i++) {
+        size_t next = reached.count;
+        if (!object_list_has(reached, objects.items[i]))
+            VEC_PUSH(reached, objects.items[i]);
+        for (; next < reached.count; next++)
+            VEC_EACH(need, reached.items[next]->needs)
+                if (!object_list_has(reached, need->object)) {
+                    need->object->needed_by = reached.items[next];
+                    VEC_PUSH(reached, need->object);
+                }
+    }
+}
+
+static void read_environment(const struct inspection *inspection)
+{
+    struct environment *environment = &inspection->survey->evidence->environment;
+    struct bytes rest = fs_read_all(inspection->survey->base,
+                                    path_join(inspection->folder, "environ"), LARGEST_ENVIRONMENT);
+    environment->inherited = (str_list){0};
+    for (const char *setting; (setting = bytes_string(rest, 0));
+         rest = bytes_from(rest, strlen(setting) + 1))
+        VEC_PUSH(environment->inherited, setting);
+}
+
+bool running_collect(struct survey *survey, const char *pid, struct error *error)
+{
+    struct fs *fs = survey->base;
+    const char *folder = str_format("/proc/%s", pid);
+    struct inspection inspection = {survey, folder, path_join(folder, "root"),
+                                    ARENA_NEW(struct process_image)};
+    if (!fs_exists(fs, folder))
+        return error_set(error, "there is no such process");
+    struct fs_file file;
+    if (!fs_open(fs, path_join(folder, "maps"), &file, error))
+        return error_set(error,
+                         "its memory map cannot be read (%s); it takes its own user, or root",
+                         error->message);
+    fs_close(&file);
+    const char *program = fs_link_target(fs, path_join(folder, "exe"));
+    if (!program)
+        return error_set(error,
+                         "it has ended, is a part of the kernel, or belongs to another user");
+
+    inspection.image->kind = TARGET_RUNNING;
+    add_mapping(&inspection, NULL, program, true);
+    struct bytes maps = fs_load(fs, path_join(folder, "maps"), LARGEST_MAPS);
+    char *text = (char *)maps.data;
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        const char *path =
+            pattern_capture("^\\S+ ..x. \\S+ \\S+ \\d+ +(/(?!dev/(?!shm)|memfd:).*)", line);
+        if (path)
+            add_mapping(&inspection, str_slice(line, strcspn(line, " ")), path, false);
+    }
+    free((void *)maps.data);
+    connect_objects(&inspection);
+    read_environment(&inspection);
+    VEC_PUSH(survey->evidence->processes, inspection.image);
+    return true;
+}

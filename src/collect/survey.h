@@ -1,0 +1,39 @@
+/* What the collectors share while they examine one target. */
+#pragma once
+
+#include "base/map.h"
+#include "loader/loader.h"
+
+struct survey {
+    struct loader_setup setup; /* its view gains a mount for each archive that is opened */
+    struct fs *base;           /* the view without those */
+    struct evidence *evidence;
+    VEC(struct loader *) loaders;
+    struct map pip_sites, conda_prefixes; /* the records that have been read */
+    struct map known_gaps;
+};
+
+/* A process that has started `target`, or a plain program when that is NULL. */
+struct loader *survey_start(struct survey *survey, struct elf_file *target, const char *path);
+/* A plain program with the C library loaded, standing in for a host that is not at hand. */
+struct loader *survey_start_host(struct survey *survey, enum target_kind kind);
+/* Opens a file as its program would, by its path. The request's names are not used. */
+struct object *survey_open(struct loader *loader, const char *path, struct dlopen_request request);
+/* Examines what has loaded, and adds the process to the evidence. */
+struct process_image *survey_finish(struct survey *survey, struct loader *loader);
+/* All of that for one program or library. NULL when the file is neither, sound or damaged. */
+struct process_image *survey_file(struct survey *survey, const char *path, struct error *error);
+
+/* Shows an archive's entries below the archive's own path, which it returns without links. */
+const char *survey_mount(struct survey *survey, const char *path, struct fs *entries);
+void survey_add_gap(struct survey *survey, const char *what, const char *why_format, ...)
+    PRINTF_LIKE(3, 4);
+const char *survey_variable(const struct survey *survey, const char *name);
+/* From the working folder. */
+const char *survey_absolute(const struct survey *survey, const char *path);
+/* The folders of PATH. */
+str_list survey_search_path(const struct survey *survey);
+/* A program by its path, or by its name on PATH; NULL when there is none. */
+const char *survey_which(const struct survey *survey, const char *name);
+/* The existing paths for a table's pattern, which may start with a $VARIABLE. */
+str_list survey_places(const struct loader_setup *setup, const char *pattern);

@@ -1,0 +1,195 @@
+#include "collect/toolchain.h"
+
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/releases.h"
+#include "loader/system.h"
+
+enum { LARGEST_HEADER = 2 << 20, LARGEST_SCRIPT = 1 << 16 };
+static const char banner[] = "Cuda compilation tools, release (\\d+\\.\\d+)";
+
+static const char *search_file(struct fs *fs, const char *path, size_t limit, const char *pattern)
+{
+    struct bytes text = path ? fs_load(fs, path, limit) : (struct bytes){0};
+    const char *found = text.data ? pattern_capture_bytes(pattern, text) : NULL;
+    free((void *)text.data);
+    return found;
+}
+
+static const char *find_header(struct fs *fs, const char *folder, const char *name)
+{
+    const char *places[] = {"include", "targets/*/include",
+                            str_ends(folder, "/nvidia-cuda-toolkit") ? "../../include" : NULL};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        str_list found =
+            places[i] ? fs_glob_in(fs, folder, path_join(places[i], name)) : (str_list){0};
+        if (found.count)
+            return found.items[0];
+    }
+    return NULL;
+}
+
+static const char *version_of_tool(struct fs *fs, const char *path)
+{
+    struct elf_file *elf;
+    if (elf_open(fs, path, &elf, NULL) != ELF_OK)
+        return search_file(fs, path, LARGEST_SCRIPT, banner);
+    return elf_scan_pattern(elf, elf_section(elf, ".rodata"), banner);
+}
+
+/* From its files; nothing is run. */
+static const char *read_version(struct fs *fs, const char *folder)
+{
+    const char *version = version_of_tool(fs, path_join(folder, "bin/nvcc"));
+    if (!version)
+        version = search_file(fs, path_join(folder, "version.json"), LARGEST_SCRIPT,
+                              "\"cuda\"\\s*:\\s*\\{[^}]*\"version\"\\s*:\\s*\"(\\d+\\.\\d+)");
+    if (!version)
+        version = search_file(fs, path_join(folder, "version.txt"), LARGEST_SCRIPT,
+                              "CUDA Version (\\d+\\.\\d+)");
+    static const char *const headers[] = {"cuda_runtime_api.h", "cuda.h"};
+    for (size_t i = 0; i < COUNT_OF(headers) && !version; i++) {
+        const char *number = search_file(fs, find_header(fs, folder, headers[i]), LARGEST_HEADER,
+                                         "#define\\s+CUDA(?:RT)?_VERSION\\s+(\\d{4,5})\\b");
+        version = number ? version_from_cuda_number(str_number(number)) : NULL;
+    }
+    return version ? version : version_of_tool(fs, path_join(folder, "bin/ptxas"));
+}
+
+/* The toolkit's own header outranks the table: it may be newer, or patched. */
+static void read_limits(struct fs *fs, struct toolkit *toolkit)
+{
+    const char *header = str_or(find_header(fs, toolkit->folder, "crt/host_config.h"),
+                                find_header(fs, toolkit->folder, "host_config.h"));
+    TABLE_EACH(row, "toolkits")
+        if (!header && version_agrees(row_text(row, "release"), toolkit->version)) {
+            toolkit->max_gcc = row_number(row, "max_gcc_major");
+            toolkit->max_clang = row_number(row, "max_clang_major");
+        }
+    if (!header)
+        return;
+    toolkit->max_gcc =
+        str_number(search_file(fs, header, LARGEST_HEADER, "#if __GNUC__ > (\\d+)[^#]*#error"));
+    int refused = str_number(
+        search_file(fs, header, LARGEST_HEADER,
+                    "#if \\(__clang_major__ >= +(\\d+)\\)[^#]*#error -- unsupported clang"));
+    toolkit->max_clang = refused ? refused - 1 : 0;
+}
+
+/* Through links, and through a script such as Debian's that hands over to the real one. */
+static const char *folder_of_nvcc(struct fs *fs, const char *nvcc)
+{
+    const char *inner =
+        search_file(fs, nvcc, LARGEST_SCRIPT, "(?s)\\A#!.*?\\bexec +\"?(/[^\\s\"$]+/nvcc)\\b");
+    const char *real = fs_resolve(fs, inner && fs_exists(fs, inner) ? inner : nvcc, NULL);
+    return real ? path_folder(path_folder(real)) : NULL;
+}
+
+static const char *found_by(const struct survey *survey, const char *version, const char *otherwise)
+{
+    str_list modules = str_words(survey_variable(survey, "LOADEDMODULES"), ":");
+    VEC_EACH_POINTER(module, modules)
+        if (version_agrees(pattern_capture("(?i)cuda[\\w-]*?/(?:.*_)?(\\d+\\.\\d+)", module),
+                           version))
+            return str_format("%s, from the module %s", otherwise, module);
+    return otherwise;
+}
+
+static struct toolkit *add_toolkit(struct survey *survey, struct toolchain *toolchain,
+                                   const char *place, const char *found)
+{
+    struct fs *fs = survey->base;
+    const char *nvcc = path_join(place, "bin/nvcc");
+    bool has_nvcc = fs_exists(fs, nvcc);
+    const char *folder = has_nvcc ? folder_of_nvcc(fs, nvcc) : fs_resolve(fs, place, NULL);
+    VEC_EACH_POINTER(known, toolchain->toolkits)
+        if (str_equal(known->folder, folder))
+            return known;
+    const char *version = folder ? read_version(fs, folder) : NULL;
+    if (!folder || (!version && !has_nvcc))
+        return NULL;
+    struct toolkit *toolkit = ARENA_NEW(struct toolkit);
+    *toolkit =
+        (struct toolkit){folder, version, has_nvcc ? nvcc : NULL,
+                         str_equal(found, "PATH") ? found_by(survey, version, found) : found};
+    read_limits(fs, toolkit);
+    VEC_PUSH(toolchain->toolkits, toolkit);
+    return toolkit;
+}
+
+static void find_toolkits(struct survey *survey, struct toolchain *toolchain,
+                          const struct python_environment *python)
+{
+    str_list folders = survey_search_path(survey);
+    VEC_EACH_POINTER(folder, folders) {
+        const char *place = fs_exists(survey->base, path_join(folder, "nvcc"))
+                                ? folder_of_nvcc(survey->base, path_join(folder, "nvcc"))
+                                : NULL;
+        struct toolkit *toolkit = place ? add_toolkit(survey, toolchain, place, "PATH") : NULL;
+        if (!toolkit || toolchain->active)
+            continue;
+        toolkit->nvcc = path_join(folder, "nvcc");
+        toolchain->active = toolkit;
+        toolchain->is_on_path = true;
+    }
+    TABLE_EACH(row, "toolkit-places") {
+        const char *name =
+            row_is(row, "steers_builds", "yes") ? row_text(row, "pattern") + 1 : NULL;
+        const char *value = name ? survey_variable(survey, name) : NULL;
+        struct toolkit *toolkit = NULL;
+        str_list places = survey_places(&survey->setup, row_text(row, "pattern"));
+        VEC_EACH_POINTER(place, places)
+            toolkit = add_toolkit(survey, toolchain, place, row_text(row, "found"));
+        if (value)
+            VEC_PUSH(toolchain->variables,
+                     (struct toolkit_variable){name, value, toolkit, places.count});
+        if (value && toolkit && toolkit->nvcc && !toolchain->active)
+            toolchain->active = toolkit;
+    }
+    for (size_t i = 0; python && i < python->sites.count; i++) {
+        str_list places = fs_glob_in(survey->base, python->sites.items[i], "nvidia/cu*/bin");
+        VEC_EACH_POINTER(place, places)
+            add_toolkit(survey, toolchain, path_folder(place), "pip");
+    }
+}
+
+/* conda's compilers bring the headers of an older glibc. */
+static const char *read_glibc(struct fs *fs, const char *compiler)
+{
+    const char *real = compiler ? fs_resolve(fs, compiler, NULL) : NULL;
+    str_list own = real ? fs_glob_in(fs, path_folder(path_folder(real)),
+                                     "*-conda*-linux-gnu/sysroot/usr/include/features.h")
+                        : (str_list){0};
+    const char *minor = search_file(fs, own.count ? own.items[0] : "/usr/include/features.h",
+                                    LARGEST_HEADER, "#\\s*define\\s+__GLIBC_MINOR__\\s+(\\d+)");
+    return minor ? str_format("2.%s", minor) : loader_system_read(fs, NULL).version;
+}
+
+static void find_conflict(struct fs *fs, struct toolkit *toolkit, const char *glibc)
+{
+    TABLE_EACH(row, "glibc-conflicts") {
+        if (!version_within(glibc, row_text(row, "glibc"), NULL) ||
+            !version_below(toolkit->version, row_text(row, "mended_in")))
+            continue;
+        const char *header = find_header(fs, toolkit->folder, row_text(row, "header"));
+        if (header && !search_file(fs, header, LARGEST_HEADER, row_text(row, "unmended")))
+            continue;
+        toolkit->header_conflict = row_text(row, "functions");
+        toolkit->conflict_header = header;
+    }
+}
+
+void toolchain_collect(struct survey *survey, const struct python_environment *python)
+{
+    struct toolchain *toolchain = ARENA_NEW(struct toolchain);
+    find_toolkits(survey, toolchain, python);
+    compilers_collect(survey, toolchain);
+    toolchain->glibc = read_glibc(survey->base, toolchain->compiler.path);
+    VEC_EACH_POINTER(toolkit, toolchain->toolkits)
+        find_conflict(survey->base, toolkit, toolchain->glibc);
+    survey->evidence->toolchain = toolchain;
+}

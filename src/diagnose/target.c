@@ -1,0 +1,144 @@
+#include "diagnose/target.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/folder.h"
+#include "collect/java/java.h"
+#include "collect/link_input.h"
+#include "collect/program.h"
+#include "collect/python/python.h"
+#include "collect/running.h"
+#include "collect/toolchain.h"
+#include "fs/zip.h"
+
+/* A bare name is a file in the working folder, else a program on PATH. */
+static const char *locate(const struct diagnosis_request *request, const struct survey *survey,
+                          const char *target)
+{
+    const char *path = survey_absolute(survey, target);
+    if (fs_exists(request->fs, path))
+        return path;
+    if (request->root) { /* the shell completes a path from outside the root */
+        const char *outside = path_tidy(path_join(request->host_folder, target));
+        const char *folder = fs_resolve(fs_host(), path_folder(outside), NULL);
+        const char *whole = folder ? path_join(folder, path_name(outside)) : NULL;
+        if (str_starts(whole, str_format("%s/", request->root)))
+            return whole + strlen(request->root);
+    }
+    return str_or(survey_which(survey, target), path);
+}
+
+static void collect_environment(struct survey *survey, struct python_environment *python,
+                                bool is_whole)
+{
+    python_collect(survey, python);
+    if (is_whole && str_equal(python->kind, "conda"))
+        folder_collect_cuda(survey, python->prefix);
+}
+
+static void collect_machine(struct survey *survey)
+{
+    struct loader *loader = survey_start(survey, NULL, NULL);
+    program_open_driver(loader);
+    survey_finish(survey, loader);
+    struct python_environment *python = python_find_active(survey);
+    toolchain_collect(survey, python);
+    if (python)
+        collect_environment(survey, python, true);
+}
+
+static const char *pom_among_targets(const struct diagnosis_request *request,
+                                     const struct survey *survey)
+{
+    VEC_EACH_POINTER(target, request->all_targets)
+        if (java_is_pom(request->fs, locate(request, survey, target)))
+            return locate(request, survey, target);
+    return NULL;
+}
+
+static bool is_wheel(struct fs *fs, const char *path)
+{
+    if (str_ends(path, ".whl") || str_ends(path, ".jar"))
+        return str_ends(path, ".whl");
+    const struct zip *zip = zip_open(fs, path, NULL);
+    zip_entry_list entries = zip ? zip_entries(zip) : (zip_entry_list){0};
+    VEC_EACH(entry, entries)
+        if (pattern_matches("^[^/]+\\.dist-info/WHEEL$", entry->name))
+            return true;
+    return false;
+}
+
+static bool collect_folder(struct survey *survey, const char *path, struct error *error)
+{
+    const char *pom = path_join(path, "pom.xml");
+    const char *cache = str_ends(path, "/.javacpp") ? path_join(path, "cache") : path;
+    survey->evidence->subject = SUBJECT_JAVA;
+    if (java_is_cache(survey->base, cache)) {
+        java_collect_cache(survey, cache);
+        return true;
+    }
+    if (fs_exists(survey->base, pom))
+        return java_collect_pom(survey, pom, error) ||
+               error_set(error, "pom.xml: %s", error->message);
+    survey->evidence->subject = SUBJECT_FOLDER;
+    return folder_collect(survey, path, error);
+}
+
+static bool collect_path(const struct diagnosis_request *request, struct survey *survey,
+                         struct error *error)
+{
+    struct evidence *evidence = survey->evidence;
+    struct fs *fs = request->fs;
+    const char *path = locate(request, survey, request->target);
+    struct python_environment *python = python_find(survey, path);
+    bool is_elf = bytes_starts(fs_read_all(fs, path, SELFMAG), ELFMAG);
+    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
+    evidence->subject = SUBJECT_PYTHON;
+    if (python) {
+        collect_environment(survey, python, fs_is_folder(fs, path));
+        return true;
+    }
+    if (fs_is_folder(fs, path))
+        return collect_folder(survey, path, error);
+    if (!is_elf && fs_exists(fs, path) &&
+        (zip_has_mark(fs, path) || pattern_matches("\\.([jw]ar|whl)$", path))) {
+        if (is_wheel(fs, path))
+            return python_collect_wheel(survey, path, error);
+        evidence->subject = SUBJECT_JAVA;
+        return java_collect_class_path(survey, str_list_of(path),
+                                       pom_among_targets(request, survey), error);
+    }
+    evidence->subject = SUBJECT_JAVA;
+    if (!is_elf && java_is_pom(fs, path))
+        return java_collect_pom(survey, path, error);
+    evidence->subject = SUBJECT_FILE;
+    return link_input_is(fs, path) ? link_input_collect(survey, path, error)
+                                   : survey_file(survey, path, error) != NULL;
+}
+
+bool target_collect(const struct diagnosis_request *request, struct survey *survey,
+                    struct error *error)
+{
+    struct evidence *evidence = survey->evidence;
+    struct error why = {0};
+    bool is_done = true;
+    if (!request->target) {
+        collect_machine(survey);
+    } else if (!*request->target) {
+        return error_set(error, "a target's name is empty");
+    } else if (request->meaning == TARGET_IS_PID) {
+        evidence->subject = SUBJECT_PROCESS;
+        evidence->target = str_format("process %s", request->target);
+        is_done = running_collect(survey, request->target, &why);
+    } else if (request->meaning == TARGET_IS_CLASS_PATH) {
+        evidence->subject = SUBJECT_JAVA;
+        evidence->target = "the class path";
+        is_done = java_collect_class_path(survey, str_words(request->target, ":"),
+                                          pom_among_targets(request, survey), &why);
+    } else {
+        is_done = collect_path(request, survey, &why);
+    }
+    return is_done || error_set(error, "cannot check %s: %s", evidence->target, why.message);
+}

@@ -1,0 +1,12 @@
+/* Where a file came from. */
+#pragma once
+
+struct package {
+    const char *manager; /* "dpkg", "rpm", "pip", "conda", "spack", "maven", or a layout's name */
+    const char *name, *version;
+};
+
+/* "conda:libcublas"; NULL for NULL. */
+const char *package_id(const struct package *package);
+/* "libcublas 12.9.1.4, from conda" */
+const char *package_describe(const struct package *package);

@@ -1,0 +1,43 @@
+/* A Python environment or a wheel. What its imports load is in the evidence's processes. */
+#pragma once
+
+#include "evidence/object.h"
+
+/* A package that data/frameworks knows. */
+struct framework {
+    const char *name, *folder, *version, *cuda;
+    bool uses_cuda, uses_other_gpus;
+};
+
+/* Two wheels that install different libraries under the same paths. */
+struct clash {
+    const struct package *first, *second;
+    const struct package *winner; /* whose files are there; NULL when that does not show */
+    bool is_mixed;                /* some of each */
+    str_list paths;
+};
+
+/* A package whose extension modules are all for another Python. */
+struct stranded_package {
+    const char *name, *module, *version;
+    const struct package *package;
+};
+
+struct python_environment {
+    const char *kind; /* "venv", "uv", "conda", "system", "folder" or "wheel" */
+    const char *prefix, *interpreter, *version;
+    const char *lost_interpreter; /* a link whose target is gone */
+    str_list sites;               /* the folders of sys.path, without the standard library */
+    size_t module_count;
+    VEC(struct framework) frameworks;
+    VEC(struct clash) clashes;
+    VEC(struct stranded_package) stranded;
+};
+
+const struct framework *python_framework(const struct python_environment *python, const char *name);
+/* The path below the folder of sys.path that holds it, or NULL. */
+const char *python_relative(const struct python_environment *python, const char *path);
+/* Whether LD_LIBRARY_PATH brought it in from outside the environment. */
+bool python_is_intruder(const struct python_environment *python, const struct object *object);
+/* The start of a command for this environment, such as "uv pip install --python /env". */
+const char *python_pip(const struct python_environment *python, const char *verb);

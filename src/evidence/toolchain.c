@@ -1,0 +1,14 @@
+#include "evidence/toolchain.h"
+
+bool toolkit_accepts(const struct toolkit *toolkit, const struct compiler *compiler)
+{
+    int limit = compiler->is_clang ? toolkit->max_clang : toolkit->max_gcc;
+    return !limit || str_number(compiler->version) <= limit;
+}
+
+const char *compiler_describe(const struct compiler *compiler)
+{
+    return compiler->version
+               ? str_format("%s %s", compiler->is_clang ? "Clang" : "GCC", compiler->version)
+               : "of an unknown version";
+}

@@ -1,0 +1,82 @@
+/* The first line of a report: what the target is. */
+#include "report/text.h"
+
+static const char *counted(size_t count, const char *one, const char *several)
+{
+    return str_format("%zu %s", count, count == 1 ? one : several);
+}
+
+static const char *describe_process(const struct process_image *process)
+{
+    static const char *const kinds[] = {[TARGET_PROGRAM] = "program",
+                                        [TARGET_STATIC_PROGRAM] = "static program",
+                                        [TARGET_LIBRARY] = "library",
+                                        [TARGET_RUNNING] = "program"};
+    size_t loaded = 0;
+    bool has_cuda = process_uses_driver(process);
+    VEC_EACH_POINTER(object, process->objects) {
+        loaded += object->state == OBJECT_LOADED && object->via != VIA_TARGET;
+        has_cuda |= object->identity.component != NULL;
+    }
+    if (!process->processor)
+        return NULL;
+    bool is_running = process->kind == TARGET_RUNNING;
+    return str_format("%s %s%s%s, %s %s%s", process->processor, kinds[process->kind],
+                      is_running ? " " : "", is_running ? process->objects.items[0]->path : "",
+                      is_running ? "has loaded" : "loads", counted(loaded, "library", "libraries"),
+                      has_cuda ? "" : ", none of them CUDA's");
+}
+
+static const char *describe_python(const struct python_environment *python)
+{
+    const char *modules = counted(python->module_count, "extension module", "extension modules");
+    if (str_equal(python->kind, "wheel"))
+        return str_format("a wheel with %s", modules);
+    if (!python->version)
+        return str_format("%s environment, %s", python->kind,
+                          python->module_count ? modules : "without Python");
+    return str_format("%s environment, Python %s, %s", python->kind, python->version, modules);
+}
+
+static const char *describe_java(const struct evidence *evidence)
+{
+    const struct class_path *first =
+        evidence->class_paths.count ? evidence->class_paths.items[0] : NULL;
+    if (!first || first->source == JAVA_CACHE)
+        return str_format("the JavaCPP cache, with %s of the CUDA preset",
+                          counted(evidence->class_paths.count, "version", "versions"));
+    if (first->source == JAVA_POM)
+        return str_format("a Maven project with %s",
+                          counted(first->artifacts.count, "dependency", "dependencies"));
+    return counted(first->jar_count, "jar", "jars");
+}
+
+static const char *describe(const struct evidence *evidence)
+{
+    const struct link_input *input = evidence->link_input;
+    if (input)
+        return input->is_archive ? str_format("a static archive of %s",
+                                              counted(input->member_count, "object", "objects"))
+                                 : "an object file";
+    switch (evidence->subject) {
+    case SUBJECT_PYTHON: return describe_python(evidence->python);
+    case SUBJECT_JAVA: return describe_java(evidence);
+    case SUBJECT_FOLDER:
+        return str_format("a folder, in which %s checked",
+                          counted(evidence->processes.count, "program or library was",
+                                  "programs and libraries were"));
+    default: return describe_process(evidence->processes.items[0]);
+    }
+}
+
+void text_heading(const struct terminal *terminal, const struct evidence *evidence)
+{
+    const struct machine *machine = &evidence->machine;
+    terminal_write(terminal, INK_BOLD, "%s",
+                   str_or(evidence->target, machine->given ? "the given machine" : "this machine"));
+    if (evidence->target && describe(evidence))
+        terminal_write(terminal, INK_PLAIN, ": %s", describe(evidence));
+    else if (!evidence->target && (machine->is_wsl || machine->is_container))
+        terminal_write(terminal, INK_PLAIN, " (%s)", machine->is_wsl ? "WSL 2" : "a container");
+    terminal_end_line(terminal);
+}

@@ -1,0 +1,34 @@
+/* A container's own limits. A GPU that was not passed in is the host's rules'. */
+#include "rules/judge.h"
+
+enum { DOCKER_SHM_KIB = 64 * 1024 };
+
+/* NCCL's ranks and PyTorch's loader workers talk through /dev/shm. */
+static bool shares_memory(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes)
+        if (process_find(process, "nccl"))
+            return true;
+    return false;
+}
+
+void rules_container(struct judge *judge)
+{
+    const struct machine *machine = judge->machine;
+    bool is_machine = judge->evidence->subject == SUBJECT_MACHINE;
+    if (!machine->shm_kib || machine->shm_kib > DOCKER_SHM_KIB ||
+        !(is_machine || shares_memory(judge->evidence)))
+        return;
+    struct finding *finding =
+        finding_add(judge->conclusions,
+                    is_machine && machine_is_known(machine) ? SEVERITY_WARNING : SEVERITY_NOTE,
+                    "container-shm-too-small", "this container's /dev/shm holds only %lu MB",
+                    machine->shm_kib / 1024);
+    finding_add_evidence(
+        finding, "NCCL, MPI and PyTorch's DataLoader pass data between processes through it");
+    finding->symptom =
+        "a run with several processes stops with \"Bus error\" or \"No space left on device\"";
+    finding_add_fix(finding, NULL,
+                    "start the container with --shm-size=8g or --ipc=host; in Kubernetes, mount an "
+                    "emptyDir with medium: Memory on /dev/shm");
+}

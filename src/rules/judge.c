@@ -1,0 +1,71 @@
+/* What the rule families share. */
+#include "rules/judge.h"
+#include "base/version.h"
+#include "facts/libraries.h"
+
+void judge_blame(struct judge *judge, const struct object *object, struct finding *finding)
+{
+    VEC_PUSH(judge->blames, (struct blame){object, finding});
+}
+
+struct finding *judge_finding_for(const struct judge *judge, const struct object *object)
+{
+    VEC_EACH(blame, judge->blames)
+        if (blame->object == object)
+            return blame->finding;
+    return NULL;
+}
+
+bool judge_is_sound(const struct judge *judge, const struct object *object)
+{
+    return object->state == OBJECT_LOADED && object->identity.component &&
+           !judge_finding_for(judge, object);
+}
+
+const char *judge_variable(const struct judge *judge, const char *name)
+{
+    return environment_get(&judge->evidence->environment, name);
+}
+
+const char *judge_built_with(const struct object *object)
+{
+    const char *built =
+        version_cut(version_newer(object->code.toolkit, object->code.static_cudart), 2);
+    VEC_EACH(need, object->needs)
+        if (!built && object_is(need->object, "cudart"))
+            built = version_cut(row_text(soname_row(need->name), "first_cuda"), 1);
+    return built;
+}
+
+const struct object *judge_user_of(const struct object *object)
+{
+    while (object && object->identity.component)
+        object = object->needed_by;
+    return object;
+}
+
+bool judge_is_hosted(const struct judge *judge)
+{
+    return judge->process->kind == TARGET_IMPORT || judge->process->kind == TARGET_JNI;
+}
+
+bool judge_lacks_a_dependency(const struct judge *judge, const struct object *object)
+{
+    object_list reached = judge->process->objects;
+    if (judge_is_hosted(judge)) {
+        while (object->needed_by && !object_is_opened_by_name(object))
+            object = object->needed_by;
+        reached = (object_list){0};
+        VEC_PUSH(reached, (struct object *)object);
+        VEC_EACH_POINTER(member, reached)
+            VEC_EACH(need, member->needs)
+                if (!need->by_dlopen && !object_list_has(reached, need->object))
+                    VEC_PUSH(reached, need->object);
+    }
+    VEC_EACH_POINTER(member, reached)
+        if ((!object_is_present(member) || member->via == VIA_PROMISED) &&
+            (judge_is_hosted(judge) || !object_is_opened_by_name(member)) &&
+            member->via != VIA_PRELOAD && !object_is(member, "libcuda"))
+            return true;
+    return false;
+}

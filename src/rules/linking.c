@@ -1,0 +1,95 @@
+/* What an object file or a static archive asks of the link. */
+#include "base/demangle.h"
+#include "base/escape.h"
+#include "base/path.h"
+#include "facts/libraries.h"
+#include "rules/judge.h"
+
+static const char device_link[] = "-dlink";
+
+static str_list symbols_for(const struct link_input *input, const char *flags)
+{
+    str_list symbols = {0};
+    VEC_EACH_POINTER(symbol, input->undefined)
+        if (str_equal(symbol_link_flags(symbol), flags))
+            VEC_PUSH(symbols, symbols.count < 3 ? demangle(symbol) : symbol);
+    return symbols;
+}
+
+static str_list flags_in_order(const struct link_input *input)
+{
+    str_list wanted = {0};
+    str_list ordered = {0};
+    VEC_EACH_POINTER(symbol, input->undefined)
+        str_list_add_once(&wanted, symbol_link_flags(symbol));
+    VEC_EACH_POINTER(flags, wanted)
+        if (!table_find("link-order", "flag", flags) && !str_equal(flags, device_link))
+            VEC_PUSH(ordered, flags);
+    TABLE_EACH(row, "link-order")
+        if (str_list_has(wanted, row_text(row, "flag")))
+            VEC_PUSH(ordered, row_text(row, "flag"));
+    return ordered;
+}
+
+static void report_flags(struct judge *judge, const struct link_input *input)
+{
+    str_list flags = flags_in_order(input);
+    bool uses_cuda = false;
+    VEC_EACH_POINTER(flag, flags)
+        uses_cuda |= table_find("libraries", "link_flag", flag) != NULL;
+    if (!uses_cuda)
+        return;
+    const char *line = str_join(flags, " ");
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library",
+                    "%s must be linked with %s, in this order", path_name(input->path), line);
+    VEC_EACH_POINTER(flag, flags)
+        finding_add_evidence(finding, "%s for %s", flag,
+                             str_join_some(symbols_for(input, flag), 3));
+    finding->symptom =
+        "without them, or with them before it, the link stops with \"undefined reference\"";
+    bool needs_stubs = str_list_has(flags, "-lcuda") || str_list_has(flags, "-lnvidia-ml");
+    finding_add_fix(finding,
+                    str_format("%s -L\"$CUDA_HOME/lib64\"%s %s", escape_shell(input->path),
+                               needs_stubs ? " -L\"$CUDA_HOME/lib64/stubs\"" : "", line),
+                    "end the link line so%s",
+                    needs_stubs ? "; the stubs stand in for the driver's library where it is "
+                                  "absent, and must stay off the run-time path"
+                                : "");
+}
+
+static void report_device_link(struct judge *judge, const struct link_input *input)
+{
+    str_list symbols = symbols_for(input, device_link);
+    if (!symbols.count)
+        return;
+    struct finding *finding = finding_add(
+        judge->conclusions, SEVERITY_NOTE, "link-device-code",
+        "%s holds relocatable GPU code, so it needs a device link", path_name(input->path));
+    if (input->relocatable_members.count)
+        finding_add_evidence(finding, "compiled with -dc or -rdc=true: %s",
+                             str_join_some(input->relocatable_members, 4));
+    finding_add_evidence(finding, "nothing in it defines %s", symbols.items[0]);
+    finding->symptom =
+        "a host linker alone stops with \"undefined reference to __cudaRegisterLinkedBinary\"";
+    const char *arch = "";
+    VEC_EACH(group, judge->evidence->processes.items[0]->objects.items[0]->code.groups)
+        VEC_EACH(target, group->targets)
+            if (group->relocatable && target->kind == CODE_CUBIN) {
+                const char *flag =
+                    str_format(" -gencode arch=compute_%s,code=%s",
+                               code_target_name(target) + sizeof "sm", code_target_name(target));
+                arch = str_contains(arch, flag) ? arch : str_format("%s%s", arch, flag);
+            }
+    finding_add_fix(
+        finding, str_format("nvcc%s -dlink %s -o device_link.o", arch, escape_shell(input->path)),
+        "link with nvcc, or make this object and link it too, with -lcudadevrt");
+}
+
+void rules_linking(struct judge *judge)
+{
+    if (!judge->evidence->link_input)
+        return;
+    report_flags(judge, judge->evidence->link_input);
+    report_device_link(judge, judge->evidence->link_input);
+}

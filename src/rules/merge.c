@@ -1,0 +1,126 @@
+#include "rules/merge.h"
+
+#include "base/arena.h"
+
+enum { MOST_SHOWN = 4 };
+
+struct merged {
+    struct finding *finding;
+    const struct process_image *process;
+    str_list other_titles, affected;
+};
+
+static const char *title_key(const struct finding *finding)
+{
+    return str_format("%s %s", finding->id, finding->title);
+}
+
+/* Findings of one kind that one change mends have one cause. */
+static const char *fix_key(const struct finding *finding)
+{
+    const struct fix *fix = finding->fixes.items;
+    return fix && !str_equal(finding->id, "known-defect")
+               ? str_format("%s\n%s\n%s", finding->id, fix->text, str_or(fix->command, ""))
+               : title_key(finding);
+}
+
+static struct merged *find_same(const struct merger *merger, const struct finding *finding,
+                                const struct process_image *process)
+{
+    struct merged *same = map_get(&merger->by_key, title_key(finding));
+    if (!same)
+        same = map_get(&merger->by_key, fix_key(finding));
+    /* The rules have already joined what belongs together within one program. */
+    return same && (same->process != process || process->kind == TARGET_IMPORT) ? same : NULL;
+}
+
+static void add_finding(struct merger *merger, struct finding *finding,
+                        const struct process_image *process)
+{
+    struct merged *same = find_same(merger, finding, process);
+    if (same && process->ceiling == SEVERITY_NOTE && same->finding->severity > SEVERITY_NOTE)
+        return;
+    if (!same) {
+        same = ARENA_NEW(struct merged);
+        *same = (struct merged){finding, process};
+        VEC_PUSH(merger->merged, same);
+        map_put(&merger->by_key, fix_key(finding), same);
+    } else if (!map_get(&merger->by_key, title_key(finding))) {
+        VEC_PUSH(same->other_titles, finding->title);
+    }
+    map_put(&merger->by_key, title_key(finding), same);
+    if (finding->severity > same->finding->severity) {
+        VEC_EACH(title, same->other_titles)
+            if (*title == finding->title)
+                *title = same->finding->title;
+        same->finding = finding;
+    }
+    if (process->title)
+        str_list_add_once(&same->affected, process->title);
+}
+
+/* An optional part that cannot load is one note. */
+static void add_optional(struct merger *merger, const struct conclusions *own,
+                         const struct process_image *process)
+{
+    VEC_EACH_POINTER(finding, own->findings) {
+        if (finding->severity == SEVERITY_NOTE || find_same(merger, finding, process))
+            continue;
+        finding->id = "plugin-not-loaded";
+        finding->severity = SEVERITY_NOTE;
+        finding->title = str_format("%s is not available: %s", process->purpose, finding->title);
+        add_finding(merger, finding, process);
+        return;
+    }
+}
+
+static void add_verdict(struct conclusions *all, struct verdict verdict)
+{
+    VEC_EACH(known, all->verdicts)
+        if (str_equal(known->gpu, verdict.gpu)) {
+            if (verdict.severity > known->severity)
+                *known = verdict;
+            return;
+        }
+    VEC_PUSH(all->verdicts, verdict);
+}
+
+void merger_add(struct merger *merger, const struct conclusions *own,
+                const struct process_image *process)
+{
+    if (process->purpose) {
+        add_optional(merger, own, process);
+        return;
+    }
+    VEC_EACH_POINTER(finding, own->findings) {
+        if (process->ceiling)
+            finding->severity = severity_lower(finding->severity, process->ceiling);
+        add_finding(merger, finding, process);
+    }
+    if (process->ceiling == SEVERITY_NOTE)
+        return;
+    VEC_EACH(unchecked, own->unchecked)
+        unchecked_add(&merger->all, unchecked->what, "%s", unchecked->why);
+    VEC_EACH(verdict, own->verdicts) {
+        if (process->ceiling)
+            verdict->severity = severity_lower(verdict->severity, process->ceiling);
+        add_verdict(&merger->all, *verdict);
+    }
+}
+
+struct conclusions merger_finish(struct merger *merger)
+{
+    VEC_EACH_POINTER(merged, merger->merged) {
+        str_list others = merged->other_titles;
+        for (size_t i = 0; i < others.count && i < MOST_SHOWN; i++)
+            finding_add_evidence(merged->finding, "likewise: %s", others.items[i]);
+        if (others.count > MOST_SHOWN)
+            finding_add_evidence(merged->finding, "and %zu more of the kind",
+                                 others.count - MOST_SHOWN);
+        if (merged->affected.count)
+            finding_add_evidence(merged->finding, "it affects: %s",
+                                 str_join_some(merged->affected, MOST_SHOWN));
+        VEC_PUSH(merger->all.findings, merged->finding);
+    }
+    return merger->all;
+}
