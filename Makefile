@@ -36,6 +36,7 @@ test-sanitize:
 test-real: all
 	@scripts/deps.sh test
 	$(PYTHON) tools/releases.py
+	$(PYTHON) tools/environments.py
 	$(PYTHON) -m pytest -n auto --basetemp=$(CUWHY_CACHE)/test-real tests/real
 
 gpu-bundle: all

@@ -5,9 +5,10 @@ set -eu
 packages_of() {
     case $1 in
     build) echo gcc g++ make cmake libc6-dev libelf-dev libjansson-dev libpcre2-dev libzstd-dev \
-        liblz4-dev zlib1g-dev libexpat1-dev libminizip-dev libsqlite3-dev ;;
+        liblz4-dev zlib1g-dev libexpat1-dev libsqlite3-dev ;;
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
-        gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless ;;
+        gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless \
+        maven libmaven-dependency-plugin-java ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time python3 python3-venv ;;
     *) echo "deps.sh: no group is named $1" >&2 && exit 2 ;;

@@ -11,7 +11,8 @@ from support.root import Root, require
 from support.scenario import add_file
 
 DRIVER = Path(__file__).with_name("support") / "fake_driver.c"
-ENTER = 'for f in proc/driver dev sys; do mount --bind "$0/$f" "/$f" || exit 99; done; exec "$@"'
+# The machine's own toolkit and compiler are hidden.
+ENTER = 'mount -t tmpfs none /usr/local; for f in proc/driver dev sys; do mount --bind "$0/$f" "/$f" || exit 99; done; exec "$@"'
 
 
 class Machine:
@@ -46,7 +47,7 @@ class Machine:
 
     def check(self, *arguments, **env):
         env = {"LD_LIBRARY_PATH": str(self.root / "driver"), "PATH": "/usr/bin:/bin", **env}
-        return cuwhy.report(*arguments, env=env, prefix=self.prefix)
+        return cuwhy.report("--env=PATH=", *arguments, env=env, prefix=self.prefix)
 
 
 @pytest.fixture

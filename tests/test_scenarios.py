@@ -1,5 +1,6 @@
 """The one runner of tests/scenarios/*.toml."""
 
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -26,13 +27,18 @@ KEYS = {
     "never_says",
     "objects",
     "real",
+    "run",
+    "lists",
     "fix_works",
 }
 
 
 def load_scenarios():
     for path in sorted(Path(__file__).with_name("scenarios").glob("*.toml")):
-        scenarios = tomllib.loads(path.read_text())
+        text = path.read_text()
+        for short, long in re.findall(r"^# (%\w+) = (.*)", text, re.MULTILINE):
+            text = text.replace(short, long)
+        scenarios = tomllib.loads(text)
         for name, scenario in scenarios.items():
             assert set(scenario) <= KEYS, name
             if "like" in scenario:
@@ -47,6 +53,7 @@ def load_scenarios():
                         "env",
                         "args",
                         "target",
+                        "run",
                     )
                     if key in base
                 }
@@ -63,7 +70,9 @@ def build(folder, scenario):
             root.write(path, content + "\n")
     root.add_machine(scenario.get("machine", {}))
     files = scenario.get("files", {})
-    for name in sorted(files, key=lambda name: name == "app"):
+    for name in sorted(
+        files, key=lambda name: (name == "app", "record" in files[name], "zip" in files[name])
+    ):
         add_file(root, name, files[name])
     shutil.rmtree(root / "sdk", ignore_errors=True)
     if "ldconfig" in scenario:
@@ -80,6 +89,8 @@ def check(root, scenario, env):
         *cuwhy.settings(env),
         *([target] if target else []),
     ]
+    for command in ("check", "tree") if target else ("check",):
+        assert cuwhy.run(command, "-v", "--root", root.folder, *arguments).stderr == ""
     return cuwhy.report("--root", root.folder, *arguments)
 
 
@@ -93,7 +104,7 @@ def narrow(value, pattern):
 
 
 def assert_real_outcome(root, scenario, env, outcome):
-    real = root.run(scenario.get("target", "/app"), env)
+    real = root.run(scenario.get("run", scenario.get("target", "/app")), env)
     if outcome == "runs":
         assert (real.returncode, real.stderr) == (0, "")
     elif outcome == "crashes":
@@ -116,6 +127,8 @@ def test_scenario(tmp_path, scenario):
         assert phrase not in report.text
     for name, fields in scenario.get("objects", {}).items():
         assert narrow(report.object(name), fields) == fields
+    for key, items in scenario.get("lists", {}).items():
+        assert narrow(report[key], items) == items
     assert all(finding["fixes"] and finding["symptom"] for finding in report["findings"])
     for label in report.labels:
         assert cuwhy.run("help", label.split("[")[1][:-1]).returncode == 0

@@ -57,7 +57,7 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in re.findall(r"\d+", version))
 
 
-def _run(command: Sequence[str], env: dict[str, str] | None = None) -> str:
+def run_client(command: Sequence[str], env: dict[str, str] | None = None) -> str:
     if not shutil.which(command[0]):
         raise UnavailableError(f"{command[0]} is not installed")
     done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
@@ -69,7 +69,7 @@ def _run(command: Sequence[str], env: dict[str, str] | None = None) -> str:
 def _pip(machine: str, *arguments: str) -> str:
     platforms = [f"--platform=manylinux{tag}_{machine}" for tag in WHEEL_TAGS]
     wheel_only = ["--only-binary=:all:", "--python-version=3.9", "--abi=none", "--no-cache-dir"]
-    return _run([sys.executable, "-m", "pip", *arguments, *platforms, *wheel_only])
+    return run_client([sys.executable, "-m", "pip", *arguments, *platforms, *wheel_only])
 
 
 def list_versions(registry: str, name: str, machine: str) -> list[str]:
@@ -78,7 +78,9 @@ def list_versions(registry: str, name: str, machine: str) -> list[str]:
         listing = _pip(machine, "index", "versions", name)
         found = listing.split("Available versions:")[1].splitlines()[0].replace(",", " ").split()
     else:
-        answer = json.loads(_run(["micromamba", "search", "-c", "conda-forge", "--json", name]))
+        answer = json.loads(
+            run_client(["micromamba", "search", "-c", "conda-forge", "--json", name])
+        )
         found = [entry["version"] for entry in answer["result"]["pkgs"]]
     # NVIDIA reserves names with placeholders numbered 0.0.x.
     return sorted({v for v in found if not v.startswith("0.0.")}, key=version_key)
@@ -101,7 +103,7 @@ def _unpack_conda(package: Package, patterns: Sequence[str], scratch: Path, into
     prefix = scratch / "prefix"
     env = dict(os.environ, CONDA_PKGS_DIRS=str(scratch / "pkgs"))
     create = ["micromamba", "create", "-qy", "--no-deps", "-c", "conda-forge", "-p", str(prefix)]
-    _run([*create, f"{package.name}=={package.version}"], env)
+    run_client([*create, f"{package.name}=={package.version}"], env)
     for path in sorted(prefix.rglob("*")):
         relative = path.relative_to(prefix)
         if (path.is_symlink() or path.is_file()) and _wanted(str(relative), patterns):

@@ -2,9 +2,11 @@
  */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct bytes {
     const unsigned char *data;
@@ -20,9 +22,8 @@ static inline uint64_t bytes_number(struct bytes bytes, uint64_t offset, size_t 
 {
     uint64_t value = 0;
     if (bytes_has(bytes, offset, width))
-        for (size_t i = 0; i < width; i++)
-            value |= (uint64_t)bytes.data[offset + i] << 8 * i;
-    return value;
+        memcpy(&value, bytes.data + offset, width);
+    return le64toh(value);
 }
 
 static inline uint8_t bytes_u8(struct bytes bytes, uint64_t offset)

@@ -167,16 +167,17 @@ enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
 {
     struct fs_file file;
     *elf = NULL;
-    if (!fs_open(fs, path, &file, error))
+    if (!fs_stat(fs, path, &file.status, error))
         return ELF_UNREADABLE;
     const char *key =
         str_format("%jx:%jx", (uintmax_t)file.status.st_dev, (uintmax_t)file.status.st_ino);
     struct elf_file *known = map_get(&by_inode, key);
     if (known && known->libelf) {
-        fs_close(&file);
         *elf = known;
         return ELF_OK;
     }
+    if (!fs_open(fs, path, &file, error))
+        return ELF_UNREADABLE;
     struct elf_file *opened = ARENA_NEW(struct elf_file);
     opened->is_shared = known != NULL;
     opened->file = file;

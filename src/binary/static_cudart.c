@@ -45,12 +45,17 @@ static const char *search_aarch64(struct bytes code, const void *unused)
     return NULL;
 }
 
+enum { LARGE_FILE = 32 << 20 };
+
 /* The runtime opens the driver itself and shares memory with it; few other files import both. */
 bool static_cudart_is_possible(const struct elf_file *elf)
 {
     if (!elf->symbols || !elf->needed.count)
         return elf_section(elf, ".nv_fatbin").size > 0;
-    return elf_imports(elf, "dlopen") && elf_imports(elf, "shm_open");
+    if (!elf_imports(elf, "dlopen") || !elf_imports(elf, "shm_open"))
+        return false;
+    /* A framework imports both too, and takes a second to scan. The runtime also makes FIFOs. */
+    return elf->file.status.st_size < LARGE_FILE || elf_imports(elf, "mkfifo");
 }
 
 const char *static_cudart_version(const struct elf_file *elf)

@@ -75,11 +75,12 @@ static void check_file(struct tree *tree, const char *path, enum severity ceilin
 static void check_files(struct tree *tree, bool has_users)
 {
     VEC_EACH_POINTER(path, tree->programs)
-        check_file(tree, path, SEVERITY_QUIET);
+        if (!table_match("unused-files", "pattern", path))
+            check_file(tree, path, SEVERITY_QUIET);
     /* Whoever opens one of the others will know where its neighbours are. */
     tree->survey->setup.preloading.last_folders = tree->use.folders;
     VEC_EACH_POINTER(path, tree->libraries)
-        if (!table_match("unused-libraries", "pattern", path) &&
+        if (!table_match("unused-files", "pattern", path) &&
             (!has_users || cuda_use_shows(&tree->use, path)))
             check_file(tree, path, has_users ? SEVERITY_WARNING : SEVERITY_QUIET);
     tree->survey->setup.preloading = (struct preloading){0};
@@ -124,8 +125,7 @@ void folder_collect_cuda(struct survey *survey, const char *prefix)
             mark_loaded(&tree, image);
     str_list paths = fs_glob_in(fs, prefix, "bin*/*");
     VEC_EACH_POINTER(path, paths)
-        if (!str_starts(path_name(path), "python") &&
-            !table_match("unused-libraries", "pattern", path) && cuda_use_shows(&tree.use, path))
+        if (!str_starts(path_name(path), "python") && cuda_use_shows(&tree.use, path))
             VEC_PUSH(tree.programs, path);
     paths = fs_glob_in(fs, prefix, "lib/lib*.so.*");
     VEC_EACH_POINTER(path, paths)

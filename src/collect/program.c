@@ -60,7 +60,8 @@ static void read_imports(struct object *object, const struct elf_file *elf)
 {
     for (size_t i = 1; i < elf_symbol_count(elf); i++) {
         const char *name = elf_symbol_is_import(elf, i) ? elf_symbol_name(elf, i) : "";
-        if (!str_starts(name, "cu") || ELF64_ST_BIND(elf->symbols->entries[i].st_info) == STB_WEAK)
+        if (name[0] != 'c' || name[1] != 'u' ||
+            ELF64_ST_BIND(elf->symbols->entries[i].st_info) == STB_WEAK)
             continue;
         if (name[2] < 'A' || name[2] > 'Z') {
             if (triggers_a_defect(name))

@@ -187,6 +187,14 @@ void toolchain_collect(struct survey *survey, const struct python_environment *p
 {
     struct toolchain *toolchain = ARENA_NEW(struct toolchain);
     find_toolkits(survey, toolchain, python);
+    /* PyTorch's and CMake's last resort. */
+    const char *usual =
+        toolchain->active ? NULL : fs_resolve(survey->base, "/usr/local/cuda", NULL);
+    VEC_EACH_POINTER(toolkit, toolchain->toolkits)
+        if (toolkit->nvcc && str_equal(toolkit->folder, usual)) {
+            toolchain->active = toolkit;
+            toolchain->is_last_resort = true;
+        }
     compilers_collect(survey, toolchain);
     toolchain->glibc = read_glibc(survey->base, toolchain->compiler.path);
     VEC_EACH_POINTER(toolkit, toolchain->toolkits)

@@ -6,6 +6,7 @@
 /* A package that data/frameworks knows. */
 struct framework {
     const char *name, *folder, *version, *cuda;
+    const char *wheel;
     bool uses_cuda, uses_other_gpus;
 };
 

@@ -28,7 +28,7 @@ struct toolkit_variable {
 struct toolchain {
     VEC(struct toolkit *) toolkits;
     const struct toolkit *active; /* the one that a build would use */
-    bool is_on_path;
+    bool is_on_path, is_last_resort;
     VEC(struct toolkit_variable) variables;
     struct compiler compiler;       /* the one that nvcc would run */
     const char *compiler_chosen_by; /* a variable, or NULL for PATH */

@@ -1,113 +1,101 @@
+/* The list of entries is read here, and zlib unpacks them. libarchive visits every entry to list
+ * them, and Debian's minizip misreads ZIP64 sizes. */
 #include "fs/zip.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <minizip/unzip.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/arena.h"
 #include "fs/tree.h"
 
-enum { WINDOW = 8192, PIECE = 1 << 16, MADE_ON_UNIX = 3 };
+enum { PIECE = 1 << 16, LARGEST_LIST = 256 << 20, MADE_ON_UNIX = 3, STORED = 0 };
+/* The fixed lengths of the records in PKWARE's APPNOTE.TXT, section 4.3. */
+enum { LOCAL_HEADER = 30, LIST_HEADER = 46, END = 22, END_LOCATOR = 20, END_64 = 56 };
 
 struct zip {
     struct fs_file file;
-    uint64_t size, position;
-    /* minizip reads its headers a byte at a time. */
-    unsigned char window[WINDOW];
-    uint64_t window_start, window_size;
-    unzFile reader;
+    uint64_t size;
     zip_entry_list entries;
 };
 
-static voidpf on_open(voidpf zip, const void *name, int mode)
-{
-    (void)name, (void)mode;
-    return zip;
-}
+struct list_place {
+    uint64_t start, size;
+    uint64_t shift; /* the length of a launch script before the archive */
+};
 
-static uLong on_read(voidpf unused, voidpf stream, void *buffer, uLong size)
+static bool find_list(const struct zip *zip, struct list_place *list)
 {
-    struct zip *zip = stream;
-    (void)unused;
-    uint64_t left = zip->position < zip->size ? zip->size - zip->position : 0;
-    size = size < left ? size : left;
-    if (size > WINDOW) {
-        size = fs_read(&zip->file, zip->position, buffer, size).size;
-    } else {
-        if (zip->position < zip->window_start ||
-            zip->position + size > zip->window_start + zip->window_size) {
-            zip->window_start = zip->position;
-            zip->window_size = fs_read(&zip->file, zip->position, zip->window, WINDOW).size;
-            size = size < zip->window_size ? size : zip->window_size;
-        }
-        memcpy(buffer, zip->window + (zip->position - zip->window_start), size);
+    unsigned char buffer[END_64 + END_LOCATOR + END + UINT16_MAX];
+    uint64_t skipped = zip->size > sizeof buffer ? zip->size - sizeof buffer : 0;
+    struct bytes tail = fs_read(&zip->file, skipped, buffer, zip->size - skipped);
+    for (size_t at = tail.size; at-- > 0;) {
+        if (!bytes_has(tail, at, END) || !bytes_starts(bytes_from(tail, at), "PK\5\6"))
+            continue;
+        struct bytes wide = bytes_from(tail, at - END_LOCATOR - END_64);
+        bool is_wide = bytes_starts(wide, "PK\6\6");
+        uint64_t end = skipped + at - (is_wide ? END_LOCATOR + END_64 : 0);
+        uint64_t stated = is_wide ? bytes_u64(wide, 48) : bytes_u32(tail, at + 16);
+        list->size = is_wide ? bytes_u64(wide, 40) : bytes_u32(tail, at + 12);
+        list->start = end - list->size;
+        list->shift = list->start - stated;
+        /* In a cut archive, the record may be that of a jar stored inside it. */
+        return list->size <= end && stated <= list->start &&
+               (!list->shift || !bytes_starts(fs_read(&zip->file, 0, buffer, 4), "PK\3\4"));
     }
-    zip->position += size;
-    return size;
+    return false;
 }
 
-static ZPOS64_T on_tell(voidpf unused, voidpf stream)
+/* A field that does not fit in 32 bits is in an extra block. */
+static void widen(struct zip_entry *entry, struct bytes extra)
 {
-    (void)unused;
-    return ((struct zip *)stream)->position;
+    while (extra.size && bytes_u16(extra, 0) != 1)
+        extra = bytes_from(extra, 4U + bytes_u16(extra, 2));
+    uint64_t *fields[] = {&entry->size, &entry->packed_size, &entry->place};
+    for (size_t i = 0, at = 4; i < COUNT_OF(fields) && extra.size; i++)
+        if (*fields[i] == UINT32_MAX) {
+            *fields[i] = bytes_u64(extra, at);
+            at += 8;
+        }
 }
 
-static long on_seek(voidpf unused, voidpf stream, ZPOS64_T offset, int origin)
+static bool read_list(struct zip *zip, struct bytes list, uint64_t shift, struct error *error)
 {
-    struct zip *zip = stream;
-    (void)unused;
-    if (origin != ZLIB_FILEFUNC_SEEK_SET)
-        offset += origin == ZLIB_FILEFUNC_SEEK_END ? zip->size : zip->position;
-    zip->position = offset;
-    return 0;
-}
-
-static int on_end(voidpf unused, voidpf stream)
-{
-    (void)unused, (void)stream;
-    return 0;
-}
-
-static bool list_entries(struct zip *zip, struct error *error)
-{
-    int code = unzGoToFirstFile(zip->reader);
-    unz_global_info64 whole;
-    if (unzGetGlobalInfo64(zip->reader, &whole) == UNZ_OK && !whole.number_entry)
-        return true;
-    for (; code == UNZ_OK; code = unzGoToNextFile(zip->reader)) {
-        char name[PATH_MAX] = "";
-        unz_file_info64 info;
-        unz64_file_pos at;
+    while (list.size) {
+        size_t name_size = bytes_u16(list, 28);
+        size_t extra_size = bytes_u16(list, 30);
+        if (!bytes_starts(list, "PK\1\2") || !bytes_has(list, LIST_HEADER, name_size + extra_size))
+            return error_set(error, "its list of entries is damaged");
         if (zip->entries.count == ZIP_MOST_ENTRIES)
             return error_set(error, "it has more than %d entries, which is cuwhy's limit",
                              ZIP_MOST_ENTRIES);
-        if (unzGetCurrentFileInfo64(zip->reader, &info, name, sizeof name - 1, NULL, 0, NULL, 0) !=
-                UNZ_OK ||
-            unzGetFilePos64(zip->reader, &at) != UNZ_OK)
-            break;
-        VEC_PUSH(zip->entries, (struct zip_entry){zip, str_copy(name), info.uncompressed_size,
-                                                  at.pos_in_zip_directory, at.num_of_file,
-                                                  info.version >> 8 == MADE_ON_UNIX
-                                                      ? (unsigned)(info.external_fa >> 16)
-                                                      : 0});
+        struct zip_entry entry = {
+            .zip = zip,
+            .name = str_slice((const char *)list.data + LIST_HEADER, name_size),
+            .size = bytes_u32(list, 24),
+            .packed_size = bytes_u32(list, 20),
+            .place = bytes_u32(list, 42),
+            .checksum = bytes_u32(list, 16),
+            .method = bytes_u16(list, 10),
+            .mode = bytes_u8(list, 5) == MADE_ON_UNIX ? bytes_u16(list, 40) : 0};
+        widen(&entry, (struct bytes){list.data + LIST_HEADER + name_size, extra_size});
+        entry.place += shift;
+        VEC_PUSH(zip->entries, entry);
+        list = bytes_from(list, LIST_HEADER + name_size + extra_size + bytes_u16(list, 32));
     }
-    /* minizip takes a count of exactly 65,535 to mean "unknown", and reads on. */
-    return code == UNZ_END_OF_LIST_OF_FILE || zip->entries.count >= whole.number_entry ||
-           error_set(error, "its list of entries is damaged");
+    return true;
 }
 
 static struct zip *open_range(struct fs_file file, uint64_t size, struct error *error)
 {
     struct zip *zip = ARENA_NEW(struct zip);
-    zip->file = file;
-    zip->size = size;
-    zlib_filefunc64_def calls = {on_open, on_read, NULL, on_tell, on_seek, on_end, on_end, zip};
-    zip->reader = unzOpen2_64("", &calls);
-    if (!zip->reader) {
+    struct list_place list;
+    *zip = (struct zip){file, size};
+    if (!find_list(zip, &list) || list.size > LARGEST_LIST) {
         char start[2];
         error_set(error, "%s",
                   !size ? "it is empty"
@@ -116,7 +104,11 @@ static struct zip *open_range(struct fs_file file, uint64_t size, struct error *
                       : "it is not a zip archive");
         return NULL;
     }
-    return list_entries(zip, error) ? zip : NULL;
+    void *buffer = heap_alloc(list.size);
+    bool is_sound =
+        read_list(zip, fs_read(&file, list.start, buffer, list.size), list.shift, error);
+    free(buffer);
+    return is_sound ? zip : NULL;
 }
 
 bool zip_has_mark(struct fs *fs, const char *path)
@@ -141,46 +133,87 @@ zip_entry_list zip_entries(const struct zip *zip)
     return zip->entries;
 }
 
-static bool start_entry(const struct zip_entry *entry, int *method)
+/* Where its data starts, or 0. */
+static uint64_t data_place(const struct zip_entry *entry)
 {
-    unz64_file_pos at = {entry->place, entry->number};
-    unzFile reader = entry->zip->reader;
-    return unzGoToFilePos64(reader, &at) == UNZ_OK &&
-           unzOpenCurrentFile2(reader, method, NULL, 0) == UNZ_OK;
+    unsigned char buffer[LOCAL_HEADER];
+    struct bytes header = fs_read(&entry->zip->file, entry->place, buffer, sizeof buffer);
+    uint64_t place = entry->place + LOCAL_HEADER + bytes_u16(header, 26) + bytes_u16(header, 28);
+    return bytes_starts(header, "PK\3\4") && place <= entry->zip->size &&
+                   entry->packed_size <= entry->zip->size - place
+               ? place
+               : 0;
 }
 
-/* False when the checksum is wrong, or the entry was shorter than it claims. */
-static bool end_entry(const struct zip_entry *entry, uint64_t size)
+/* Returns 0 or an errno. */
+typedef int piece_taker(struct bytes piece, uint64_t offset, void *context);
+
+static int read_entry(const struct zip_entry *entry, piece_taker *take, void *context)
 {
-    return unzCloseCurrentFile(entry->zip->reader) == UNZ_OK && size == entry->size;
+    unsigned char packed[PIECE];
+    unsigned char unpacked[PIECE];
+    uint64_t place = data_place(entry);
+    uint64_t end = place + entry->packed_size;
+    uint64_t done = 0;
+    uLong checksum = 0;
+    z_stream stream = {0};
+    if (entry->method != STORED && entry->method != Z_DEFLATED)
+        return ENOTSUP;
+    int code = place && inflateInit2(&stream, -MAX_WBITS) == Z_OK ? 0 : EBADMSG;
+    while (!code && done < entry->size) {
+        if (!stream.avail_in) {
+            stream.next_in = packed;
+            stream.avail_in = (uInt)fs_read(&entry->zip->file, place, packed,
+                                            end - place < PIECE ? end - place : PIECE)
+                                  .size;
+            place += stream.avail_in;
+        }
+        struct bytes piece = {packed, stream.avail_in};
+        int state = piece.size ? Z_OK : Z_BUF_ERROR;
+        if (entry->method == STORED) {
+            stream.avail_in = 0;
+        } else {
+            stream.next_out = unpacked;
+            stream.avail_out = PIECE;
+            state = inflate(&stream, Z_NO_FLUSH);
+            piece = (struct bytes){unpacked, PIECE - stream.avail_out};
+        }
+        bool fits = state == Z_STREAM_END ? piece.size == entry->size - done
+                                          : state == Z_OK && piece.size <= entry->size - done;
+        code = fits ? take(piece, done, context) : EBADMSG;
+        checksum = crc32(checksum, piece.data, (uInt)piece.size);
+        done += piece.size;
+    }
+    inflateEnd(&stream);
+    return code || checksum == entry->checksum ? code : EBADMSG;
+}
+
+static int copy_to_memory(struct bytes piece, uint64_t offset, void *buffer)
+{
+    memcpy((char *)buffer + offset, piece.data, piece.size);
+    return 0;
 }
 
 struct bytes zip_load(const struct zip_entry *entry, size_t limit)
 {
-    if (entry->size > limit || !start_entry(entry, NULL))
+    if (entry->size > limit)
         return (struct bytes){0};
     unsigned char *buffer = heap_alloc(entry->size + 1);
-    int got = unzReadCurrentFile(entry->zip->reader, buffer, (unsigned)entry->size);
     buffer[entry->size] = '\0';
-    if (end_entry(entry, (uint64_t)got))
+    if (!read_entry(entry, copy_to_memory, buffer))
         return (struct bytes){buffer, entry->size};
     free(buffer);
     return (struct bytes){0};
 }
 
-static int copy_out(const struct zip_entry *entry, int descriptor)
+static int copy_to_file(struct bytes piece, uint64_t offset, void *descriptor)
 {
-    static const char zeros[PIECE];
-    char piece[PIECE];
-    uint64_t done = 0;
-    int code = ftruncate(descriptor, (off_t)entry->size) == 0 ? 0 : errno;
-    for (int got; !code && (got = unzReadCurrentFile(entry->zip->reader, piece, PIECE)) > 0;
-         done += (uint64_t)got)
-        /* A hole costs no memory. */
-        if (memcmp(piece, zeros, (size_t)got) != 0 &&
-            pwrite(descriptor, piece, (size_t)got, (off_t)done) != got)
-            code = ENOMEM;
-    return end_entry(entry, done) || code ? code : EBADMSG;
+    static unsigned char zeros[PIECE];
+    if (memcmp(piece.data, zeros, piece.size) == 0)
+        return 0; /* a hole costs no memory */
+    return pwrite(*(int *)descriptor, piece.data, piece.size, (off_t)offset) == (ssize_t)piece.size
+               ? 0
+               : ENOMEM;
 }
 
 static int unpack(void *content, int *descriptor)
@@ -190,13 +223,13 @@ static int unpack(void *content, int *descriptor)
     if (entry->size > (uint64_t)ZIP_LARGEST_ENTRY_GIB << 30 ||
         unpacked + entry->size > (uint64_t)ZIP_MOST_UNPACKED_GIB << 30)
         return EFBIG;
-    if (!start_entry(entry, NULL))
-        return EBADMSG;
     unpacked += entry->size;
     *descriptor = memfd_create("cuwhy-entry", MFD_CLOEXEC);
     if (*descriptor < 0)
         return errno;
-    int code = copy_out(entry, *descriptor);
+    int code = ftruncate(*descriptor, (off_t)entry->size) == 0
+                   ? read_entry(entry, copy_to_file, descriptor)
+                   : errno;
     if (code)
         close(*descriptor);
     return code;
@@ -204,14 +237,12 @@ static int unpack(void *content, int *descriptor)
 
 struct zip *zip_open_nested(const struct zip_entry *entry, struct error *error)
 {
-    int method = Z_DEFLATED;
     struct fs_file file = entry->zip->file;
-    if (start_entry(entry, &method)) {
-        file.start += unzGetCurrentFileZStreamPos64(entry->zip->reader);
-        unzCloseCurrentFile(entry->zip->reader);
+    uint64_t place = entry->method == STORED ? data_place(entry) : 0;
+    if (place) { /* it is read where it lies */
+        file.start += place;
+        return open_range(file, entry->packed_size, error);
     }
-    if (method == 0) /* stored, so it is read in place */
-        return open_range(file, entry->size, error);
     file.start = 0;
     int code = unpack((void *)entry, &file.descriptor);
     return !code || error_set_code(error, code) ? open_range(file, entry->size, error) : NULL;

@@ -10,8 +10,9 @@ struct zip;
 struct zip_entry {
     struct zip *zip;
     const char *name;
-    uint64_t size, place, number;
-    unsigned mode;
+    uint64_t size, packed_size, place;
+    uint32_t checksum;
+    uint16_t method, mode;
 };
 typedef VEC(struct zip_entry) zip_entry_list;
 

@@ -27,8 +27,7 @@ struct loader {
     struct loaded *program;     /* NULL for the plain program that opens a library */
     struct loaded *interpreter; /* in `all` only once something names it */
     loaded_list all, global_scope;
-    struct map by_name;    /* every name that a loaded object answers to */
-    struct map subfolders; /* for each folder searched, its hwcaps subfolders that exist */
+    struct map by_name; /* every name that a loaded object answers to */
 };
 
 /* tokens.c */

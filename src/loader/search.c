@@ -129,11 +129,11 @@ static int consider(struct search *search, const char *path, enum via via,
 /* The folder's hwcaps subfolders that exist, then the folder; nothing when it does not exist. */
 static const str_list *places_in(struct loader *loader, const char *folder)
 {
-    str_list *places = map_get(&loader->subfolders, folder);
+    str_list *places = map_get(loader->system.places, folder);
     if (places)
         return places;
     places = ARENA_NEW(str_list);
-    map_put(&loader->subfolders, folder, places);
+    map_put(loader->system.places, folder, places);
     if (!fs_is_folder(loader->setup.fs, folder))
         return places;
     const char *absent = NULL;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -105,6 +106,7 @@ struct loader_system loader_system_read(struct fs *fs, const struct elf_file *ta
         read_glibc(fs, &system);
     if (system.elf)
         system.elf->is_shared = true;
+    system.places = ARENA_NEW(struct map);
     last_fs = fs;
     last = system;
     return system;

@@ -1,6 +1,7 @@
 /* The habits of one system's loader, read from that loader's own file. */
 #pragma once
 
+#include "base/map.h"
 #include "binary/elf_file.h"
 
 struct loader_system {
@@ -17,6 +18,8 @@ struct loader_system {
     str_list hwcaps;            /* glibc-hwcaps names, best first */
     str_list legacy_hwcaps;     /* "tls", the platform and the like; gone since glibc 2.37 */
     str_list subfolders;        /* tried before each folder itself */
+    struct map
+        *places; /* for each folder searched, those that exist; one system's loaders share it */
 };
 
 /* `target` may be NULL, for this machine's own kind of program. */

@@ -65,9 +65,12 @@ static void add_object(line_list *lines, const struct terminal *terminal,
     const char *component = object->identity.component;
     if (component && (terminal->verbose || !repeats_earlier_part(process, object))) {
         const char *version = text_version(object);
-        VEC_PUSH(*lines,
-                 (struct line){library_title(component), *version ? version : "unknown version",
-                               object->path, INK_PLAIN});
+        VEC_PUSH(*lines, (struct line){library_title(component),
+                                       *version ? version
+                                       : object->package && object->package->version
+                                           ? str_format("package %s", object->package->version)
+                                           : "unknown version",
+                                       object->path, INK_PLAIN});
     }
     if (!lists_code || (component && object->via != VIA_TARGET))
         return;

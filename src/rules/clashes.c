@@ -68,29 +68,30 @@ static void check_loaded(struct judge *judge, const struct clash *clash)
 {
     struct finding *finding = NULL;
     VEC_EACH_POINTER(object, judge->process->objects) {
-        if (!object->identity.component || !str_list_has(clash->paths, object->path))
+        if (finding || !object->identity.component || !str_list_has(clash->paths, object->path))
             continue;
         const char *cuda = cuda_of_process(judge, object);
         const char *found = str_or(cuda_of(clash->winner), version_cut(object->identity.cuda, 1));
         bool is_wrong = clash->is_mixed || version_differs(cuda, found);
-        if (!finding) {
-            const struct package *wanted =
-                version_agrees(cuda, cuda_of(clash->first))    ? clash->first
-                : version_agrees(cuda, cuda_of(clash->second)) ? clash->second
-                                                               : NULL;
-            bool has_kernels = row_text(library_by_name(object->name), "gpu_code");
-            finding = report(judge, clash,
-                             is_wrong && has_kernels                       ? SEVERITY_ERROR
-                             : version_agrees(cuda, found) || !has_kernels ? SEVERITY_NOTE
-                                                                           : SEVERITY_WARNING,
-                             wanted);
-            if (cuda && found)
-                finding_add_evidence(finding, "%s is for CUDA %s, and its user is for CUDA %s",
-                                     object->path, found, cuda);
-        }
-        if (finding->severity == SEVERITY_ERROR)
-            judge_blame(judge, object, finding);
+
+        const struct package *wanted = version_agrees(cuda, cuda_of(clash->first)) ? clash->first
+                                       : version_agrees(cuda, cuda_of(clash->second))
+                                           ? clash->second
+                                           : NULL;
+        bool has_kernels = row_text(library_by_name(object->name), "gpu_code");
+        finding = report(judge, clash,
+                         is_wrong && has_kernels                       ? SEVERITY_ERROR
+                         : version_agrees(cuda, found) || !has_kernels ? SEVERITY_NOTE
+                                                                       : SEVERITY_WARNING,
+                         wanted);
+        if (cuda && found)
+            finding_add_evidence(finding, "%s is for CUDA %s, and its user is for CUDA %s",
+                                 object->path, found, cuda);
     }
+    VEC_EACH_POINTER(object, judge->process->objects)
+        if (finding && finding->severity == SEVERITY_ERROR && object->path &&
+            str_equal(path_folder(object->path), path_folder(clash->paths.items[0])))
+            judge_blame(judge, object, finding);
 }
 
 void rules_loaded_clashes(struct judge *judge)

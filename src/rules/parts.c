@@ -133,7 +133,7 @@ static void check_parts(struct judge *judge, struct object *top)
         severity = SEVERITY_WARNING;
     }
     if (!mix.upper) {
-        if (!top->identity.version)
+        if (!top->identity.version && !object_is(top->needed_by, top->identity.component))
             unchecked_add(
                 judge->conclusions,
                 str_format("whether the parts of %s match", library_title(product_of(top))),

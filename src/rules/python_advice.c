@@ -35,11 +35,15 @@ struct fix *python_advice_build(const struct judge *judge, struct finding *findi
         if (!row_is(build, "package", framework->name) || !build_fits(judge->machine, build) ||
             version_agrees(row_text(build, "cuda"), framework->cuda))
             continue;
-        return finding_add_fix(finding,
-                               str_format("%s %s", python_pip(judge->evidence->python, "install"),
-                                          row_text(build, "install")),
-                               "install %s's build for CUDA %s", row_text(record, "title"),
-                               row_text(build, "cuda"));
+        const struct python_environment *python = judge->evidence->python;
+        const char *command =
+            str_format("%s %s", python_pip(python, "install"), row_text(build, "install"));
+        /* Wheels of different names would write over each other. */
+        if (framework->wheel && row_is(build, "replaces", "yes"))
+            command = str_format("%s %s && %s", python_pip(python, "uninstall"),
+                                 escape_shell(framework->wheel), command);
+        return finding_add_fix(finding, command, "install %s's build for CUDA %s",
+                               row_text(record, "title"), row_text(build, "cuda"));
     }
     return NULL;
 }

@@ -285,6 +285,7 @@ void rules_toolchain(struct judge *judge)
     if (!toolchain->active->version)
         unchecked_add(judge->conclusions, toolchain->active->nvcc,
                       "its files do not show its version");
+    size_t first = judge->conclusions->findings.count;
     check_compiler(judge, toolchain);
     check_glibc(judge, toolchain);
     VEC_EACH(gpu, judge->machine->gpus)
@@ -293,4 +294,10 @@ void rules_toolchain(struct judge *judge)
     if (judge->evidence->python)
         VEC_EACH(framework, judge->evidence->python->frameworks)
             check_framework(judge, toolchain, framework);
+    /* Nothing shows that anyone builds with a toolkit that is merely installed. */
+    for (size_t i = first; toolchain->is_last_resort && i < judge->conclusions->findings.count;
+         i++) {
+        struct finding *finding = judge->conclusions->findings.items[i];
+        finding->severity = finding->severity == SEVERITY_ERROR ? SEVERITY_WARNING : SEVERITY_NOTE;
+    }
 }

@@ -1,5 +1,6 @@
 """Builds the files of a scenario. tests/scenarios/README.md describes the format."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import pytest
 
 from . import fatbin, stand_ins
+from .jars import pom_text, write_zip
 from .root import require
 
 
@@ -64,6 +66,8 @@ def _compile(root, name, spec):
     require(compiler)
     command = [compiler, "-x", "c++" if compiler == "c++" else "c", "-", "-x", "none", "-o", path]
     command += ["-Wl,--no-as-needed,--allow-shlib-undefined,-z,lazy", *_words(spec, "flags")]
+    if path.suffix == ".o":
+        command += ["-c", "-Dmain=start"]
     if is_library:
         soname = spec.get("soname", re.sub(r"(\.so\.\d+)\.\d+\.[\d.]+$", r"\1", path.name))
         command += ["-shared", "-fPIC", *([f"-Wl,-soname,{soname}"] if soname else [])]
@@ -81,15 +85,44 @@ def _make_setuid(path):
     path.chmod(0o4755)
 
 
+def _record(root, site, files):
+    """Each line is a path below the site, and the file that the wheel installed there."""
+    lines = []
+    for name, source in files.items():
+        content = (root / source if source else site / name).read_bytes()
+        lines.append(f"{name},sha256={hashlib.sha256(content).hexdigest()},{len(content)}\n")
+    return "".join(lines)
+
+
 def add_file(root, name, spec):
     path = root / name
     path.parent.mkdir(parents=True, exist_ok=True)
-    if "text" in spec:
+    if spec.get("kind") == "python":
+        spec = {"source": stand_ins.PYTHON, "does": "return import();", "flags": "-rdynamic"}
+    if spec.get("kind") == "absent":
+        return
+    if "pom" in spec:
+        root.write(name, pom_text(spec["pom"], spec.get("depends", []), spec.get("xml", "")))
+    elif "record" in spec:
+        root.write(name, _record(root, path.parent.parent, spec["record"]))
+    elif "text" in spec:
         root.write(name, spec["text"])
     elif "link" in spec:
         root.link(name, spec["link"])
     elif "copy" in spec:
         shutil.copy(root / spec["copy"], path)
+    elif "zip" in spec:
+        write_zip(path, spec["zip"], root)
+    elif "members" in spec:
+        subprocess.run(
+            [
+                "ar",
+                spec.get("flags", "rc"),
+                path,
+                *(root / name for name in _words(spec, "members")),
+            ],
+            check=True,
+        )
     elif spec.get("kind") == "fifo":
         os.mkfifo(path)
     elif spec.get("kind") == "folder":

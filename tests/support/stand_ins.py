@@ -53,3 +53,20 @@ def source(stem, version, cuda):
         )
         return f"const int {name}_version = {major << 16 | minor << 8 | patch};" + built
     return _property(name, fields)
+
+
+# Opens the files that $IMPORTS names as Python opens modules; "+" before one makes it global.
+PYTHON = r"""
+    #include <dlfcn.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    int Py_BytesMain(void) { return 0; }
+    int PyModule_Create2(void) { return 0; }
+    static int import(void) {
+        for (char *rest = getenv("IMPORTS"), *name; (name = strsep(&rest, " "));)
+            if (!dlopen(name + (*name == '+'), RTLD_NOW | (*name == '+' ? RTLD_GLOBAL : 0)))
+                return fputs(dlerror(), stderr), 1;
+        return 0;
+    }
+"""

@@ -35,9 +35,12 @@ str_list python_files_glob(const struct survey *survey, const struct python_envi
 
 static bool may_hold_libraries(const char *name)
 {
-    return strcmp(name, "__pycache__") != 0 && strcmp(name, "include") != 0 &&
-           strcmp(name, "node_modules") != 0 && !str_ends(name, "-info") &&
-           strcmp(name, ".git") != 0;
+    static const char *const others[] = {"__pycache__", "include",      "tests",
+                                         "locale",      "node_modules", ".git"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strcmp(name, others[i]) == 0)
+            return false;
+    return !str_ends(name, "-info");
 }
 
 static bool is_shared_object(const char *name)
@@ -140,7 +143,7 @@ static void read_site(struct reading *reading, const char *site)
 {
     struct fs *fs = reading->survey->setup.fs;
     str_list entries = fs_list(fs, site);
-    bool is_installed = str_ends(site, "-packages");
+    bool is_installed = str_ends(site, "-packages") || str_equal(reading->python->kind, "wheel");
     VEC_EACH_POINTER(entry, entries)
         is_installed |= str_ends(entry, ".dist-info");
     VEC_EACH_POINTER(entry, entries) {

@@ -7,12 +7,24 @@
 
 enum { MOST_SOURCES = 300, LARGEST_SOURCE = 1 << 20 };
 
+/* Spares most lines the patterns. */
+static bool has_key_word(const char *line)
+{
+    static const char *const words[] = {"import ", "CDLL", "ibrary(", "_lib(", "dlopen", "RTLD_"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(line, words[i]))
+            return true;
+    return false;
+}
+
 static void read_source(struct habits *habits, const char *path)
 {
     struct bytes source = fs_load(habits->importer->survey->setup.fs, path, LARGEST_SOURCE);
     char *text = (char *)source.data;
     for (const char *line; (line = strsep(&text, "\n"));) {
         line += strspn(line, " \t");
+        if (!has_key_word(line))
+            continue;
         const char *imported = pattern_capture("^(?:import|from)\\s+(\\w+)", line);
         if (imported)
             map_put(&habits->imports, imported, habits);
@@ -23,7 +35,7 @@ static void read_source(struct habits *habits, const char *path)
     free((void *)source.data);
 }
 
-/* Its top-level files, and the __init__.py of each folder on the way to a module. */
+/* The __init__.py of each folder on the way to a module, then the files nearest its top. */
 static void read_sources(struct habits *habits)
 {
     const struct python_package *package = habits->package;
@@ -37,6 +49,9 @@ static void read_sources(struct habits *habits)
             str_list_add_once(&sources, path_join(folder, "__init__.py"));
     str_list_add_all(&sources,
                      fs_glob_in(habits->importer->survey->setup.fs, package->folder, "*.py"));
+    str_list deeper = fs_glob_in(habits->importer->survey->setup.fs, package->folder, "*/*.py");
+    VEC_EACH_POINTER(source, deeper)
+        VEC_PUSH(sources, source);
     for (size_t i = 0; i < sources.count && i < MOST_SOURCES; i++)
         read_source(habits, sources.items[i]);
 }
@@ -57,7 +72,9 @@ const char *habits_find_library(void *context, const char *name)
 {
     struct habits *habits = context;
     const str_list *paths = map_get(&habits->importer->files.libraries, name);
-    if (!paths || python_framework_providing(name))
+    /* The tables say what a framework opens. */
+    if (!paths || python_framework_providing(name) ||
+        table_match("frameworks", "folders", habits->package->name))
         return NULL;
     read_sources(habits);
     VEC_EACH_POINTER(path, *paths) {
@@ -69,12 +86,23 @@ const char *habits_find_library(void *context, const char *name)
                            habits_import(habits, holder);
         if (str_contains(path, "/stubs/") || !(habits->opens_libraries || is_imported))
             continue;
-        if (!table_find("frameworks", "package", habits->package->name))
-            survey_add_gap(habits->importer->survey,
-                           str_format("how %s finds its libraries", habits->package->name),
-                           "its Python code seems to open them itself, so %s is taken to load",
-                           path);
+        if (!is_imported && !str_equal(holder, habits->package->name))
+            habits->guess = path;
         return path;
     }
     return NULL;
+}
+
+void habits_report(const struct habits *habits)
+{
+    struct survey *survey = habits->importer->survey;
+    const char *name = habits->package->name;
+    if (habits->guess)
+        survey_add_gap(survey, str_format("how %s finds its libraries", name),
+                       "its Python code seems to open them itself, so %s is taken to load",
+                       habits->guess);
+    if (habits->was_forgiven)
+        survey_add_gap(
+            survey, str_format("some symbols of %s", name),
+            "its Python code changes how libraries are opened, so they may come from anywhere");
 }

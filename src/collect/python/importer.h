@@ -17,6 +17,8 @@ struct habits {
     bool was_read;
     bool opens_libraries, shares_symbols;
     struct map imports;
+    const char *guess; /* a library of another wheel that it was taken to open */
+    bool was_forgiven; /* unbound symbols */
 };
 
 /* A `find_last` for struct preloading: the environment's copy that the package would open. */
@@ -24,6 +26,9 @@ const char *habits_find_library(void *habits, const char *name);
 bool habits_import(struct habits *habits, const char *package);
 /* Whether it changes dlopen's flags, so that a module's symbols may come from anywhere. */
 bool habits_share_symbols(struct habits *habits);
+
+/* Lists what was taken on trust as not checked. */
+void habits_report(const struct habits *habits);
 
 /* frameworks.c: the packages that data/frameworks describes. */
 /* NULL `folder` in the result means that it is not installed. */

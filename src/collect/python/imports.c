@@ -27,6 +27,13 @@ static struct loader *start_python(struct importer *importer, const char *packag
 
 static void finish(struct importer *importer, struct loader *loader)
 {
+    /* What NVIDIA's libraries open later is left to the loader, except that NVRTC's other half is
+     * opened along with it. */
+    str_list folders = {0};
+    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+        if (object->via == VIA_OPENED_FIRST)
+            str_list_add_once(&folders, path_folder(object->path));
+    loader_set_preloading(loader, (struct preloading){folders, "^libnvrtc-builtins"});
     VEC_EACH_POINTER(object, loader_image(loader)->objects) {
         const str_list *paths = object->state == OBJECT_MISSING
                                     ? map_get(&importer->files.libraries, object->name)
@@ -40,16 +47,17 @@ static void finish(struct importer *importer, struct loader *loader)
 static void forgive_shared_symbols(struct habits *habits, struct object *module)
 {
     size_t kept = 0;
-    if (!module->unbound.count || !habits_share_symbols(habits))
+    VEC_EACH(need, module->needs)
+        if (!object_is_present(need->object))
+            return;
+    if (!module->unbound.count || table_match("frameworks", "folders", habits->package->name) ||
+        !habits_share_symbols(habits))
         return;
     VEC_EACH(symbol, module->unbound)
         if (symbol->version ||
             row_is(table_match("foreign-symbols", "pattern", symbol->name), "cause", "other-abi"))
             module->unbound.items[kept++] = *symbol;
-    if (kept < module->unbound.count)
-        survey_add_gap(
-            habits->importer->survey, str_format("some symbols of %s", habits->package->name),
-            "its Python code changes how libraries are opened, so they may come from anywhere");
+    habits->was_forgiven |= kept < module->unbound.count;
     module->unbound.count = kept;
 }
 
@@ -103,6 +111,7 @@ static const char *import_alone(struct importer *importer, const struct python_p
         const char *framework = framework_needed(&habits, loader);
         if (framework)
             return framework;
+        habits_report(&habits);
         finish(importer, loader);
     }
     return NULL;
@@ -147,11 +156,20 @@ static void import_framework(struct importer *importer, struct framework *framew
     framework_load(importer, loader, framework, "after");
     size_t own_count = image->objects.count;
     VEC_EACH_POINTER(package, importer->files.packages)
-        if (str_equal(map_get(leaders, package->name), framework->name))
-            load_modules(loader, &(struct habits){importer, package}, package->modules, preloading);
+        if (str_equal(map_get(leaders, package->name), framework->name)) {
+            struct habits habits = {importer, package};
+            load_modules(loader, &habits, package->modules, preloading);
+            habits_report(&habits);
+        }
     image->framework = framework->name;
     finish(importer, loader);
 
+    VEC_EACH_POINTER(object, image->objects)
+        if (object->via == VIA_OPENED_FIRST && row_text(record, "preloads_if"))
+            survey_add_gap(importer->survey,
+                           str_format("whether your program %s", row_text(record, "preloads_if")),
+                           "only then does %s find the libraries of NVIDIA's wheels",
+                           row_text(record, "title"));
     struct process_image own = {.objects = {image->objects.items, own_count}};
     framework->uses_cuda = framework->cuda || process_uses_cuda(&own);
     framework->uses_other_gpus =

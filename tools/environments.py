@@ -1,0 +1,82 @@
+"""The real environments of environments.toml, made on first use. Run it to make them all."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from packages import UnavailableError, cache_folder, run_client
+
+SPECS = tomllib.loads(Path(__file__).with_name("environments.toml").read_text())
+UV = str(Path(sys.executable).with_name("uv"))
+
+
+def _make(spec: dict[str, Any], prefix: Path, scratch: str) -> None:
+    # The solver offers CUDA builds only where it sees a driver.
+    env = dict(
+        os.environ, CONDA_PKGS_DIRS=scratch, CONDA_OVERRIDE_CUDA="12.9", UV_CACHE_DIR=scratch
+    )
+    python = str(prefix / "bin/python")
+    with_pip = spec.get("installer") == "pip"
+    if "conda" in spec:
+        create = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", str(prefix)]
+        run_client([*create, *spec["conda"]], env)
+    elif with_pip:
+        run_client([sys.executable, "-m", "venv", str(prefix)])
+    else:
+        run_client([UV, "venv", "--python", sys.executable, str(prefix)], env)
+    if "pip" in spec:
+        install = (
+            [python, "-m", "pip", "install", "--no-cache-dir"]
+            if with_pip
+            else [UV, "pip", "install", "--python", python]
+        )
+        run_client([*install, *(["--no-deps"] if spec.get("alone") else []), *spec["pip"]], env)
+
+
+def folder(name: str) -> Path:
+    digest = hashlib.sha256(repr(SPECS[name]).encode()).hexdigest()[:8]
+    prefix = cache_folder() / "environments" / f"{name}-{digest}"
+    prefix.parent.mkdir(exist_ok=True)
+    with (prefix.parent / f".{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        # An environment records its own path, so it is made in place and marked when whole.
+        if not (prefix / ".whole").exists():
+            for outdated in prefix.parent.glob(f"{name}-????????"):
+                shutil.rmtree(outdated)
+            with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="unpacking-") as scratch:
+                _make(SPECS[name], prefix, scratch)
+            (prefix / ".whole").touch()
+    return prefix
+
+
+def site(prefix: Path) -> Path:
+    return next(prefix.glob("lib/python3.*/site-packages")).resolve()
+
+
+def clone(name: str, into: Path) -> Path:
+    """A copy made of hard links: replace its files, and never write into them."""
+    subprocess.run(["cp", "-al", folder(name), into], check=True)
+    return into
+
+
+def install_over(name: str, prefix: Path) -> None:
+    """Does to an environment what pip would do with the wheels of another."""
+    subprocess.run(
+        ["cp", "-al", "--remove-destination", f"{site(folder(name))}/.", site(prefix)], check=True
+    )
+
+
+if __name__ == "__main__":
+    for each, spec in SPECS.items():
+        try:
+            if "only_for" not in spec:
+                folder(each)
+        except UnavailableError as error:
+            print(f"{each} is unavailable, so its tests will be skipped: {error}", file=sys.stderr)
