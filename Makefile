@@ -11,7 +11,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE
 
 C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] tests/*/*.[ch])
 
-.PHONY: all run deps test test-sanitize test-real gpu-bundle test-gpu lint format bench clean
+.PHONY: all run deps test test-sanitize test-real gpu-bundle test-gpu lint format bench bench-gpu clean
 
 all:
 	@scripts/deps.sh build
@@ -66,7 +66,10 @@ format:
 
 bench: all
 	@scripts/deps.sh bench
-	PYTHONPATH=tools $(PYTHON) bench/run.py build/cuwhy
+	PYTHONPATH=tools $(PYTHON) bench/run.py build/cuwhy $(PARTS)
+
+bench-gpu:
+	python3 bench/gpu.py build/cuwhy
 
 clean:
 	rm -rf build

@@ -1,56 +1,21 @@
 """Measures cuwhy beside the tools that it replaces, as ratios within one run."""
 
-import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import releases
+from environments_bench import bench_doctors, bench_scaling
+from measure import Command, compare
+from packages import cache_folder
 
-Command = Sequence[str | Path]
 PROGRAM = """
     int cublasCreate_v2(void *), cusolverDnCreate(void *), cudnnCreate(void *);
     int main(void) { void *h; return cublasCreate_v2(&h) + cusolverDnCreate(&h) + cudnnCreate(&h); }
 """
-
-
-def median_seconds(command: Command, runs: int) -> float:
-    with tempfile.NamedTemporaryFile() as result:
-        options = [
-            "-N",
-            "-i",
-            "--output=pipe",
-            "--warmup=1",
-            f"--runs={runs}",
-            f"--export-json={result.name}",
-        ]
-        subprocess.run(
-            ["hyperfine", *options, shlex.join(map(str, command))], check=True, capture_output=True
-        )
-        return float(json.load(result)["results"][0]["median"])
-
-
-def peak_megabytes(command: Command) -> float:
-    done = subprocess.run(
-        ["/usr/bin/time", "-f%M", *command], capture_output=True, text=True, check=False
-    )
-    return int(done.stderr.splitlines()[-1]) / 1024
-
-
-def compare(title: str, ours: Command, theirs: Command, goal: float, runs: tuple[int, int]) -> bool:
-    """`goal` is how many times faster than theirs it must be."""
-    our_time, their_time = median_seconds(ours, runs[0]), median_seconds(theirs, runs[1])
-    memory = peak_megabytes(ours)
-    met = their_time / our_time >= goal and memory <= 32
-    print(
-        f"{title}\n  cuwhy {our_time * 1000:.1f} ms in {memory:.1f} MB; {Path(theirs[0]).name} {their_time * 1000:.1f} ms: "
-        f"{their_time / our_time:.2f} times as fast (goal: {goal:g}, in 32 MB): {'met' if met else 'MISSED'}"
-    )
-    return met
 
 
 def bench_check(cuwhy: Path, scratch: Path) -> list[bool]:
@@ -139,8 +104,18 @@ def bench_explain(cuwhy: Path, scratch: Path) -> list[bool]:
 
 def main() -> int:
     cuwhy = Path(sys.argv[1]).resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        return int(not all(bench_check(cuwhy, Path(scratch)) + bench_explain(cuwhy, Path(scratch))))
+    parts = {
+        "scaling": bench_scaling,
+        "doctors": bench_doctors,
+        "check": bench_check,
+        "explain": bench_explain,
+    }
+    results = []
+    for name in sys.argv[2:] or parts:
+        # In the cache, so that environments can be copied by hard links.
+        with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+            results += parts[name](cuwhy, Path(scratch))
+    return int(not all(results))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ packages_of() {
         liblz4-dev zlib1g-dev libexpat1-dev libsqlite3-dev ;;
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless \
-        maven libmaven-dependency-plugin-java ;;
+        maven libmaven-dependency-plugin-java junit4 ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time python3 python3-venv ;;
     *) echo "deps.sh: no group is named $1" >&2 && exit 2 ;;

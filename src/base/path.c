@@ -2,13 +2,19 @@
 
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/str.h"
 
 const char *path_join(const char *folder, const char *name)
 {
     if (name[0] == '/')
         return name;
-    return str_format("%s%s%s", folder, str_ends(folder, "/") ? "" : "/", name);
+    size_t length = strlen(folder) - str_ends(folder, "/");
+    size_t rest = strlen(name) + 1;
+    char *path = memcpy(arena_alloc(length + 1 + rest), folder, length);
+    path[length] = '/';
+    memcpy(path + length + 1, name, rest);
+    return path;
 }
 
 const char *path_folder(const char *path)

@@ -244,7 +244,9 @@ const Elf64_Sym *elf_export(const struct elf_file *elf, const char *name)
 bool elf_imports(const struct elf_file *elf, const char *name)
 {
     for (size_t i = 1; i < elf_symbol_count(elf); i++)
-        if (elf_symbol_is_import(elf, i) && str_equal(elf_symbol_name(elf, i), name))
+        if (elf_symbol_is_import(elf, i) &&
+            bytes_u8(elf->strings, elf->symbols->entries[i].st_name) == (uint8_t)name[0] &&
+            str_equal(elf_symbol_name(elf, i), name))
             return true;
     return false;
 }

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -55,6 +56,9 @@ int main(int argc, char **argv)
     if (!options_parse(argc, argv, &options, &error))
         return (int)command_fail("%s", error.message);
     allow_many_files();
+    /* Symbol tables come and go by the hundred, and fresh pages cost more than reading them. */
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
     enum exit_status status = dispatch(&options);
     if (fflush(stdout) != 0 && status != EXIT_UNUSABLE)
         status = command_fail("cannot write to standard output: %m");

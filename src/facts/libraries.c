@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/map.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -34,11 +35,17 @@ bool library_stem_fits(const struct row *row, const char *stem)
 
 const struct row *library_by_name(const char *name)
 {
-    const char *stem = library_stem(name);
-    TABLE_EACH(row, "libraries")
-        if (library_stem_fits(row, stem))
-            return row;
-    return NULL;
+    static struct map known; /* an environment asks about the same few names thousands of times */
+    static struct row none;
+    const struct row *found = map_get(&known, path_name(name));
+    if (!found) {
+        const char *stem = library_stem(name);
+        TABLE_EACH(row, "libraries")
+            if (!found && library_stem_fits(row, stem))
+                found = row;
+        map_put(&known, str_copy(path_name(name)), (void *)(found ? found : &none));
+    }
+    return found == &none ? NULL : found;
 }
 
 const struct row *library_by_component(const char *component)

@@ -9,7 +9,13 @@
 #include "base/pattern.h"
 #include "base/version.h"
 
-enum { MOST_FIELDS = 24 };
+/* An index costs about as much as that many searches without one. */
+enum { MOST_FIELDS = 24, SEARCHES_BEFORE_INDEX = 16 };
+
+struct table_index {
+    size_t searches;
+    struct map rows;
+};
 
 /* Written by cmake/embed.cmake; a NULL name ends it. */
 extern const struct embedded_file {
@@ -106,6 +112,7 @@ const struct table *table_get(const char *name)
         table = parse_records(str_format("%s/", name));
         if (!table->row_count)
             table = parse(str_copy(table_file(str_format("%s.tsv", name))));
+        table->indexes = arena_array(table->columns.count, sizeof *table->indexes);
         map_put(&parsed, name, table);
     }
     return table;
@@ -113,7 +120,15 @@ const struct table *table_get(const char *name)
 
 const struct row *table_find(const char *name, const char *column, const char *value)
 {
-    size_t index = column_index(table_get(name), column);
+    const struct table *table = table_get(name);
+    size_t index = column_index(table, column);
+    struct table_index *known = &table->indexes[index];
+    if (known->searches++ == SEARCHES_BEFORE_INDEX)
+        for (size_t i = table->row_count; i-- > 0;)
+            if (table->rows[i].cells[index])
+                map_put(&known->rows, table->rows[i].cells[index], &table->rows[i]);
+    if (known->searches > SEARCHES_BEFORE_INDEX)
+        return value ? map_get(&known->rows, value) : NULL;
     TABLE_EACH(row, name)
         if (str_equal(row->cells[index], value))
             return row;

@@ -14,7 +14,8 @@ struct table {
     str_list columns;
     struct row *rows;
     size_t row_count;
-    bool is_sparse; /* records: a field that none has is empty, not a mistake */
+    struct table_index *indexes; /* one a column, for `table_find` */
+    bool is_sparse;              /* records: a field that none has is empty, not a mistake */
 };
 
 /* The text of data/NAME. */

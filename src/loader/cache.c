@@ -85,10 +85,12 @@ str_list loader_cache_lookup(const struct loader_cache *cache, const struct load
     uint32_t flags = (uint32_t)row_number(system->processor, "cache_flags");
     str_list paths = {0};
     size_t best = SIZE_MAX;
+    size_t length = strlen(name);
     *chosen = NULL;
     for (size_t at = 0; at < cache->entries.size; at += cache->entry_size) {
-        if (bytes_u32(cache->entries, at) != flags ||
-            !str_equal(bytes_string(cache->strings, bytes_u32(cache->entries, at + 4)), name))
+        uint64_t key = bytes_u32(cache->entries, at + 4);
+        if (bytes_u32(cache->entries, at) != flags || bytes_u8(cache->strings, key + length) ||
+            !str_equal(bytes_string(cache->strings, key), name))
             continue;
         const char *path = bytes_string(cache->strings, bytes_u32(cache->entries, at + 8));
         size_t its_rank = rank(

@@ -133,7 +133,7 @@ def test_a_real_wheel(tmp_path):
         check=True,
     )
     assert cuwhy.report(wheel, "--gpu=A100").alarms == []
-    assert cuwhy.report(wheel, "--gpu=sm_35").alarms == ["error[no-kernel-image]"]
+    assert "_C.so has no code for" in cuwhy.report(wheel, "--gpu=sm_35").text
 
 
 @pytest.mark.parametrize("name", ["nvcc-12_9", "cuda-13_0", "cudnn-9_19"])

@@ -160,7 +160,9 @@ def test_random_projects_resolve_as_in_maven(tmp_path):
     (tmp_path / "pom.xml").write_text(pom_text("my:top:1", xml=xml))
     goal = f"org.apache.maven.plugins:maven-dependency-plugin:{next(plugin.glob('*/*.jar')).parent.name}:list"
     option = f"-Dmaven.repo.local={repository}"
-    subprocess.run(["mvn", "-Boq", option, goal, "-DoutputFile=list.txt"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["mvn", "-B", "-o", "-q", option, goal, "-DoutputFile=list.txt"], cwd=tmp_path, check=True
+    )
     for project in projects:
         real = set(
             re.findall(r":(\w+):jar:(\d):(?:compile|runtime)", (project / "list.txt").read_text())

@@ -1,0 +1,45 @@
+"""Times commands, and compares cuwhy with another tool within one run."""
+
+import json
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+def median_seconds(command: Command, runs: int) -> float:
+    with tempfile.NamedTemporaryFile() as result:
+        options = [
+            "-N",
+            "-i",
+            "--output=pipe",
+            "--warmup=1",
+            f"--runs={runs}",
+            f"--export-json={result.name}",
+        ]
+        subprocess.run(
+            ["hyperfine", *options, shlex.join(map(str, command))], check=True, capture_output=True
+        )
+        return float(json.load(result)["results"][0]["median"])
+
+
+def peak_megabytes(command: Command) -> float:
+    done = subprocess.run(
+        ["/usr/bin/time", "-f%M", *command], capture_output=True, text=True, check=False
+    )
+    return int(done.stderr.splitlines()[-1]) / 1024
+
+
+def compare(title: str, ours: Command, theirs: Command, goal: float, runs: tuple[int, int]) -> bool:
+    """`goal` is how many times faster than theirs it must be."""
+    our_time, their_time = median_seconds(ours, runs[0]), median_seconds(theirs, runs[1])
+    memory = peak_megabytes(ours)
+    met = their_time / our_time >= goal and memory <= 32
+    print(
+        f"{title}\n  cuwhy {our_time * 1000:.1f} ms in {memory:.1f} MB; {Path(theirs[0]).name} {their_time * 1000:.1f} ms: "
+        f"{their_time / our_time:.2f} times as fast (goal: {goal:g}, in 32 MB): {'met' if met else 'MISSED'}"
+    )
+    return met
