@@ -25,7 +25,7 @@ list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(cuwhy-core STATIC ${core_sources})
 target_include_directories(cuwhy-core PUBLIC src)
 # libstdc++ supplies the demangler alone.
-target_link_libraries(cuwhy-core PUBLIC elf jansson pcre2-8 expat sqlite3 zstd lz4 z stdc++ m)
+target_link_libraries(cuwhy-core PUBLIC elf jansson pcre2-8 expat sqlite3 archive squashfuse lzma lzo2 zstd lz4 z stdc++ m)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
 embed_files(cuwhy-core data_files ${data_files})
 embed_files(cuwhy-core probe_files "${CMAKE_BINARY_DIR}/cuwhy-probe")

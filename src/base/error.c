@@ -15,6 +15,8 @@ static const char *describe(int code)
     switch (code) {
     case ELOOP: return "its symbolic links form a loop";
     case EBADMSG: return "its packed data is damaged";
+    case ENODATA:
+        return "it is a large file of data, which cuwhy does not keep from a packed layer";
     case EFBIG: return "it would unpack to more than cuwhy's limit";
     default: return strerror(code);
     }

@@ -27,6 +27,11 @@ void *map_get(const struct map *map, const char *key)
     return map->capacity ? find_slot(map, key)->value : NULL;
 }
 
+bool map_has(const struct map *map, const char *key)
+{
+    return map->capacity && find_slot(map, key)->key;
+}
+
 static void grow(struct map *map)
 {
     struct map old = *map;

@@ -1,6 +1,7 @@
 /* A hash table from strings to pointers. A zeroed map is empty; keys must outlive it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct map {
@@ -9,4 +10,6 @@ struct map {
 };
 
 void *map_get(const struct map *map, const char *key);
+/* Also for a key whose value is NULL. */
+bool map_has(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);

@@ -21,6 +21,7 @@ struct elf_extent {
 struct elf_file {
     struct fs_file file;
     Elf *libelf;
+    struct bytes mapped; /* libelf reads a member of a larger file only from memory */
     Elf64_Ehdr header;
     const struct row *processor; /* in machines.tsv */
     VEC(Elf64_Phdr) segments;

@@ -140,7 +140,10 @@ static bool read_dynamic(struct elf_file *elf, const Elf64_Phdr *segment, struct
 static bool read_contents(struct elf_file *elf, struct error *error)
 {
     elf_version(EV_CURRENT);
-    elf->libelf = elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
+    if (elf->file.is_member)
+        elf->mapped = fs_map(&elf->file);
+    elf->libelf = elf->file.is_member ? elf_memory((char *)elf->mapped.data, elf->mapped.size)
+                                      : elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
     if (!elf->libelf)
         return error_set(error, "its ELF headers are damaged (%s)", elf_errmsg(-1));
     if (elf->header.e_type != ET_DYN && elf->header.e_type != ET_EXEC)
@@ -158,6 +161,14 @@ static bool read_contents(struct elf_file *elf, struct error *error)
             return false;
     }
     return true;
+}
+
+static void close_file(struct elf_file *elf)
+{
+    elf_end(elf->libelf);
+    elf->libelf = NULL;
+    fs_unmap(elf->mapped);
+    fs_close(&elf->file);
 }
 
 static struct map by_inode;
@@ -185,8 +196,7 @@ enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
     if (status == ELF_OK && !read_contents(opened, error))
         status = ELF_DAMAGED;
     if (status != ELF_OK) {
-        elf_end(opened->libelf);
-        fs_close(&opened->file);
+        close_file(opened);
         return status;
     }
     map_put(&by_inode, key, opened);
@@ -198,7 +208,5 @@ void elf_release(struct elf_file *elf)
 {
     if (!elf || elf->is_shared || !elf->libelf)
         return;
-    elf_end(elf->libelf);
-    elf->libelf = NULL;
-    fs_close(&elf->file);
+    close_file(elf);
 }

@@ -10,7 +10,8 @@ struct command {
     enum exit_status (*run)(const struct options *options);
 };
 
-extern const struct command command_check, command_tree, command_explain, command_help;
+extern const struct command command_check, command_tree, command_explain, command_snapshot,
+    command_diff, command_help;
 /* NULL ends it. */
 extern const struct command *const commands[];
 

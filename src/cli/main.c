@@ -1,12 +1,14 @@
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/escape.h"
 #include "cli/command.h"
 
-const struct command *const commands[] = {&command_check, &command_tree, &command_explain,
-                                          &command_help, NULL};
+const struct command *const commands[] = {
+    &command_check, &command_tree, &command_explain, &command_snapshot, &command_diff,
+    &command_help,  NULL};
 
 const struct command *command_find(const char *name)
 {
@@ -55,6 +57,7 @@ int main(int argc, char **argv)
     struct error error;
     if (!options_parse(argc, argv, &options, &error))
         return (int)command_fail("%s", error.message);
+    signal(SIGXFSZ, SIG_IGN); /* a write then fails, and is reported */
     allow_many_files();
     /* Symbol tables come and go by the hundred, and fresh pages cost more than reading them. */
     mallopt(M_TRIM_THRESHOLD, 32 << 20);

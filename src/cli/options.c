@@ -20,6 +20,9 @@ enum {
     HERE,
     TARGET,
     PID,
+    HOST,
+    ENTRY,
+    REDACT,
     CLASS_PATH,
     VERSION
 };
@@ -34,6 +37,9 @@ static const struct {
     {{"gpu", required_argument, NULL, GPU},
      "--gpu GPU",
      "judge for this GPU: sm_86, 8.6 or A100; repeatable"},
+    {{"host", required_argument, NULL, HOST},
+     "--host SNAPSHOT",
+     "judge for the machine in this snapshot"},
     {{"root", required_argument, NULL, ROOT},
      "--root DIR",
      "examine the system under DIR, with an empty environment"},
@@ -46,6 +52,10 @@ static const struct {
     {{"classpath", required_argument, NULL, CLASS_PATH},
      "--classpath PATH",
      "examine a Java class path, such as 'app.jar:lib/*'"},
+    {{"entry", required_argument, NULL, ENTRY},
+     "--entry PATH",
+     "in an image, judge this in place of its entry point"},
+    {{"redact", no_argument, NULL, REDACT}, "--redact", "snapshot: hide user and host names"},
     {{"here", no_argument, NULL, HERE},
      "--here",
      "explain: decide between causes from this machine"},
@@ -131,6 +141,9 @@ static bool take(int code, struct options *options, struct error *error)
             return error_set(error, "--pid takes a process's number, not '%s'", optarg);
         VEC_PUSH(options->pids, optarg);
         break;
+    case HOST: options->host = optarg; break;
+    case ENTRY: options->entry = optarg; break;
+    case REDACT: options->redacts = true; break;
     case IGNORE: return take_ignored(options, error);
     case ENV:
         if (!strchr(optarg, '=') || optarg[0] == '=')

@@ -10,10 +10,10 @@ struct options {
     str_list arguments;
     enum format format;
     enum colour colour;
-    const char *output, *root, *driver, *target;
+    const char *output, *root, *driver, *host, *target, *entry;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
-    bool here, strict, verbose, wants_help, wants_version;
+    bool redacts, here, strict, verbose, wants_help, wants_version;
 };
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);

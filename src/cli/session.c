@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "collect/host.h"
+#include "collect/saved.h"
 #include "report/report.h"
 
 static const char *working_folder(void)
@@ -16,11 +17,28 @@ static const char *working_folder(void)
     return folder;
 }
 
-static bool make_request(const struct options *options, struct diagnosis_request *request,
-                         struct error *error)
+static bool describe_machine(const struct options *options, const char *folder,
+                             struct machine *machine, struct error *error)
 {
-    *request = (struct diagnosis_request){
-        .fs = fs_host(), .host_folder = working_folder(), .ignored_ids = options->ignored_ids};
+    struct evidence saved = {0};
+    struct error why;
+    if (!host_from_options(options->driver, options->gpus, machine, error))
+        return false;
+    if (!options->host)
+        return true;
+    if (!saved_read(fs_host(), path_join(folder, options->host), &saved, &why))
+        return error_set(error, "--host %s: %s", options->host, why.message);
+    host_fill_in(machine, &saved.machine);
+    return true;
+}
+
+bool session_start(const struct options *options, struct diagnosis_request *request,
+                   struct error *error)
+{
+    *request = (struct diagnosis_request){.fs = fs_host(),
+                                          .host_folder = working_folder(),
+                                          .entry = options->entry,
+                                          .ignored_ids = options->ignored_ids};
     request->environment =
         (struct environment){.given = options->settings, .working_folder = request->host_folder};
     if (options->root && options->pids.count)
@@ -37,14 +55,14 @@ static bool make_request(const struct options *options, struct diagnosis_request
         for (char **setting = environ; *setting; setting++)
             VEC_PUSH(request->environment.inherited, *setting);
     }
-    if (!options->driver && !options->gpus.count)
+    if (!options->driver && !options->gpus.count && !options->host)
         return true;
     struct machine *machine = ARENA_NEW(struct machine);
     request->given_machine = machine;
-    return host_from_options(options->driver, options->gpus, machine, error);
+    return describe_machine(options, request->host_folder, machine, error);
 }
 
-static bool wants_colour(const struct options *options, FILE *out)
+bool session_wants_colour(const struct options *options, FILE *out)
 {
     if (options->colour != COLOUR_AUTO)
         return options->colour == COLOUR_ALWAYS;
@@ -52,42 +70,58 @@ static bool wants_colour(const struct options *options, FILE *out)
            !str_equal(getenv("TERM"), "dumb");
 }
 
-static bool is_an_input(const char *output, diagnosis_list diagnoses)
+bool session_is_input(const char *path, const struct diagnosis *diagnosis)
 {
-    const char *real_path = fs_resolve(fs_host(), path_join(working_folder(), output), NULL);
-    VEC_EACH_POINTER(diagnosis, diagnoses) {
-        if (diagnosis->evidence.log && str_equal(diagnosis->evidence.log->real_path, real_path))
+    const struct evidence *evidence = &diagnosis->evidence;
+    const char *real_path = fs_resolve(fs_host(), path_join(working_folder(), path), NULL);
+    object_list objects = evidence_objects(evidence);
+    VEC_EACH_POINTER(object, objects)
+        if (str_equal(str_or(object->real_path, object->path), real_path))
             return true;
-        if (str_list_has(diagnosis->evidence.inputs, real_path))
-            return true;
-        object_list objects = evidence_objects(&diagnosis->evidence);
-        VEC_EACH_POINTER(object, objects)
-            if (str_equal(str_or(object->real_path, object->path), real_path))
-                return true;
-    }
-    return false;
+    return str_list_has(evidence->inputs, real_path) ||
+           (evidence->log && str_equal(evidence->log->real_path, real_path));
+}
+
+static bool writes_to_file(const struct options *options)
+{
+    return options->output && !str_equal(options->output, "-");
+}
+
+FILE *session_open_output(const struct options *options)
+{
+    FILE *out = writes_to_file(options) ? fopen(options->output, "we") : stdout;
+    if (!out)
+        command_fail("cannot write %s: %m", options->output);
+    return out;
+}
+
+bool session_close_output(const struct options *options, FILE *out)
+{
+    bool failed = fflush(out) != 0 || ferror(out);
+    failed |= writes_to_file(options) && fclose(out) != 0;
+    if (failed)
+        command_fail("cannot write %s: %m",
+                     writes_to_file(options) ? options->output : "to standard output");
+    return !failed;
 }
 
 static enum exit_status report(const struct options *options, diagnosis_list diagnoses,
                                bool shows_tree)
 {
-    bool to_file = options->output && !str_equal(options->output, "-");
-    if (to_file && is_an_input(options->output, diagnoses))
-        return command_fail("will not write over %s, which is being examined", options->output);
-    FILE *out = to_file ? fopen(options->output, "we") : stdout;
+    VEC_EACH_POINTER(diagnosis, diagnoses)
+        if (writes_to_file(options) && session_is_input(options->output, diagnosis))
+            return command_fail("will not write over %s, which is being examined", options->output);
+    FILE *out = session_open_output(options);
     if (!out)
-        return command_fail("cannot write %s: %m", options->output);
+        return EXIT_UNUSABLE;
     if (options->format == FORMAT_JSON)
         report_json(out, diagnoses);
     else
-        report_text(
-            out, diagnoses,
-            &(struct report_style){wants_colour(options, out), options->verbose, shows_tree});
-    bool failed = fflush(out) != 0 || ferror(out);
-    if ((to_file && fclose(out) != 0) || failed)
-        return command_fail("cannot write %s: %m",
-                            to_file ? options->output : "to standard output");
-
+        report_text(out, diagnoses,
+                    &(struct report_style){session_wants_colour(options, out), options->verbose,
+                                           shows_tree});
+    if (!session_close_output(options, out))
+        return EXIT_UNUSABLE;
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (conclusions_count(&diagnosis->conclusions, SEVERITY_ERROR) ||
             (options->strict && conclusions_count(&diagnosis->conclusions, SEVERITY_WARNING)))
@@ -105,32 +139,33 @@ struct diagnosis *session_check(const struct options *options, struct diagnosis_
     return NULL;
 }
 
-struct job {
-    const char *argument;
-    enum target_meaning meaning;
-};
+job_list session_jobs(const struct options *options)
+{
+    const str_list given[] = {[TARGET_BY_CONTENT] = options->arguments,
+                              [TARGET_IS_PID] = options->pids,
+                              [TARGET_IS_CLASS_PATH] = options->class_paths};
+    job_list jobs = {0};
+    for (size_t meaning = 0; meaning < COUNT_OF(given); meaning++)
+        VEC_EACH_POINTER(argument, given[meaning])
+            VEC_PUSH(jobs, (struct job){argument, (enum target_meaning)meaning});
+    if (!jobs.count)
+        VEC_PUSH(jobs, (struct job){0});
+    return jobs;
+}
 
 enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree)
 {
     struct diagnosis_request request;
     struct error error;
-    if (!make_request(options, &request, &error))
+    if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.all_targets = options->arguments;
     request.wants_origins = shows_tree || options->verbose || options->format != FORMAT_TEXT;
-    const str_list given[] = {[TARGET_BY_CONTENT] = options->arguments,
-                              [TARGET_IS_PID] = options->pids,
-                              [TARGET_IS_CLASS_PATH] = options->class_paths};
-    VEC(struct job) jobs = {0};
-    for (size_t meaning = 0; meaning < COUNT_OF(given); meaning++)
-        VEC_EACH_POINTER(argument, given[meaning])
-            VEC_PUSH(jobs, (struct job){argument, (enum target_meaning)meaning});
+    job_list jobs = session_jobs(options);
     diagnosis_list diagnoses = {0};
-    size_t wanted = jobs.count ? jobs.count : 1;
-    for (size_t i = 0; i < wanted; i++) {
-        request.meaning = jobs.count ? jobs.items[i].meaning : TARGET_BY_CONTENT;
-        struct diagnosis *diagnosis =
-            step(options, &request, jobs.count ? jobs.items[i].argument : NULL, &error);
+    VEC_EACH(job, jobs) {
+        request.meaning = job->meaning;
+        struct diagnosis *diagnosis = step(options, &request, job->argument, &error);
         if (diagnosis)
             VEC_PUSH(diagnoses, diagnosis);
         else
@@ -138,5 +173,5 @@ enum exit_status session_run(const struct options *options, session_step *step, 
     }
     enum exit_status status =
         diagnoses.count ? report(options, diagnoses, shows_tree) : EXIT_UNUSABLE;
-    return diagnoses.count < wanted ? EXIT_UNUSABLE : status;
+    return diagnoses.count < jobs.count ? EXIT_UNUSABLE : status;
 }

@@ -1,6 +1,8 @@
 /* The steps that the diagnosing commands share: from options to a request, and on to a report. */
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
 
@@ -9,6 +11,21 @@ typedef struct diagnosis *session_step(const struct options *options,
                                        struct diagnosis_request *request, const char *argument,
                                        struct error *error);
 
+struct job {
+    const char *argument;
+    enum target_meaning meaning;
+};
+typedef VEC(struct job) job_list;
+
+/* The targets of the command line; with none, one job without an argument. */
+job_list session_jobs(const struct options *options);
+bool session_start(const struct options *options, struct diagnosis_request *request,
+                   struct error *error);
+bool session_is_input(const char *path, const struct diagnosis *diagnosis);
+/* Standard output, or the file of -o; NULL after it has said why not. */
+FILE *session_open_output(const struct options *options);
+bool session_close_output(const struct options *options, FILE *out);
+bool session_wants_colour(const struct options *options, FILE *out);
 /* Takes the step for each argument, and reports. */
 enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree);
 /* The step of `check` and `tree`. */

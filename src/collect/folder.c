@@ -133,3 +133,38 @@ void folder_collect_cuda(struct survey *survey, const char *prefix)
             VEC_PUSH(tree.libraries, path);
     check_files(&tree, tree.programs.count || evidence_uses_driver(survey->evidence));
 }
+
+static bool is_a_products_main_library(const char *name)
+{
+    const struct row *library =
+        str_starts(name, "lib") && library_suffix(name) ? library_by_name(name) : NULL;
+    return library && !row_is(library, "driver", "part") &&
+           library == table_find("libraries", "component", row_text(library, "product"));
+}
+
+static bool may_hold_system_libraries(const char *folder)
+{
+    return is_for_running(folder) &&
+           !pattern_matches("^(proc|sys|include|share|conda|envs|pkgs|nsight.*)$", folder);
+}
+
+void folder_collect_libraries(struct survey *survey, enum severity ceiling)
+{
+    struct tree tree = {survey, "/"};
+    str_list paths = fs_walk(survey->setup.fs, "/",
+                             &(struct walk){may_hold_system_libraries, is_a_products_main_library});
+    str_list sonames = {0};
+    VEC_EACH_POINTER(image, survey->evidence->processes)
+        mark_loaded(&tree, image);
+    VEC_EACH_POINTER(path, paths) {
+        struct elf_file *elf;
+        if (elf_open(survey->setup.fs, path, &elf, NULL) == ELF_OK)
+            str_list_add_once(&sonames, elf->soname);
+    }
+    VEC_EACH_POINTER(soname, sonames) {
+        const struct object *found = loader_dlopen(survey_start(survey, NULL, NULL), NULL,
+                                                   &(struct dlopen_request){str_list_of(soname)});
+        if (found && found->path)
+            check_file(&tree, found->path, ceiling);
+    }
+}

@@ -7,3 +7,6 @@
 bool folder_collect(struct survey *survey, const char *folder, struct error *error);
 /* Only what uses CUDA in bin and lib: a conda environment holds thousands of other files. */
 void folder_collect_cuda(struct survey *survey, const char *prefix);
+/* A whole system's NVIDIA libraries that no process has loaded, each as the loader would find it.
+ */
+void folder_collect_libraries(struct survey *survey, enum severity ceiling);

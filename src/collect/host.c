@@ -1,6 +1,7 @@
 #include "collect/host.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "base/path.h"
 #include "base/pattern.h"
@@ -156,4 +157,28 @@ bool host_from_options(const char *driver, str_list gpus, struct machine *machin
         VEC_PUSH(machine->gpus, gpu);
     }
     return true;
+}
+
+void host_fill_in(struct machine *given, const struct machine *saved)
+{
+    if (!given->gpus.count)
+        given->gpus = saved->gpus;
+    if (given->driver)
+        return;
+    given->driver = saved->driver;
+    given->max_cuda = saved->max_cuda;
+    given->lacks_driver = saved->lacks_driver || !machine_has_driver(saved);
+}
+
+const char *host_name(const struct environment *environment)
+{
+    struct utsname system;
+    /* sbatch passes its own node's name on to mpirun's ranks, so it counts only within an srun
+     * step. */
+    const char *node = environment_get(environment, "SLURM_STEP_ID")
+                           ? environment_get(environment, "SLURMD_NODENAME")
+                           : NULL;
+    return node && *node                             ? node
+           : uname(&system) == 0 && *system.nodename ? str_copy(system.nodename)
+                                                     : "unknown";
 }

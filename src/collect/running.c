@@ -71,6 +71,7 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
                               .is_deleted = is_unlinked || str_starts(path_name(path), ".nfs")};
     if (elf) {
         program_read_file(inspection->survey->base, object, elf);
+        object->identity.build_id = str_or(object->identity.build_id, elf_build_id(elf));
         inspection->image->processor = row_text(elf->processor, "name");
     } else {
         object->identity = identify_name(path);

@@ -44,8 +44,12 @@ static void release_files(const struct loader *loader)
 struct process_image *survey_finish(struct survey *survey, struct loader *loader)
 {
     program_examine(&survey->setup, loader);
+    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+        if (survey->wants_build_ids && !object->identity.build_id && object->state == OBJECT_LOADED)
+            object->identity.build_id = elf_build_id(loader_file(loader, object));
     VEC_PUSH(survey->loaders, loader);
-    VEC_PUSH(survey->evidence->processes, loader_image(loader));
+    if (loader_image(loader)->objects.count)
+        VEC_PUSH(survey->evidence->processes, loader_image(loader));
     if (survey->evidence->subject != SUBJECT_FILE)
         release_files(loader);
     return loader_image(loader);

@@ -11,6 +11,7 @@ struct survey {
     VEC(struct loader *) loaders;
     struct map pip_sites, conda_prefixes; /* the records that have been read */
     struct map known_gaps;
+    bool wants_build_ids; /* of every file, not only NVIDIA's */
 };
 
 /* A process that has started `target`, or a plain program when that is NULL. */

@@ -7,6 +7,7 @@
 #include "collect/host.h"
 #include "collect/packages/origins.h"
 #include "collect/program.h"
+#include "collect/saved.h"
 #include "diagnose/target.h"
 #include "rules/rules.h"
 
@@ -23,18 +24,42 @@ static void ask_driver(const struct diagnosis_request *request, struct machine *
     *machine = *asked;
 }
 
-static bool collect(const struct diagnosis_request *request, struct evidence *evidence,
-                    struct error *error)
+static bool replay(const struct diagnosis_request *request, const char *path,
+                   struct evidence *evidence, struct error *error)
+{
+    struct error why;
+    *evidence = (struct evidence){0};
+    if (!saved_read(request->fs, path, evidence, &why))
+        return error_set(error, "cannot read %s: %s", request->target, why.message);
+    evidence->snapshot = request->target;
+    VEC_EACH_POINTER(setting, request->environment.given)
+        VEC_PUSH(evidence->environment.given, setting);
+    if (request->given_machine)
+        saved_move_to(evidence, request->given_machine);
+    return true;
+}
+
+bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
+                      struct error *error)
 {
     struct survey *survey = ARENA_NEW(struct survey);
+    *evidence = (struct evidence){.target = request->target, .environment = request->environment};
     *survey = (struct survey){{request->fs, &evidence->environment,
                                request->given_machine ? driver_file_is_installed : NULL},
                               request->fs,
-                              evidence};
+                              evidence,
+                              .wants_build_ids = request->wants_everything};
+    const char *path = request->target && request->meaning == TARGET_BY_CONTENT
+                           ? survey_absolute(survey, request->target)
+                           : NULL;
+    if (path && saved_is(request->fs, path))
+        return replay(request, path, evidence, error);
+
+    evidence->host = host_name(&request->environment);
     evidence->machine = request->given_machine ? *request->given_machine : host_read(request->fs);
     if (!target_collect(request, survey, error))
         return false;
-    if (evidence_uses_driver(evidence))
+    if (!evidence->image && (request->wants_everything || evidence_uses_driver(evidence)))
         ask_driver(request, &evidence->machine);
     VEC_EACH_POINTER(loader, survey->loaders)
         program_read_library_code(loader, &evidence->machine);
@@ -45,9 +70,7 @@ static bool collect(const struct diagnosis_request *request, struct evidence *ev
 struct diagnosis *diagnose(const struct diagnosis_request *request, struct error *error)
 {
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    diagnosis->evidence =
-        (struct evidence){.target = request->target, .environment = request->environment};
-    if (!collect(request, &diagnosis->evidence, error))
+    if (!diagnose_collect(request, &diagnosis->evidence, error))
         return NULL;
     diagnosis->conclusions = rules_apply(&diagnosis->evidence);
     conclusions_drop(&diagnosis->conclusions, request->ignored_ids);

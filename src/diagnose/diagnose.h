@@ -10,7 +10,9 @@ struct diagnosis_request {
     const char *target; /* NULL: the machine */
     enum target_meaning meaning;
     str_list all_targets; /* of this command: a POM among them declares the jars among them */
+    const char *entry;    /* for an image */
     bool wants_origins;
+    bool wants_everything; /* to save or compare: the driver's answers and every file's build id */
     struct fs *fs;
     const char *root;        /* the host folder that `fs` shows, or NULL */
     const char *host_folder; /* where cuwhy itself was started */
@@ -26,5 +28,8 @@ struct diagnosis {
 
 typedef VEC(struct diagnosis *) diagnosis_list;
 
+/* Only the first half. */
+bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
+                      struct error *error);
 /* NULL when the target cannot be examined at all. */
 struct diagnosis *diagnose(const struct diagnosis_request *request, struct error *error);

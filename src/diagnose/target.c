@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "collect/folder.h"
+#include "collect/image/image.h"
 #include "collect/java/java.h"
 #include "collect/link_input.h"
 #include "collect/program.h"
@@ -91,10 +92,15 @@ static bool collect_path(const struct diagnosis_request *request, struct survey 
 {
     struct evidence *evidence = survey->evidence;
     struct fs *fs = request->fs;
-    const char *path = locate(request, survey, request->target);
+    const char *path =
+        str_equal(request->target, "-") ? "-" : locate(request, survey, request->target);
+    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
+    if (image_is(fs, path))
+        return image_collect(survey, path, request->entry, error);
+    if (request->entry)
+        return error_set(error, "--entry is for a container image, and this is none");
     struct python_environment *python = python_find(survey, path);
     bool is_elf = bytes_starts(fs_read_all(fs, path, SELFMAG), ELFMAG);
-    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
     evidence->subject = SUBJECT_PYTHON;
     if (python) {
         collect_environment(survey, python, fs_is_folder(fs, path));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/environment.h"
+#include "evidence/image.h"
 #include "evidence/java.h"
 #include "evidence/link_input.h"
 #include "evidence/log.h"
@@ -45,12 +46,15 @@ enum subject {
     SUBJECT_FOLDER,
     SUBJECT_PYTHON,
     SUBJECT_JAVA,
-    SUBJECT_PROCESS
+    SUBJECT_PROCESS,
+    SUBJECT_IMAGE
 };
 
 struct evidence {
     const char *target; /* NULL for the machine alone */
     enum subject subject;
+    const char *host;     /* where it was collected */
+    const char *snapshot; /* the file that it was read from, or NULL */
     struct environment environment;
     struct machine machine;
     process_list processes;
@@ -62,8 +66,11 @@ struct evidence {
     const struct python_environment *python;
     class_path_list class_paths;
     const struct link_input *link_input;
+    const struct image *image;
     const struct log *log;
 };
+
+typedef VEC(const struct evidence *) evidence_list;
 
 bool evidence_uses_driver(const struct evidence *evidence);
 /* Every object once, though several processes may load it. */

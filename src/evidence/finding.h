@@ -47,10 +47,17 @@ struct verdict {
     const char *text;
 };
 
+/* What an image asks of any host. */
+struct needs {
+    const char *driver;
+    str_list gpus;
+};
+
 struct conclusions {
     VEC(struct finding *) findings;
     VEC(struct unchecked) unchecked;
     VEC(struct verdict) verdicts;
+    struct needs needs;
 };
 
 const char *severity_name(enum severity severity);

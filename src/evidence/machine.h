@@ -23,7 +23,8 @@ struct driver_answers {
 };
 
 struct machine {
-    bool given; /* by --driver and --gpu, in place of this machine */
+    bool given;        /* by --driver and --gpu, in place of this machine */
+    bool lacks_driver; /* a given machine that is known to have none */
     bool is_wsl, is_tegra, is_container;
     bool module_loaded;
     const char *driver;   /* the kernel module's version */

@@ -15,6 +15,7 @@ static const struct {
     [VIA_CACHE] = {"ld.so.cache", "by ld.so.cache"},
     [VIA_DEFAULT] = {"default", "in a default folder"},
     [VIA_OPENED_FIRST] = {"opened-first", "opened first by the program"},
+    [VIA_RUNTIME] = {"container-runtime", "chosen by the container runtime"},
     [VIA_MAPPED] = {"mapped", "mapped by the process"},
     [VIA_PROMISED] = {"promised", "comes with a dependency"},
     [VIA_OTHER_DRIVER] = {"driver", "comes with the given driver"},

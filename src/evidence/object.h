@@ -27,6 +27,7 @@ enum via {
     VIA_CACHE,
     VIA_DEFAULT,
     VIA_OPENED_FIRST, /* the program finds it by itself, and opens it before the loader asks */
+    VIA_RUNTIME,      /* the container runtime puts it before the host's driver */
     VIA_MAPPED,       /* in a running process */
     VIA_PROMISED, /* not at hand, but it will be there: a wheel's dependency, or a part of the JVM
                    */
@@ -103,6 +104,7 @@ struct object {
 
     struct identity identity;
     const struct package *package; /* for a missing one: the package whose record lists it */
+    const char *layer;             /* in an image: "layer 3, from RUN ..." */
     /* In a running process: its file is gone from the disk, and maybe another is there. */
     bool is_deleted, is_replaced;
     const char *replacement_version;

@@ -11,7 +11,7 @@ struct fs_backend {
     int (*lstat)(struct fs *fs, const char *path, struct stat *status);
     int (*read_link)(struct fs *fs, const char *path, const char **target);
     int (*list)(struct fs *fs, const char *path, fs_visitor *visit, void *context);
-    int (*open)(struct fs *fs, const char *path, int *descriptor);
+    int (*open)(struct fs *fs, const char *path, struct fs_file *file); /* all but its status */
 };
 
 struct fs {

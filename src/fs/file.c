@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -28,7 +29,7 @@ bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error
         return false;
     if (!S_ISREG(file->status.st_mode))
         return error_set(error, "it is %s, not a regular file", kind_name(file->status.st_mode));
-    int code = fs->backend->open(fs, path, &file->descriptor);
+    int code = fs->backend->open(fs, path, file);
     if (code == EMFILE) { /* no later answer could be trusted */
         fputs("cuwhy: too many open files; raise the hard limit (ulimit -Hn)\n", stderr);
         exit(2);
@@ -46,6 +47,9 @@ void fs_close(struct fs_file *file)
 struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, size_t size)
 {
     size_t done = 0;
+    uint64_t end = (uint64_t)file->status.st_size;
+    if (file->is_member)
+        size = offset >= end ? 0 : size < end - offset ? size : end - offset;
     while (done < size && offset < INT64_MAX / 2) {
         ssize_t got = pread(file->descriptor, (char *)buffer + done, size - done,
                             (off_t)(file->start + offset + done));
@@ -57,6 +61,23 @@ struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, 
     return (struct bytes){buffer, done};
 }
 
+struct bytes fs_map(const struct fs_file *file)
+{
+    size_t size = (size_t)file->status.st_size;
+    size_t before = file->start % (size_t)getpagesize();
+    unsigned char *memory =
+        mmap(NULL, before + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+             file->descriptor, (off_t)(file->start - before));
+    return memory == MAP_FAILED ? (struct bytes){0} : (struct bytes){memory + before, size};
+}
+
+void fs_unmap(struct bytes mapped)
+{
+    size_t before = (uintptr_t)mapped.data % (size_t)getpagesize();
+    if (mapped.data)
+        munmap((void *)(mapped.data - before), before + mapped.size);
+}
+
 static struct bytes read_whole(struct fs *fs, const char *path, size_t limit,
                                void *(*allocate)(size_t))
 {
@@ -64,7 +85,8 @@ static struct bytes read_whole(struct fs *fs, const char *path, size_t limit,
     if (!fs_open(fs, path, &file, NULL))
         return (struct bytes){0};
     size_t size = (size_t)file.status.st_size;
-    char *scratch = size ? NULL : heap_alloc(limit); /* files in /proc claim to be empty */
+    char *scratch =
+        size || file.is_member ? NULL : heap_alloc(limit); /* files in /proc claim to be empty */
     size = scratch ? fs_read(&file, 0, scratch, limit).size : size < limit ? size : limit;
     char *buffer = allocate(size + 1);
     if (scratch)

@@ -45,10 +45,10 @@ static int folder_list(struct fs *fs, const char *path, fs_visitor *visit, void 
     return 0;
 }
 
-static int folder_open(struct fs *fs, const char *path, int *descriptor)
+static int folder_open(struct fs *fs, const char *path, struct fs_file *file)
 {
-    *descriptor = open(host_path(fs, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return *descriptor >= 0 ? 0 : errno;
+    file->descriptor = open(host_path(fs, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return file->descriptor >= 0 ? 0 : errno;
 }
 
 static const struct fs_backend backend = {folder_lstat, folder_read_link, folder_list, folder_open};

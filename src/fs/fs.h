@@ -14,6 +14,7 @@ struct fs_file {
     int descriptor;
     struct stat status;
     uint64_t start; /* where it begins, for a member of a larger file */
+    bool is_member; /* it then ends after its status's size */
 };
 
 struct fs *fs_host(void);
@@ -45,6 +46,9 @@ bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error
 void fs_close(struct fs_file *file);
 /* Up to `size` bytes, in `buffer`; fewer at the end of the file. */
 struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, size_t size);
+/* All of it, as a private copy that is read on demand. `data` is NULL on failure. */
+struct bytes fs_map(const struct fs_file *file);
+void fs_unmap(struct bytes mapped);
 /* The first `limit` bytes, in the arena and terminated; `data` is NULL on failure. */
 struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit);
 /* The same on the heap, for files that are read once: the caller frees `data`. */

@@ -89,10 +89,10 @@ static int overlay_list(struct fs *fs, const char *path, fs_visitor *visit, void
     return 0;
 }
 
-static int overlay_open(struct fs *fs, const char *path, int *descriptor)
+static int overlay_open(struct fs *fs, const char *path, struct fs_file *file)
 {
     struct fs *holder = route(fs, &path);
-    return holder->backend->open(holder, path, descriptor);
+    return holder->backend->open(holder, path, file);
 }
 
 struct fs *fs_overlay(struct fs *base)

@@ -3,24 +3,37 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "fs/backend.h"
 
 struct inode {
     struct tree_file file;
     ino_t number;
-    bool was_fetched;
-    int descriptor, failure;
-    struct map by_name; /* for a folder */
-    str_list names;
+    struct fetched *fetched;
+    struct folder *folder; /* NULL while it is empty */
+};
+
+struct fetched {
+    struct fs_file place;
+    int failure;
+};
+
+struct folder {
+    struct map by_name;
+    str_list names; /* also those that have been removed */
 };
 
 struct tree_fs {
     struct fs fs;
     tree_fetcher *fetch;
     struct inode *top;
+    const char *last_name; /* of the folder that was last added to */
+    struct inode *last_folder;
 };
 
 static struct inode *new_inode(const struct tree_file *file)
@@ -36,12 +49,22 @@ static struct inode *new_folder(void)
     return new_inode(&(struct tree_file){.mode = S_IFDIR | 0755});
 }
 
+static struct inode *child(const struct inode *inode, const char *name)
+{
+    return inode && inode->folder ? map_get(&inode->folder->by_name, name) : NULL;
+}
+
 static struct inode *find(struct fs *fs, const char *path)
 {
     struct inode *inode = ((struct tree_fs *)fs)->top;
-    str_list names = str_words(path, "/");
-    VEC_EACH_POINTER(name, names)
-        inode = inode ? map_get(&inode->by_name, name) : NULL;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        char name[NAME_MAX + 1];
+        length = strcspn(path, "/");
+        if (length > NAME_MAX)
+            return NULL;
+        *(char *)mempcpy(name, path, length) = '\0';
+        inode = child(inode, name);
+    }
     return inode;
 }
 
@@ -71,25 +94,31 @@ static int tree_list(struct fs *fs, const char *path, fs_visitor *visit, void *c
     const struct inode *folder = find(fs, path);
     if (!folder)
         return ENOENT;
-    VEC_EACH_POINTER(name, folder->names) {
-        const struct inode *inode = map_get(&folder->by_name, name);
-        visit(name, (unsigned char)IFTODT(inode->file.mode), context);
+    str_list names = folder->folder ? folder->folder->names : (str_list){0};
+    VEC_EACH_POINTER(name, names) {
+        const struct inode *inode = child(folder, name);
+        if (inode)
+            visit(name, (unsigned char)IFTODT(inode->file.mode), context);
     }
     return 0;
 }
 
-static int tree_open(struct fs *fs, const char *path, int *descriptor)
+static int tree_open(struct fs *fs, const char *path, struct fs_file *file)
 {
     struct inode *inode = find(fs, path);
     if (!inode)
         return ENOENT;
-    if (!inode->was_fetched)
-        inode->failure = ((struct tree_fs *)fs)->fetch(inode->file.content, &inode->descriptor);
-    inode->was_fetched = true;
-    if (inode->failure)
-        return inode->failure;
-    *descriptor = fcntl(inode->descriptor, F_DUPFD_CLOEXEC, 0);
-    return *descriptor >= 0 ? 0 : errno;
+    if (!inode->fetched) {
+        inode->fetched = ARENA_NEW(struct fetched);
+        inode->fetched->failure =
+            ((struct tree_fs *)fs)->fetch(inode->file.content, &inode->fetched->place);
+    }
+    const struct fs_file *place = &inode->fetched->place;
+    if (inode->fetched->failure)
+        return inode->fetched->failure;
+    *file = (struct fs_file){fcntl(place->descriptor, F_DUPFD_CLOEXEC, 0), file->status,
+                             place->start, place->is_member};
+    return file->descriptor >= 0 ? 0 : errno;
 }
 
 struct fs *fs_tree(tree_fetcher *fetch)
@@ -100,15 +129,22 @@ struct fs *fs_tree(tree_fetcher *fetch)
     return &tree->fs;
 }
 
+/* NULL removes it. */
 static void link_in(struct inode *folder, const char *name, struct inode *inode)
 {
-    if (!map_get(&folder->by_name, name))
-        VEC_PUSH(folder->names, name);
-    map_put(&folder->by_name, name, inode);
+    if (!folder->folder)
+        folder->folder = ARENA_NEW(struct folder);
+    if (!map_has(&folder->folder->by_name, name))
+        VEC_PUSH(folder->folder->names, name);
+    map_put(&folder->folder->by_name, name, inode);
 }
 
-static str_list steps_to(const char *name)
+/* A link on the way is followed, as when the archive is unpacked in a root. */
+static struct inode *make_folder(struct fs *fs, const char *name)
 {
+    struct tree_fs *tree = (struct tree_fs *)fs;
+    if (str_equal(name, tree->last_name))
+        return tree->last_folder;
     str_list steps = {0};
     str_list words = str_words(name, "/");
     VEC_EACH_POINTER(word, words) {
@@ -117,20 +153,79 @@ static str_list steps_to(const char *name)
         else if (!str_equal(word, "."))
             VEC_PUSH(steps, word);
     }
-    return steps;
+    struct inode *folder = tree->top;
+    for (size_t i = 0; i < steps.count; i++) {
+        struct inode *next = child(folder, steps.items[i]);
+        if (next && S_ISLNK(next->file.mode)) {
+            const char *real = fs_resolve(
+                fs, str_format("/%s", str_join((str_list){steps.items, i + 1}, "/")), NULL);
+            next = real ? find(fs, real) : NULL;
+        }
+        if (!next || !S_ISDIR(next->file.mode))
+            link_in(folder, steps.items[i], next = new_folder());
+        folder = next;
+    }
+    tree->last_name = name;
+    return tree->last_folder = folder;
+}
+
+/* The folder that holds a name; `last` becomes the name within it. */
+static struct inode *holder_of(struct fs *fs, const char *name, const char **last)
+{
+    const struct tree_fs *tree = (struct tree_fs *)fs;
+    size_t length = strlen(name);
+    while (length && name[length - 1] == '/')
+        length--;
+    name = name[length] ? str_slice(name, length) : name;
+    *last = path_name(name);
+    length = (size_t)(*last - name);
+    /* An archive lists a folder's files together. */
+    bool is_last = tree->last_name && strlen(tree->last_name) == length &&
+                   strncmp(tree->last_name, name, length) == 0;
+    return make_folder(fs, is_last ? tree->last_name : str_slice(name, length));
+}
+
+static void put(struct fs *fs, const char *name, struct inode *inode)
+{
+    const char *last;
+    struct inode *folder = holder_of(fs, name, &last);
+    const struct inode *old = child(folder, last);
+    if (!*last || str_equal(last, ".") || str_equal(last, "..") ||
+        (old && inode && S_ISDIR(old->file.mode) && S_ISDIR(inode->file.mode)))
+        return;
+    link_in(folder, last, inode);
+    if (old)
+        ((struct tree_fs *)fs)->last_name = NULL;
 }
 
 void fs_tree_add(struct fs *tree, const char *name, const struct tree_file *file)
 {
-    struct inode *folder = ((struct tree_fs *)tree)->top;
-    str_list steps = steps_to(name);
-    VEC_EACH(step, steps) {
-        struct inode *next = map_get(&folder->by_name, *step);
-        if (step == VEC_LAST(steps) && !S_ISDIR(file->mode))
-            next = new_inode(file);
-        else if (!next || !S_ISDIR(next->file.mode))
-            next = new_folder();
-        link_in(folder, *step, next);
-        folder = next;
-    }
+    put(tree, name, new_inode(file));
+}
+
+bool fs_tree_link(struct fs *tree, const char *name, const char *existing)
+{
+    const char *last;
+    const struct inode *folder = holder_of(tree, existing, &last);
+    struct inode *inode = child(folder, last);
+    if (inode && !S_ISDIR(inode->file.mode))
+        put(tree, name, inode);
+    return inode;
+}
+
+void fs_tree_remove(struct fs *tree, const char *name)
+{
+    put(tree, name, NULL);
+}
+
+void fs_tree_empty_folder(struct fs *tree, const char *name)
+{
+    put(tree, name, NULL);
+    make_folder(tree, name)->folder = NULL;
+}
+
+void *fs_tree_content(struct fs *tree, const char *path)
+{
+    const struct inode *inode = find(tree, path);
+    return inode ? inode->file.content : NULL;
 }

@@ -216,8 +216,9 @@ static int copy_to_file(struct bytes piece, uint64_t offset, void *descriptor)
                : ENOMEM;
 }
 
-static int unpack(void *content, int *descriptor)
+static int unpack(void *content, struct fs_file *place)
 {
+    int *descriptor = &place->descriptor;
     static uint64_t unpacked;
     const struct zip_entry *entry = content;
     if (entry->size > (uint64_t)ZIP_LARGEST_ENTRY_GIB << 30 ||
@@ -241,10 +242,11 @@ struct zip *zip_open_nested(const struct zip_entry *entry, struct error *error)
     uint64_t place = entry->method == STORED ? data_place(entry) : 0;
     if (place) { /* it is read where it lies */
         file.start += place;
+        file.is_member = false;
         return open_range(file, entry->packed_size, error);
     }
-    file.start = 0;
-    int code = unpack((void *)entry, &file.descriptor);
+    file = (struct fs_file){0};
+    int code = unpack((void *)entry, &file);
     return !code || error_set_code(error, code) ? open_range(file, entry->size, error) : NULL;
 }
 

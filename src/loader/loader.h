@@ -22,7 +22,8 @@ struct loader_setup {
     /* To judge for another machine, whose driver libraries count as present. Says whether a file
      * is this machine's own copy of one, which is passed over. */
     bool (*is_local_driver)(struct fs *fs, struct elf_file *elf, const char *path, enum via via);
-    /* Says whether a name counts as present without a search. */
+    const char *driver_folder; /* whose libraries a container runtime puts before that machine's */
+                               /* Says whether a name counts as present without a search. */
     bool (*is_promised)(const void *context, const char *name);
     const void *context;
     struct preloading preloading; /* at the start */

@@ -249,6 +249,8 @@ static struct search_result run(struct search search, const struct loaded *reque
         search_musl(&search, requester);
     else
         search_glibc(&search, requester);
+    if (loader->setup.driver_folder && library_is_driver_part(search.name))
+        search_folders(&search, str_list_of(loader->setup.driver_folder), VIA_RUNTIME, NULL);
     search_folders(&search, preloading->last_folders, VIA_OPENED_FIRST, NULL);
     const char *last = !search.decided && preloading->find_last
                            ? preloading->find_last(preloading->context, search.name)

@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "base/escape.h"
+#include "base/hostlist.h"
 #include "report/report.h"
 
 enum { SCHEMA = 1 };
@@ -115,6 +116,7 @@ static json_t *object_json(const struct object *object, const char *target)
         {"version", identity->version},
         {"package", package_id(object->package)},
         {"package_version", object->package ? object->package->version : NULL},
+        {"layer", object->layer},
         {"state", states[object->state]},
         {"real_path", object->real_path},
         {"soname", object->soname},
@@ -195,25 +197,74 @@ static json_t *artifact_json(const struct artifact *artifact, const char *target
                      texts(artifact->chain), "target", text(target));
 }
 
+static json_t *unchecked_json(const struct unchecked *unchecked, const char *target)
+{
+    return json_pack("{so so so}", "what", text(unchecked->what), "why", text(unchecked->why),
+                     "target", text(target));
+}
+
+static json_t *new_report(void)
+{
+    return json_pack("{si s[] s[] s[] s[] sn s[] sn s[] s[] s[]}", "schema", SCHEMA, "findings",
+                     "unchecked", "objects", "gpus", "driver", "toolkits", "compiler",
+                     "environments", "artifacts", "images");
+}
+
+static void write_report(FILE *out, json_t *report)
+{
+    json_dumpf(report, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(report);
+}
+
+static json_t *difference_json(const struct difference *difference)
+{
+    json_t *values = json_array();
+    VEC_EACH(variant, difference->variants)
+        json_array_append_new(values, json_pack("{so so so so}", "value", text(variant->value),
+                                                "in", texts(variant->names), "hostlist",
+                                                text(hostlist(variant->names)), "detail",
+                                                text(variant->detail)));
+    return json_pack("{so so}", "what", text(difference->what), "values", values);
+}
+
+void report_json_comparison(FILE *out, const struct comparison *comparison)
+{
+    json_t *report = new_report();
+    json_object_update_new(report, json_pack("{s[] s[]}", "differences", "groups"));
+    VEC_EACH(difference, comparison->differences)
+        append(report, "differences", difference_json(difference));
+    VEC_EACH_POINTER(group, comparison->groups)
+        append(report, "groups",
+               json_pack("{so so}", "in", texts(group->names), "hostlist",
+                         text(hostlist(group->names))));
+    VEC_EACH(unread, comparison->unread)
+        append(report, "unchecked", unchecked_json(unread, unread->what));
+    write_report(out, report);
+}
+
 void report_json(FILE *out, diagnosis_list diagnoses)
 {
-    json_t *report = json_pack("{si s[] s[] s[] s[] sn s[] sn s[] s[]}", "schema", SCHEMA,
-                               "findings", "unchecked", "objects", "gpus", "driver", "toolkits",
-                               "compiler", "environments", "artifacts");
+    json_t *report = new_report();
     VEC_EACH_POINTER(diagnosis, diagnoses) {
         const struct conclusions *conclusions = &diagnosis->conclusions;
         const char *target = diagnosis->evidence.target;
         VEC_EACH_POINTER(finding, conclusions->findings)
             append(report, "findings", finding_json(finding, target));
         VEC_EACH(unchecked, conclusions->unchecked)
-            append(report, "unchecked",
-                   json_pack("{so so so}", "what", text(unchecked->what), "why",
-                             text(unchecked->why), "target", text(target)));
+            append(report, "unchecked", unchecked_json(unchecked, target));
         object_list objects = evidence_objects(&diagnosis->evidence);
         VEC_EACH_POINTER(object, objects)
             append(report, "objects", object_json(object, target));
         if (diagnosis->evidence.toolchain)
             add_toolchain(report, diagnosis->evidence.toolchain);
+        const struct image *image = diagnosis->evidence.image;
+        if (image)
+            append(report, "images",
+                   json_pack("{so so sI so so so}", "form", text(image->form), "entry",
+                             text(image->entry), "layers", (json_int_t)image->layer_count,
+                             "lowest_driver", text(conclusions->needs.driver), "gpus",
+                             texts(conclusions->needs.gpus), "target", text(target)));
         if (diagnosis->evidence.python)
             append(report, "environments", python_json(diagnosis->evidence.python, target));
         VEC_EACH_POINTER(class_path, diagnosis->evidence.class_paths)
@@ -224,7 +275,5 @@ void report_json(FILE *out, diagnosis_list diagnoses)
         if (machine_has_driver(&diagnosis->evidence.machine))
             json_object_set_new(report, "driver", driver_json(&diagnosis->evidence.machine));
     }
-    json_dumpf(report, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    fputc('\n', out);
-    json_decref(report);
+    write_report(out, report);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "diagnose/diagnose.h"
+#include "diff/compare.h"
 
 struct report_style {
     bool colour, verbose;
@@ -12,3 +13,6 @@ struct report_style {
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style);
 void report_json(FILE *out, diagnosis_list diagnoses);
+void report_text_comparison(FILE *out, const struct comparison *comparison,
+                            const struct report_style *style);
+void report_json_comparison(FILE *out, const struct comparison *comparison);

@@ -11,7 +11,8 @@ static const char *describe_process(const struct process_image *process)
     static const char *const kinds[] = {[TARGET_PROGRAM] = "program",
                                         [TARGET_STATIC_PROGRAM] = "static program",
                                         [TARGET_LIBRARY] = "library",
-                                        [TARGET_RUNNING] = "program"};
+                                        [TARGET_RUNNING] = "program",
+                                        [TARGET_OBJECT] = "object"};
     size_t loaded = 0;
     bool has_cuda = process_uses_driver(process);
     VEC_EACH_POINTER(object, process->objects) {
@@ -21,8 +22,9 @@ static const char *describe_process(const struct process_image *process)
     if (!process->processor)
         return NULL;
     bool is_running = process->kind == TARGET_RUNNING;
-    return str_format("%s %s%s%s, %s %s%s", process->processor, kinds[process->kind],
-                      is_running ? " " : "", is_running ? process->objects.items[0]->path : "",
+    return str_format("%s %s%s%s, %s %s%s", process->processor,
+                      str_or(kinds[process->kind], "program"), is_running ? " " : "",
+                      is_running ? process->objects.items[0]->path : "",
                       is_running ? "has loaded" : "loads", counted(loaded, "library", "libraries"),
                       has_cuda ? "" : ", none of them CUDA's");
 }
@@ -60,6 +62,14 @@ static const char *describe(const struct evidence *evidence)
                                  : "an object file";
     switch (evidence->subject) {
     case SUBJECT_PYTHON: return describe_python(evidence->python);
+    case SUBJECT_IMAGE:
+        return str_format(
+            "a container image (%s%s), %s%s", evidence->image->form,
+            evidence->image->layer_count
+                ? str_format(", %s", counted(evidence->image->layer_count, "layer", "layers"))
+                : "",
+            evidence->image->entry ? "which runs " : "with no entry point to judge",
+            str_or(evidence->image->entry, ""));
     case SUBJECT_JAVA: return describe_java(evidence);
     case SUBJECT_FOLDER:
         return str_format("a folder, in which %s checked",
@@ -73,10 +83,15 @@ void text_heading(const struct terminal *terminal, const struct evidence *eviden
 {
     const struct machine *machine = &evidence->machine;
     terminal_write(terminal, INK_BOLD, "%s",
-                   str_or(evidence->target, machine->given ? "the given machine" : "this machine"));
+                   str_or(evidence->target, machine->given       ? "the given machine"
+                                            : evidence->snapshot ? "a saved machine"
+                                                                 : "this machine"));
     if (evidence->target && describe(evidence))
         terminal_write(terminal, INK_PLAIN, ": %s", describe(evidence));
     else if (!evidence->target && (machine->is_wsl || machine->is_container))
         terminal_write(terminal, INK_PLAIN, " (%s)", machine->is_wsl ? "WSL 2" : "a container");
+    if (evidence->snapshot)
+        terminal_write(terminal, INK_FAINT, " [%s, from %s]", evidence->snapshot,
+                       str_or(evidence->host, "an unknown host"));
     terminal_end_line(terminal);
 }

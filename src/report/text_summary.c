@@ -209,9 +209,9 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
             add_object(&lines, terminal, &all, object, lists_code);
     if (evidence_uses_driver(evidence))
         add_machine(&lines, diagnosis);
-    if (is_machine) {
+    if (evidence->toolchain && (is_machine || evidence->toolchain->toolkits.count))
         add_toolchain(&lines, terminal, evidence->toolchain);
+    if (is_machine)
         add_python(&lines, evidence);
-    }
     write_lines(terminal, lines);
 }

@@ -29,6 +29,8 @@ static void write_object(const struct terminal *terminal, const struct object *o
         terminal_write(terminal, INK_FAINT, " [dlopen]");
     if (object->package && object->path)
         terminal_write(terminal, INK_FAINT, " (%s)", package_describe(object->package));
+    if (object->layer && (object->identity.component || terminal->verbose))
+        terminal_write(terminal, INK_FAINT, " {%s}", object->layer);
     if (object->is_deleted)
         terminal_write(terminal, INK_YELLOW, " %s on disk",
                        object->is_replaced ? "replaced" : "deleted");
@@ -111,7 +113,8 @@ void text_tree(const struct terminal *terminal, const struct evidence *evidence)
         }
         if (!is_one) {
             terminal_end_line(terminal);
-            terminal_write(terminal, INK_BOLD, "%s:", str_or(process->purpose, process->title));
+            terminal_write(terminal, INK_BOLD,
+                           "%s:", str_or(process->purpose, str_or(process->title, "the driver")));
             terminal_end_line(terminal);
         }
         VEC_EACH_POINTER(object, process->objects)

@@ -138,14 +138,6 @@ static bool check_against_module(struct judge *judge, const struct object *libcu
     return !object_list_has(stale, libcuda);
 }
 
-/* The CUDA release whose driver an object needs. */
-static const char *release_needed(const struct object *object)
-{
-    if (!object->identity.component)
-        return version_cut(version_newer(object->code.static_cudart, object->code.toolkit), 2);
-    return object->identity.opens_driver ? object->identity.cuda : NULL;
-}
-
 static bool is_too_old_for(const struct judge *judge, const char *cuda)
 {
     if (!cuda)
@@ -233,9 +225,9 @@ static void check_age(struct judge *judge)
     object_list too_new = {0};
     const char *cuda = NULL;
     VEC_EACH_POINTER(object, judge->process->objects)
-        if (is_too_old_for(judge, release_needed(object))) {
+        if (is_too_old_for(judge, judge_release_needed(object))) {
             VEC_PUSH(too_new, object);
-            cuda = version_newer(cuda, release_needed(object));
+            cuda = version_newer(cuda, judge_release_needed(object));
         }
     if (!too_new.count)
         return;
@@ -246,7 +238,7 @@ static void check_age(struct judge *judge)
     VEC_EACH(object, too_new)
         if (object < too_new.items + 4)
             finding_add_evidence(finding, "%s was built for CUDA %s", (*object)->path,
-                                 release_needed(*object));
+                                 judge_release_needed(*object));
     finding->symptom = "CUDA fails with error 35, \"CUDA driver version is insufficient for CUDA "
                        "runtime version\"";
     advise_on_old_driver(judge, finding, cuda, lowest);

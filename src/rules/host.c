@@ -221,6 +221,18 @@ static void check_live_machine(struct judge *judge)
     judge->driver_is_down = judge->conclusions->findings.count > before;
 }
 
+static void report_given_without_driver(struct judge *judge)
+{
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "driver-missing",
+                                          "the given host has no NVIDIA driver");
+    finding_add_evidence(finding, "its snapshot shows no kernel module, and %s",
+                         judge->machine->gpus.count ? "a GPU that nothing drives" : "no GPU");
+    finding->symptom = "CUDA fails with error 35 or 100";
+    finding_add_fix(finding, NULL,
+                    "take the snapshot on a node with a GPU and its driver, such as inside a job");
+    judge->driver_is_down = true;
+}
+
 void rules_host(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
@@ -234,4 +246,6 @@ void rules_host(struct judge *judge)
                            SEVERITY_NOTE);
     if (!machine->given)
         check_live_machine(judge);
+    else if (machine->lacks_driver)
+        report_given_without_driver(judge);
 }

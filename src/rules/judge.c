@@ -69,3 +69,10 @@ bool judge_lacks_a_dependency(const struct judge *judge, const struct object *ob
             return true;
     return false;
 }
+
+const char *judge_release_needed(const struct object *object)
+{
+    if (!object->identity.component)
+        return version_cut(version_newer(object->code.static_cudart, object->code.toolkit), 2);
+    return object->identity.opens_driver ? object->identity.cuda : NULL;
+}

@@ -34,6 +34,8 @@ bool judge_is_sound(const struct judge *judge, const struct object *object);
 const char *judge_variable(const struct judge *judge, const char *name);
 /* The CUDA release that an object of the user's was built with, as far as it shows. */
 const char *judge_built_with(const struct object *object);
+/* The CUDA release whose driver an object needs. */
+const char *judge_release_needed(const struct object *object);
 /* The nearest object, from this one up, that is not NVIDIA's. */
 const struct object *judge_user_of(const struct object *object);
 
@@ -54,6 +56,7 @@ void rules_requirements(struct judge *judge);
 void rules_symbols(struct judge *judge);
 void rules_built_with(struct judge *judge);
 void rules_shadowed_wheels(struct judge *judge);
+void rules_capabilities(struct judge *judge);
 void rules_host(struct judge *judge);
 void rules_driver(struct judge *judge);
 void rules_devices(struct judge *judge);
@@ -68,3 +71,6 @@ void rules_python(struct judge *judge);
 void rules_toolchain(struct judge *judge);
 void rules_linking(struct judge *judge);
 void rules_container(struct judge *judge);
+void rules_requirements_of_image(struct judge *judge);
+void rules_image_needs(struct judge *judge);
+void rules_image_advice(struct judge *judge);

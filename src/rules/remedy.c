@@ -138,6 +138,9 @@ void remedy_drop_folder(const struct judge *judge, struct finding *finding,
     const char *folder = object->path ? path_folder(object->path) : NULL;
     if (object->via == VIA_PRELOAD)
         drop_preload(judge, finding, object);
+    else if (object->via == VIA_RUNTIME)
+        finding_add_fix(finding, str_format("rm -rf %s/", escape_shell(folder)),
+                        "take the compat libraries out of the image");
     else if (object->via != VIA_TARGET && shares_its_folder(judge, object))
         finding_add_fix(finding, str_format("rm %s", escape_shell(object->path)),
                         "remove this file alone, as other libraries load from its folder");

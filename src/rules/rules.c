@@ -8,11 +8,11 @@ static struct conclusions judge_process(const struct evidence *evidence,
                                         const struct process_image *process)
 {
     static void (*const families[])(struct judge *) = {
-        rules_replaced, rules_natives,       rules_loaded_clashes,  rules_extensions,
-        rules_loading,  rules_sonames,       rules_parts,           rules_requirements,
-        rules_symbols,  rules_built_with,    rules_shadowed_wheels, rules_host,
-        rules_driver,   rules_devices,       rules_kernels,         rules_defects,
-        rules_coverage, rules_python_advice,
+        rules_replaced, rules_natives,    rules_loaded_clashes,  rules_extensions,
+        rules_loading,  rules_sonames,    rules_parts,           rules_requirements,
+        rules_symbols,  rules_built_with, rules_shadowed_wheels, rules_capabilities,
+        rules_host,     rules_driver,     rules_devices,         rules_kernels,
+        rules_defects,  rules_coverage,   rules_python_advice,
     };
     struct conclusions conclusions = {0};
     struct judge judge = {evidence, process, &evidence->machine, &conclusions};
@@ -25,6 +25,9 @@ static struct conclusions judge_process(const struct evidence *evidence,
 struct conclusions rules_apply(const struct evidence *evidence)
 {
     struct merger merger = {0};
+    struct conclusions at_start = {0};
+    rules_requirements_of_image(&(struct judge){evidence, NULL, &evidence->machine, &at_start});
+    merger_add(&merger, &at_start, ARENA_NEW(struct process_image));
     VEC_EACH_POINTER(class_path, evidence->class_paths) {
         struct conclusions own = rules_class_path(class_path);
         merger_add(&merger, &own, ARENA_NEW(struct process_image));
@@ -39,6 +42,8 @@ struct conclusions rules_apply(const struct evidence *evidence)
     rules_toolchain(&judge);
     rules_linking(&judge);
     rules_container(&judge);
+    rules_image_needs(&judge);
+    rules_image_advice(&judge);
     VEC_EACH(gap, evidence->gaps)
         VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);

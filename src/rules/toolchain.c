@@ -55,7 +55,7 @@ static void report_no_toolkit(struct judge *judge, const struct toolchain *toolc
     bool has_nvcc = false;
     VEC_EACH_POINTER(toolkit, toolchain->toolkits)
         has_nvcc |= toolkit->nvcc != NULL;
-    if (!has_nvcc && !compiler->version)
+    if ((!has_nvcc && !compiler->version) || judge->evidence->image)
         return;
     const char *first = compiler->version ? first_accepting(compiler) : NULL;
     const char *accepted =
@@ -277,7 +277,8 @@ void rules_toolchain(struct judge *judge)
     if (!toolchain)
         return;
     VEC_EACH(variable, toolchain->variables)
-        check_variable(judge, toolchain, variable);
+        if (toolchain->active || !judge->evidence->image)
+            check_variable(judge, toolchain, variable);
     if (!toolchain->active) {
         report_no_toolkit(judge, toolchain);
         return;
@@ -294,8 +295,9 @@ void rules_toolchain(struct judge *judge)
     if (judge->evidence->python)
         VEC_EACH(framework, judge->evidence->python->frameworks)
             check_framework(judge, toolchain, framework);
-    /* Nothing shows that anyone builds with a toolkit that is merely installed. */
-    for (size_t i = first; toolchain->is_last_resort && i < judge->conclusions->findings.count;
+    /* Nothing shows that anyone builds with a toolkit that is merely installed, or in an image. */
+    for (size_t i = first; (toolchain->is_last_resort || judge->evidence->image) &&
+                           i < judge->conclusions->findings.count;
          i++) {
         struct finding *finding = judge->conclusions->findings.items[i];
         finding->severity = finding->severity == SEVERITY_ERROR ? SEVERITY_WARNING : SEVERITY_NOTE;

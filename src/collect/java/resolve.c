@@ -99,15 +99,20 @@ static void add(struct resolving *resolving, struct maven_dependency dependency,
     /* What a test brought first still runs if a dependency that runs needs it too. */
     const char *key =
         str_format("%s:%s:%s", artifact->group, artifact->name, str_or(artifact->classifier, ""));
-    const struct artifact *first = map_get(&resolving->seen, key);
-    if (first && (artifact_runs(first) || !artifact_runs(artifact) || !first->chain.count))
+    const struct maven_dependency *first = map_get(&resolving->seen, key);
+    if (first && (artifact_runs(&first->artifact) || !artifact_runs(artifact) ||
+                  !first->artifact.chain.count))
         return;
+    if (first) {
+        dependency = *first;
+        artifact->scope = NULL;
+    }
     if (resolving->found.count == MOST_DEPENDENCIES) {
         resolving->is_partial = true;
         return;
     }
     VEC_PUSH(resolving->found, dependency);
-    map_put(&resolving->seen, key, &VEC_LAST(resolving->found)->artifact);
+    map_put(&resolving->seen, key, VEC_LAST(resolving->found));
 }
 
 /* What an aggregating artifact brings is known even when its POM is not at hand. */

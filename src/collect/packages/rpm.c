@@ -3,7 +3,6 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/arena.h"
 #include "collect/packages/records.h"
@@ -158,16 +157,11 @@ static bool read_ndb(struct wanted_files *wanted, struct bytes file)
 
 static bool read_database(struct wanted_files *wanted, const struct fs_file *opened)
 {
-    size_t size = (size_t)opened->status.st_size;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, opened->descriptor,
-                        (off_t)opened->start);
-    if (memory == MAP_FAILED)
-        return false;
-    struct bytes file = {memory, size};
+    struct bytes file = fs_map(opened);
     bool is_sound = bytes_starts(file, "SQLite") ? read_sqlite(wanted, file)
                     : bytes_starts(file, "RpmP") ? read_ndb(wanted, file)
                                                  : read_berkeley(wanted, file);
-    munmap(memory, size);
+    fs_unmap(file);
     return is_sound;
 }
 

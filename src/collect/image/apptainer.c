@@ -1,0 +1,78 @@
+/* Apptainer's SIF files and sandboxes. */
+#include "base/path.h"
+#include "collect/image/shell.h"
+#include "collect/image/unpacked.h"
+#include "fs/squash.h"
+
+/* The layout of apptainer/sif, pkg/sif/sif.go and descriptor.go. */
+enum { MAGIC = 32, DESCRIPTOR_COUNT = 88, DESCRIPTORS = 96, HEADER = 128, MOST_DESCRIPTORS = 4096 };
+enum {
+    IS_USED = 4,
+    DATA_PLACE = 17,
+    PARTITION_KIND = 205,
+    DESCRIPTOR = 585,
+    PARTITION = 0x4004,
+    PRIMARY_SYSTEM = 2
+};
+
+bool apptainer_is(struct fs *fs, const char *path)
+{
+    struct bytes head = fs_read_all(fs, path, HEADER);
+    return fs_is_folder(fs, path_join(path, ".singularity.d")) ||
+           bytes_starts(bytes_from(head, MAGIC), "SIF_MAGIC") || bytes_starts(head, "hsqs");
+}
+
+static struct fs *open_sif(struct fs *fs, const char *path, struct error *error)
+{
+    struct fs_file file;
+    unsigned char start[HEADER];
+    unsigned char buffer[DESCRIPTOR];
+    if (!fs_open(fs, path, &file, error))
+        return NULL;
+    struct bytes header = fs_read(&file, 0, start, sizeof start);
+    if (bytes_starts(header, "hsqs"))
+        return squash_open(&file, 0, error);
+    for (uint64_t i = 0; i < bytes_u64(header, DESCRIPTOR_COUNT) && i < MOST_DESCRIPTORS; i++) {
+        struct bytes entry =
+            fs_read(&file, bytes_u64(header, DESCRIPTORS) + i * DESCRIPTOR, buffer, sizeof buffer);
+        if (bytes_u32(entry, 0) == PARTITION && bytes_u8(entry, IS_USED) &&
+            bytes_u32(entry, PARTITION_KIND) == PRIMARY_SYSTEM)
+            return squash_open(&file, bytes_u64(entry, DATA_PLACE), error);
+    }
+    error_set(error, "it is a SIF file without a root file system, or is cut short");
+    return NULL;
+}
+
+bool apptainer_unpack(struct survey *survey, const char *path, struct unpacked *unpacked,
+                      struct error *error)
+{
+    bool is_sandbox = fs_is_folder(survey->base, path);
+    *unpacked->image =
+        (struct image){is_sandbox ? "Apptainer sandbox" : "Apptainer SIF", .is_apptainer = true};
+    unpacked->fs = is_sandbox ? fs_overlay(survey->base) : open_sif(survey->base, path, error);
+    if (!unpacked->fs)
+        return false;
+    if (is_sandbox)
+        fs_overlay_mount(unpacked->fs, "/", survey->base, path);
+
+    struct environment environment = {.working_folder = "/"};
+    struct shell shell = {unpacked->fs, &environment};
+    str_list scripts = fs_glob(unpacked->fs, "/.singularity.d/env/*.sh");
+    VEC_EACH_POINTER(script, scripts)
+        shell_run(&shell, fs_read_text(unpacked->fs, script), str_list_of(script));
+    unpacked->settings = environment.given;
+
+    /* An image that was made from Docker's keeps that one's command in two variables. */
+    static const char runscript[] = "/.singularity.d/runscript";
+    const char *text = fs_read_text(unpacked->fs, runscript);
+    shell = (struct shell){unpacked->fs, &(struct environment){.working_folder = "/"}};
+    shell_run(&shell, text, str_list_of(runscript));
+    const char *command = str_format("%s %s", str_or(shell_variable(&shell, "OCI_ENTRYPOINT"), ""),
+                                     str_or(shell_variable(&shell, "OCI_CMD"), ""));
+    if (str_contains(text, "OCI_ENTRYPOINT"))
+        unpacked->command =
+            shell_run(&shell, str_format("exec %s", command), str_list_of(runscript));
+    else if (text)
+        unpacked->command = str_list_of(runscript);
+    return true;
+}

@@ -1,0 +1,89 @@
+/* From an image's command to the program that does the work. */
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/image/shell.h"
+#include "collect/image/unpacked.h"
+
+enum { MOST_STEPS = 12 };
+
+static str_list after(str_list words, size_t count)
+{
+    return count < words.count ? (str_list){words.items + count, words.count - count}
+                               : (str_list){0};
+}
+
+static str_list unwrap(struct survey *survey, const struct row *wrapper, str_list command)
+{
+    str_list with_value = str_words(row_text(wrapper, "with_value"), " ");
+    size_t at = 1;
+    for (; at < command.count &&
+           (command.items[at][0] == '-' || pattern_matches("^\\w+=", command.items[at]));
+         at++) {
+        if (command.items[at][0] != '-')
+            VEC_PUSH(survey->evidence->environment.given, command.items[at]);
+        at += str_list_has(with_value, command.items[at]);
+    }
+    return after(command, at + (size_t)row_number(wrapper, "skips"));
+}
+
+static str_list run_shell(struct survey *survey, str_list command)
+{
+    struct shell shell = {survey->base, &survey->evidence->environment};
+    bool is_inline = false;
+    size_t at = 1;
+    for (; at < command.count && command.items[at][0] == '-'; at++) {
+        is_inline |= pattern_matches("^-[a-z]*c", command.items[at]);
+        at += pattern_matches("^-[a-z]*o$", command.items[at]);
+    }
+    if (at >= command.count)
+        return (str_list){0};
+    const char *script =
+        is_inline ? command.items[at]
+                  : fs_read_text(survey->base, survey_absolute(survey, command.items[at]));
+    if (!script)
+        survey_add_gap(survey, command.items[at],
+                       "the entry point runs this script, which the image does not hold");
+    command = shell_run(&shell, script, after(command, at + is_inline));
+    VEC_EACH_POINTER(name, shell.doubts)
+        if (pattern_matches("^LD_(LIBRARY_PATH|PRELOAD)$", name))
+            survey_add_gap(
+                survey, str_format("the exact %s", name),
+                "a start-up script sets it in a way that takes running; give it with --env");
+    return command;
+}
+
+/* A script's first line puts its interpreter before it. */
+static str_list with_interpreter(const struct survey *survey, const char *path, str_list command)
+{
+    enum { LONGEST_LINE = 256 };
+    const char *line =
+        pattern_capture_bytes("\\A#!([^\\r\\n]+)", fs_read_all(survey->base, path, LONGEST_LINE));
+    str_list words = str_words(line, " \t");
+    if (!words.count)
+        return words;
+    VEC_PUSH(words, path);
+    for (size_t i = 1; i < command.count; i++)
+        VEC_PUSH(words, command.items[i]);
+    return words;
+}
+
+str_list entry_follow(struct survey *survey, str_list command)
+{
+    for (int step = 0; command.count && step < MOST_STEPS; step++) {
+        const char *name = path_name(command.items[0]);
+        const char *path = survey_which(survey, command.items[0]);
+        const struct row *wrapper = table_match("wrappers", "pattern", name);
+        str_list interpreted = path ? with_interpreter(survey, path, command) : (str_list){0};
+        if (str_contains(command.items[0], SHELL_UNKNOWN))
+            break;
+        if (wrapper)
+            command = unwrap(survey, wrapper, command);
+        else if (pattern_matches("^(ba|da|a|z)?sh$", name))
+            command = run_shell(survey, command);
+        else if (interpreted.count)
+            command = interpreted;
+        else
+            return command;
+    }
+    return (str_list){0};
+}

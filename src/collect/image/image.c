@@ -1,0 +1,156 @@
+#include "collect/image/image.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "collect/driver.h"
+#include "collect/folder.h"
+#include "collect/image/unpacked.h"
+#include "collect/java/java.h"
+#include "collect/python/python.h"
+#include "collect/toolchain.h"
+#include "facts/libraries.h"
+#include "fs/tar.h"
+
+bool image_is(struct fs *fs, const char *path)
+{
+    enum { HEAD = 512 };
+    if (str_equal(path, "-") || apptainer_is(fs, path))
+        return true;
+    if (!fs_is_folder(fs, path))
+        return tar_has_mark(fs_read_all(fs, path, HEAD));
+    return fs_exists(fs, path_join(path, "oci-layout")) ||
+           (fs_exists(fs, path_join(path, "manifest.json")) &&
+            fs_exists(fs, path_join(path, "repositories")));
+}
+
+/* NVIDIA's runtime prefers the image's compat libraries when their branch is newer than the host's.
+ */
+static const char *compat_folder(const struct survey *survey, const struct image *image)
+{
+    static const char folder[] = "/usr/local/cuda/compat";
+    str_list files =
+        image->is_apptainer ? (str_list){0} : fs_glob_in(survey->base, folder, "libcuda.so.*.*");
+    VEC_EACH_POINTER(file, files)
+        if (version_below(survey->evidence->machine.driver, version_cut(library_suffix(file), 1)))
+            return folder;
+    return NULL;
+}
+
+static void enter(struct survey *survey, const struct unpacked *unpacked)
+{
+    struct evidence *evidence = survey->evidence;
+    const char *folder = str_starts(unpacked->working_folder, "/") ? unpacked->working_folder : "/";
+    evidence->subject = SUBJECT_IMAGE;
+    evidence->image = unpacked->image;
+    evidence->environment = (struct environment){unpacked->settings, .working_folder = folder};
+    if (!evidence->machine.given)
+        evidence->machine = (struct machine){.answers = {STATUS_NOT_ASKED, STATUS_NOT_ASKED}};
+    survey->base = survey->setup.fs = unpacked->fs;
+    survey->setup.is_local_driver = driver_file_is_installed;
+    survey->setup.driver_folder = compat_folder(survey, unpacked->image);
+}
+
+static void collect_java(struct survey *survey, str_list command)
+{
+    const char *class_path = survey_variable(survey, "CLASSPATH");
+    struct error error;
+    for (size_t i = 1; i + 1 < command.count; i++)
+        if (pattern_matches("^-(jar|cp|classpath|-class-path)$", command.items[i]))
+            class_path = command.items[i + 1];
+    if (class_path && !java_collect_class_path(survey, str_words(class_path, ":"), NULL, &error))
+        survey_add_gap(survey, str_format("the class path %s", class_path), "%s", error.message);
+}
+
+/* False, with an error, when it names nothing that can be checked. */
+static bool collect_entry(struct survey *survey, str_list command, struct image *image,
+                          struct error *error)
+{
+    const char *path =
+        str_or(survey_which(survey, command.items[0]), survey_absolute(survey, command.items[0]));
+    struct python_environment *python = python_find(survey, path);
+    if (python)
+        python_collect(survey, python);
+    else if (str_equal(path_name(path), "java"))
+        collect_java(survey, command);
+    else if (str_ends(path, ".jar")) {
+        if (!java_collect_class_path(survey, str_list_of(path), NULL, error))
+            return false;
+    } else if (fs_is_folder(survey->base, path)) {
+        if (!folder_collect(survey, path, error))
+            return false;
+    } else if (!survey_file(survey, path, error))
+        return false;
+    image->entry = path;
+    return true;
+}
+
+/* The one on PATH, else the first in a usual place. The others are named. */
+static void collect_python(struct survey *survey, enum severity ceiling)
+{
+    const struct python_environment *checked = survey->evidence->python;
+    struct python_environment *python = checked ? NULL : python_find_active(survey);
+    str_list places = {0};
+    TABLE_EACH(row, "image-environments") {
+        VEC_PUSH(places, row_text(row, "pattern"));
+        str_list_add_all(&places, fs_glob_in(survey->base, row_text(row, "pattern"), "envs/*"));
+    }
+    str_list_add_once(&places, survey_which(survey, "python3"));
+    VEC_EACH_POINTER(place, places) {
+        struct python_environment *other = python_find(survey, place);
+        if (other && !checked && !python)
+            python = other;
+        else if (other && !str_equal(other->prefix, (checked ? checked : python)->prefix) &&
+                 !str_equal(other->kind, "system"))
+            survey_add_gap(survey, str_format("the environment %s", place),
+                           "one is checked at a time; name it with --entry");
+    }
+    size_t first = survey->evidence->processes.count;
+    if (python)
+        python_collect(survey, python);
+    for (size_t i = first; ceiling && i < survey->evidence->processes.count; i++) {
+        struct process_image *process = survey->evidence->processes.items[i];
+        process->ceiling = process->ceiling ? process->ceiling : ceiling;
+    }
+}
+
+bool image_collect(struct survey *survey, const char *path, const char *entry, struct error *error)
+{
+    struct unpacked unpacked = {ARENA_NEW(struct image)};
+    struct evidence *evidence = survey->evidence;
+    str_list given = evidence->environment.given;
+    struct error why;
+    if (!(apptainer_is(survey->base, path) ? apptainer_unpack : layers_unpack)(survey, path,
+                                                                               &unpacked, error))
+        return false;
+    enter(survey, &unpacked);
+    /* The user's own settings come before a script's, as with `docker run -e`. */
+    VEC_EACH_POINTER(setting, given)
+        VEC_PUSH(evidence->environment.given, setting);
+    str_list command = entry_follow(survey, entry ? str_list_of(entry) : unpacked.command);
+    if (command.count && !collect_entry(survey, command, unpacked.image, &why)) {
+        if (entry)
+            return error_set(error, "--entry %s: %s", entry, why.message);
+        survey_add_gap(survey, str_format("the entry point %s", command.items[0]), "%s",
+                       why.message);
+    }
+    if (!unpacked.image->entry)
+        survey_add_gap(survey, "the image's own programs",
+                       "no entry point shows one; name it with --entry PATH");
+
+    /* What an entry point that uses CUDA does not load cannot stop it. */
+    enum severity ceiling = evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET;
+    collect_python(survey, ceiling);
+    folder_collect_libraries(survey,
+                             evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET);
+    toolchain_collect(survey, evidence->python);
+    VEC_EACH_POINTER(process, evidence->processes)
+        VEC_EACH_POINTER(object, process->objects) {
+            object->layer = layers_origin(
+                &unpacked, object->path ? fs_resolve(unpacked.fs, object->path, NULL) : NULL);
+            if (!process->title)
+                process->title = unpacked.image->entry;
+        }
+    return true;
+}

@@ -1,0 +1,253 @@
+/* From a manifest to one view of its layers. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/image/unpacked.h"
+#include "fs/tar.h"
+#include "fs/tree.h"
+
+enum { LARGEST_JSON = 16 << 20, LARGEST_TEXT = 2 << 20, DEEPEST_INDEX = 4, LONGEST_STEP = 160 };
+#ifdef __aarch64__
+static const char own_architecture[] = "arm64";
+#else
+static const char own_architecture[] = "amd64";
+#endif
+
+struct store {
+    struct survey *survey;
+    struct fs *fs;
+    bool is_archive;
+    const char *config;
+    str_list layers;
+};
+
+/* Models and data sets are most of an image, and nothing reads them. */
+static bool is_worth_keeping(const char *name, uint64_t size, struct bytes head)
+{
+    if (bytes_starts(head, ELFMAG))
+        return bytes_u16(head, offsetof(Elf64_Ehdr, e_type)) != ET_REL;
+    if (size <= LARGEST_TEXT)
+        return !str_ends(name, ".pyc") && !str_ends(name, ".a") && !str_ends(name, ".hpp") &&
+               !str_ends(name, ".cuh");
+    return pattern_matches(
+        "\\.(jar|so[.\\d]*)$|(^|/)(etc|conda-meta|var/lib|sysimage)/|\\.dist-info/", name);
+}
+
+static json_t *load_json(const struct store *store, const char *name)
+{
+    struct bytes text = fs_load(store->fs, str_format("/%s", name), LARGEST_JSON);
+    json_t *document = text.data ? json_loadb((const char *)text.data, text.size, 0, NULL) : NULL;
+    free((void *)text.data);
+    return document;
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return str_copy(json_string_value(json_object_get(object, key)));
+}
+
+static str_list texts_at(const json_t *object, const char *key)
+{
+    const json_t *array = json_object_get(object, key);
+    str_list texts = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        VEC_PUSH(texts, str_copy(str_or(json_string_value(json_array_get(array, i)), "")));
+    return texts;
+}
+
+static const char *blob_of(const json_t *descriptor)
+{
+    return str_format("blobs/%s",
+                      str_replace(str_or(text_at(descriptor, "digest"), "unnamed"), ":", "/"));
+}
+
+/* This processor's, else the first whose manifest was saved. */
+static const char *choose_manifest(const struct store *store, const json_t *manifests)
+{
+    const char *chosen = NULL;
+    int best = -1;
+    for (size_t i = 0; i < json_array_size(manifests); i++) {
+        const json_t *platform = json_object_get(json_array_get(manifests, i), "platform");
+        const char *blob = blob_of(json_array_get(manifests, i));
+        bool is_for_linux = str_equal(str_or(text_at(platform, "os"), "linux"), "linux");
+        int rank = is_for_linux
+                       ? 1 + 2 * fs_exists(store->fs, str_format("/%s", blob)) +
+                             str_equal(str_or(text_at(platform, "architecture"), own_architecture),
+                                       own_architecture)
+                       : 0;
+        if (rank == best && !platform)
+            survey_add_gap(store->survey, "the archive's other images",
+                           "only the first is checked");
+        if (rank > best) {
+            chosen = blob;
+            best = rank;
+        }
+    }
+    return chosen;
+}
+
+static bool read_oci(struct store *store, struct error *error)
+{
+    const char *name = "index.json";
+    for (int depth = 0; name && depth < DEEPEST_INDEX && !store->config; depth++) {
+        json_t *document = load_json(store, name);
+        if (!document)
+            return error_set(error, "its %s is missing or damaged", name);
+        const json_t *layers = json_object_get(document, "layers");
+        for (size_t i = 0; i < json_array_size(layers); i++)
+            VEC_PUSH(store->layers, blob_of(json_array_get(layers, i)));
+        if (json_object_get(document, "config"))
+            store->config = blob_of(json_object_get(document, "config"));
+        name = choose_manifest(store, json_object_get(document, "manifests"));
+        json_decref(document);
+    }
+    return store->config || error_set(error, "its index names no image");
+}
+
+static bool read_docker(struct store *store, struct error *error)
+{
+    json_t *document = load_json(store, "manifest.json");
+    store->config = text_at(json_array_get(document, 0), "Config");
+    store->layers = texts_at(json_array_get(document, 0), "Layers");
+    if (json_array_size(document) > 1)
+        survey_add_gap(store->survey, "the archive's other images", "only the first is checked");
+    json_decref(document);
+    return store->config || error_set(error, "its manifest.json is damaged");
+}
+
+static void add_member(struct fs *tree, struct tar_member *member)
+{
+    if (member->is_hard_link)
+        fs_tree_link(tree, member->name, member->link_target);
+    else
+        fs_tree_add(tree, member->name,
+                    &(struct tree_file){
+                        member->mode, member->size,
+                        S_ISLNK(member->mode) ? str_or(member->link_target, "") : NULL, member});
+}
+
+static bool open_store(struct store *store, const char *path, struct error *error)
+{
+    struct fs_file file = {STDIN_FILENO};
+    if (fs_is_folder(store->survey->base,
+                     path)) { /* in a view of its own, so that no name leads out of it */
+        store->fs = fs_overlay(fs_tree(NULL));
+        fs_overlay_mount(store->fs, "/", store->survey->base, path);
+        return true;
+    }
+    if (str_equal(path, "-"))
+        fstat(STDIN_FILENO, &file.status);
+    else if (!fs_open(store->survey->base, path, &file, error))
+        return false;
+    const struct tar *tar = tar_read(&file, is_worth_keeping, true);
+    if (tar->problem)
+        return error_set(error, "%s", tar->problem);
+    store->fs = fs_tree(tar_fetch);
+    store->is_archive = true;
+    VEC_EACH_POINTER(member, tar->members)
+        add_member(store->fs, member);
+    return true;
+}
+
+static struct tar *read_layer(const struct store *store, const char *name, struct error *error)
+{
+    const char *path = fs_resolve(store->fs, str_format("/%s", name), error);
+    const struct tar_member *member =
+        path && store->is_archive ? fs_tree_content(store->fs, path) : NULL;
+    struct fs_file file;
+    if (member && member->inner)
+        return member->inner;
+    return path && fs_open(store->fs, path, &file, error) ? tar_read(&file, is_worth_keeping, false)
+                                                          : NULL;
+}
+
+/* A layer's whiteouts concern only the layers below it. */
+static void apply_layer(struct fs *tree, const struct tar *layer)
+{
+    static const char whiteout[] = ".wh.";
+    VEC_EACH_POINTER(member, layer->members) {
+        const char *name = path_name(member->name);
+        if (str_equal(name, ".wh..wh..opq"))
+            fs_tree_empty_folder(tree, path_folder(member->name));
+        else if (str_starts(name, whiteout))
+            fs_tree_remove(tree, path_join(path_folder(member->name), name + strlen(whiteout)));
+    }
+    VEC_EACH_POINTER(member, layer->members)
+        if (!str_starts(path_name(member->name), whiteout))
+            add_member(tree, member);
+}
+
+/* The build steps that made a layer, in order. */
+static str_list read_steps(const json_t *config)
+{
+    const json_t *history = json_object_get(config, "history");
+    str_list steps = {0};
+    for (size_t i = 0; i < json_array_size(history); i++) {
+        const char *step = str_or(text_at(json_array_get(history, i), "created_by"), "");
+        /* What precedes the shell is the build's arguments, which may be secrets; so may a step's
+         * own. */
+        const char *command = pattern_capture("(?s)/bin/(?:ba)?sh -c (.*)", step);
+        step = command ? (str_starts(command, "#(nop)") ? str_trim(command + strlen("#(nop)"))
+                                                        : str_format("RUN %s", command))
+                       : step;
+        step = str_join(str_words(str_replace(step, "# buildkit", ""), " \t\n"), " ");
+        const char *safe = pattern_capture(
+            "(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|://[^/\\s]*@)|$)", step);
+        if (!json_is_true(json_object_get(json_array_get(history, i), "empty_layer")))
+            VEC_PUSH(steps,
+                     str_format("%.*s%s", LONGEST_STEP, safe,
+                                strlen(step) > strlen(safe) || strlen(safe) > LONGEST_STEP ? "..."
+                                                                                           : ""));
+    }
+    return steps;
+}
+
+bool layers_unpack(struct survey *survey, const char *path, struct unpacked *unpacked,
+                   struct error *error)
+{
+    struct store store = {survey};
+    if (!open_store(&store, path, error))
+        return false;
+    bool is_oci = fs_exists(store.fs, "/index.json");
+    if (!is_oci && !fs_exists(store.fs, "/manifest.json"))
+        return error_set(error,
+                         "it is an archive, but not an image from `docker save` or `podman save`");
+    if (!(is_oci ? read_oci(&store, error) : read_docker(&store, error)))
+        return false;
+    json_t *config = load_json(&store, store.config);
+    if (!config)
+        return error_set(error, "its configuration, %s, is missing or damaged", store.config);
+    const json_t *run = json_object_get(config, "config");
+    str_list arguments = texts_at(run, "Cmd");
+    str_list steps = read_steps(config);
+    *unpacked->image = (struct image){is_oci ? "OCI" : "Docker", .layer_count = store.layers.count};
+    *unpacked = (struct unpacked){unpacked->image, fs_tree(tar_fetch), texts_at(run, "Env"),
+                                  texts_at(run, "Entrypoint"), text_at(run, "WorkingDir")};
+    VEC_EACH_POINTER(argument, arguments)
+        VEC_PUSH(unpacked->command, argument);
+    json_decref(config);
+    for (size_t i = 0; i < store.layers.count; i++) {
+        struct tar *layer = read_layer(&store, store.layers.items[i], error);
+        if (!layer)
+            return error_set(error, "layer %zu, %s, is missing (%s)", i + 1, store.layers.items[i],
+                             error->message);
+        if (layer->problem)
+            return error_set(error, "layer %zu, %s: %s", i + 1, store.layers.items[i],
+                             layer->problem);
+        const char *step = steps.count == store.layers.count ? steps.items[i] : "";
+        layer->label = str_format("layer %zu%s%s", i + 1, *step ? ", from " : "", step);
+        apply_layer(unpacked->fs, layer);
+    }
+    return true;
+}
+
+const char *layers_origin(const struct unpacked *unpacked, const char *real_path)
+{
+    const struct tar_member *member =
+        unpacked->image->layer_count && real_path ? fs_tree_content(unpacked->fs, real_path) : NULL;
+    return member ? member->holder->label : NULL;
+}

@@ -1,0 +1,76 @@
+#include "collect/saved.h"
+
+#include <stdlib.h>
+
+#include "evidence/snapshot.h"
+#include "facts/libraries.h"
+
+static bool has_mark(struct fs *fs, const char *path)
+{
+    struct bytes head = fs_load(fs, path, SNAPSHOT_HEAD);
+    bool does = snapshot_has_mark(head);
+    free((void *)head.data);
+    return does;
+}
+
+bool saved_is(struct fs *fs, const char *path)
+{
+    return str_ends(path, ".json") ? fs_exists(fs, path) && !fs_is_folder(fs, path)
+                                   : has_mark(fs, path);
+}
+
+/* Names that the rules look up in the tables without a second thought. */
+static bool fits_tables(const struct evidence *evidence)
+{
+    for (size_t i = 0; evidence->python && i < evidence->python->frameworks.count; i++)
+        if (!table_find("frameworks", "package", evidence->python->frameworks.items[i].name))
+            return false;
+    VEC_EACH_POINTER(process, evidence->processes)
+        VEC_EACH_POINTER(object, process->objects)
+            if (object->identity.component && !library_by_component(object->identity.component))
+                return false;
+    return true;
+}
+
+bool saved_read(struct fs *fs, const char *path, struct evidence *evidence, struct error *error)
+{
+    struct fs_file file;
+    if (!fs_open(fs, path, &file, error))
+        return false;
+    fs_close(&file);
+    struct bytes text =
+        file.status.st_size ? fs_load(fs, path, SNAPSHOT_LARGEST_MIB << 20) : (struct bytes){0};
+    bool is_read = snapshot_read(text.data ? text : bytes_of(""), evidence, error);
+    free((void *)text.data);
+    if (is_read && !fits_tables(evidence))
+        return error_set(error, "it names a library or a framework that this cuwhy does not know; "
+                                "a newer one may have written it");
+    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
+    return is_read;
+}
+
+str_list saved_in_folder(struct fs *fs, const char *folder)
+{
+    str_list paths = fs_glob_in(fs, folder, "*.json");
+    VEC_EACH_POINTER(path, paths)
+        if (has_mark(fs, path))
+            return paths;
+    return (str_list){0};
+}
+
+void saved_move_to(struct evidence *evidence, const struct machine *machine)
+{
+    evidence->machine = *machine;
+    VEC_EACH_POINTER(process, evidence->processes)
+        VEC_EACH_POINTER(object, process->objects)
+            if (object->identity.is_driver_part && !object->is_compat &&
+                !object->identity.stub_symptom && object->via != VIA_TARGET)
+                *object = (struct object){
+                    .name = object->name,
+                    .state = OBJECT_ASSUMED,
+                    .via = VIA_OTHER_DRIVER,
+                    .needed_by = object->needed_by,
+                    .by_dlopen = object->by_dlopen,
+                    .worst = object->worst,
+                    .identity = {.component = object->identity.component, .is_driver_part = true}};
+}

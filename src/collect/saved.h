@@ -1,0 +1,13 @@
+/* Snapshots on a disk. */
+#pragma once
+
+#include "evidence/evidence.h"
+#include "fs/fs.h"
+
+/* By its content; a file that is named NAME.json counts too, so that its damage is told. */
+bool saved_is(struct fs *fs, const char *path);
+bool saved_read(struct fs *fs, const char *path, struct evidence *evidence, struct error *error);
+/* The snapshots in a folder that holds them; none for any other path. */
+str_list saved_in_folder(struct fs *fs, const char *folder);
+/* Puts another machine in place of the one that it was taken on. */
+void saved_move_to(struct evidence *evidence, const struct machine *machine);

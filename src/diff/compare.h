@@ -1,0 +1,31 @@
+/* What differs between targets: two, or thousands of nodes. */
+#pragma once
+
+#include "diff/traits.h"
+
+struct variant {
+    const char *value, *detail;
+    str_list names; /* of the members that have it */
+    size_t first_member;
+};
+
+struct difference {
+    const char *what;
+    enum weight weight;
+    VEC(struct variant) variants; /* the commonest first */
+};
+
+struct member {
+    const char *name;
+    trait_list traits;
+};
+typedef VEC(struct member) member_list;
+
+struct comparison {
+    size_t member_count;
+    VEC(struct difference) differences; /* the most telling first */
+    VEC(struct variant *) groups;       /* of members in which nothing differs; the largest first */
+    VEC(struct unchecked) unread;
+};
+
+struct comparison compare(member_list members);

@@ -1,0 +1,406 @@
+/* The snapshot format. A member's name is its field's name, and an enum's words are its values, so
+ * renaming either takes a migration in snapshot.c. */
+#include "evidence/shapes.h"
+
+#include "evidence/evidence.h"
+
+#define MEMBER(type, member) (((struct type *)0)->member)
+#define ONE(type, member, kind)                                                                    \
+#member, offsetof(struct type, member), sizeof(__typeof__(MEMBER(type, member))), FIELD_##kind
+#define LIST(type, member, kind)                                                                   \
+#member, offsetof(struct type, member), sizeof(__typeof__(*MEMBER(type, member).items)),       \
+        FIELD_##kind, true
+
+static const char severities[] = "quiet note warning error";
+static const char ways[] = "target interpreter preload path rpath library-path runpath cache "
+                           "default opened-first runtime mapped promised other-driver none";
+static const char states[] = "loaded missing corrupt assumed";
+static const char code_kinds[] = "cubin ptx lto";
+static const char kinds[] = "machine program static-program library import jni running object";
+static const char subjects[] = "machine file folder python java process image";
+static const char sources[] = "jars pom cache";
+
+static const struct shape object_shape;
+
+static const struct field package_fields[] = {
+    {ONE(package, manager, TEXT), .is_required = true},
+    {ONE(package, name, TEXT), .is_required = true},
+    {ONE(package, version, TEXT)},
+    {0},
+};
+static const struct shape package_shape = {sizeof(struct package), package_fields, "packages"};
+
+static const struct field identity_fields[] = {
+    {ONE(identity, component, TEXT)},
+    {ONE(identity, version, VERSION)},
+    {ONE(identity, version_from, TEXT)},
+    {ONE(identity, cuda, VERSION)},
+    {ONE(identity, build_id, TEXT)},
+    {ONE(identity, stub_symptom, TEXT)},
+    {ONE(identity, opens_driver, FLAG)},
+    {ONE(identity, is_driver_part, FLAG)},
+    {0},
+};
+static const struct shape identity_shape = {sizeof(struct identity), identity_fields};
+
+static const struct field code_target_fields[] = {
+    {ONE(code_target, kind, CHOICE), .choices = code_kinds},
+    {ONE(code_target, sm, NUMBER)},
+    {ONE(code_target, variant, NUMBER)},
+    {ONE(code_target, ptx_version, VERSION)},
+    {0},
+};
+static const struct shape code_target_shape = {sizeof(struct code_target), code_target_fields};
+
+static const struct field code_group_fields[] = {
+    {LIST(code_group, targets, STRUCT), .shape = &code_target_shape, .is_required = true},
+    {ONE(code_group, containers, NUMBER)},
+    {ONE(code_group, without_kernels, FLAG)},
+    {ONE(code_group, relocatable, FLAG)},
+    {0},
+};
+static const struct shape code_group_shape = {sizeof(struct code_group), code_group_fields};
+
+static const struct field gpu_code_fields[] = {
+    {LIST(gpu_code, groups, STRUCT), .shape = &code_group_shape},
+    {ONE(gpu_code, toolkit, VERSION)},
+    {ONE(gpu_code, static_cudart, VERSION)},
+    {ONE(gpu_code, damage, TEXT)},
+    {0},
+};
+static const struct shape gpu_code_shape = {sizeof(struct gpu_code), gpu_code_fields};
+
+static const struct field copy_fields[] = {
+    {ONE(copy, path, TEXT), .is_required = true},
+    {ONE(copy, via, CHOICE), .choices = ways},
+    {ONE(copy, problem, TEXT)},
+    {ONE(copy, identity, STRUCT), .shape = &identity_shape},
+    {ONE(copy, has_what_is_missing, FLAG)},
+    {ONE(copy, awaits_ldconfig, FLAG)},
+    {0},
+};
+static const struct shape copy_shape = {sizeof(struct copy), copy_fields};
+
+static const struct field search_step_fields[] = {
+    {ONE(search_step, via, CHOICE), .choices = ways},
+    {ONE(search_step, place, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape search_step_shape = {sizeof(struct search_step), search_step_fields};
+
+static const struct field unbound_symbol_fields[] = {
+    {ONE(unbound_symbol, name, TEXT), .is_required = true},
+    {ONE(unbound_symbol, version, TEXT)},
+    {ONE(unbound_symbol, provider, POINTER), .shape = &object_shape},
+    {ONE(unbound_symbol, at_first_call, FLAG)},
+    {ONE(unbound_symbol, twin, TEXT)},
+    {0},
+};
+static const struct shape unbound_symbol_shape = {sizeof(struct unbound_symbol),
+                                                  unbound_symbol_fields};
+
+static const struct field unmet_version_fields[] = {
+    {ONE(unmet_version, provider, POINTER), .shape = &object_shape, .is_required = true},
+    {ONE(unmet_version, name, TEXT), .is_required = true},
+    {ONE(unmet_version, newest, TEXT)},
+    {ONE(unmet_version, provider_is_unversioned, FLAG)},
+    {ONE(unmet_version, fatal, FLAG)},
+    {0},
+};
+static const struct shape unmet_version_shape = {sizeof(struct unmet_version),
+                                                 unmet_version_fields};
+
+static const struct field resized_symbol_fields[] = {
+    {ONE(resized_symbol, name, TEXT), .is_required = true},
+    {ONE(resized_symbol, provider, POINTER), .shape = &object_shape, .is_required = true},
+    {ONE(resized_symbol, expected, NUMBER)},
+    {ONE(resized_symbol, found, NUMBER)},
+    {0},
+};
+static const struct shape resized_symbol_shape = {sizeof(struct resized_symbol),
+                                                  resized_symbol_fields};
+
+static const struct field dependency_fields[] = {
+    {ONE(dependency, name, TEXT), .is_required = true},
+    {ONE(dependency, object, POINTER), .shape = &object_shape, .is_required = true},
+    {ONE(dependency, by_dlopen, FLAG)},
+    {0},
+};
+static const struct shape dependency_shape = {sizeof(struct dependency), dependency_fields};
+
+static const struct field object_fields[] = {
+    {ONE(object, name, TEXT), .is_required = true},
+    {ONE(object, path, TEXT)},
+    {ONE(object, real_path, TEXT)},
+    {ONE(object, soname, TEXT)},
+    {ONE(object, state, CHOICE), .choices = states},
+    {ONE(object, problem, TEXT)},
+    {ONE(object, needed_by, POINTER), .shape = &object_shape},
+    {ONE(object, via, CHOICE), .choices = ways},
+    {ONE(object, via_owner, POINTER), .shape = &object_shape},
+    {ONE(object, by_dlopen, FLAG)},
+    {ONE(object, worst, CHOICE), .choices = severities},
+    {ONE(object, absent_symptom, TEXT)},
+    {ONE(object, identity, STRUCT), .shape = &identity_shape},
+    {ONE(object, package, POINTER), .shape = &package_shape},
+    {ONE(object, layer, TEXT)},
+    {ONE(object, is_deleted, FLAG)},
+    {ONE(object, is_replaced, FLAG)},
+    {ONE(object, replacement_version, TEXT)},
+    {ONE(object, is_compat, FLAG)},
+    {ONE(object, code, STRUCT), .shape = &gpu_code_shape},
+    {LIST(object, cuda_imports, TEXT)},
+    {ONE(object, newest_driver_call, TEXT)},
+    {LIST(object, needs, STRUCT), .shape = &dependency_shape},
+    {LIST(object, copies, STRUCT), .shape = &copy_shape},
+    {LIST(object, searched, STRUCT), .shape = &search_step_shape},
+    {LIST(object, namesakes, TEXT)},
+    {LIST(object, unbound, STRUCT), .shape = &unbound_symbol_shape},
+    {LIST(object, unmet_versions, STRUCT), .shape = &unmet_version_shape},
+    {LIST(object, resized, STRUCT), .shape = &resized_symbol_shape},
+    {0},
+};
+static const struct shape object_shape = {sizeof(struct object), object_fields, "objects"};
+
+static const struct field artifact_fields[] = {
+    {ONE(artifact, group, TEXT)},
+    {ONE(artifact, name, TEXT), .is_required = true},
+    {ONE(artifact, version, TEXT)},
+    {ONE(artifact, classifier, TEXT)},
+    {ONE(artifact, path, TEXT)},
+    {ONE(artifact, scope, TEXT)},
+    {ONE(artifact, is_declared, FLAG)},
+    {LIST(artifact, chain, TEXT)},
+    {0},
+};
+static const struct shape artifact_shape = {sizeof(struct artifact), artifact_fields};
+
+static const struct field damaged_jar_fields[] = {
+    {ONE(damaged_jar, path, TEXT), .is_required = true},
+    {ONE(damaged_jar, problem, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape damaged_jar_shape = {sizeof(struct damaged_jar), damaged_jar_fields};
+
+static const struct field class_path_fields[] = {
+    {ONE(class_path, source, CHOICE), .choices = sources},
+    {ONE(class_path, platform, TEXT), .is_required = true},
+    {ONE(class_path, jar_count, NUMBER)},
+    {LIST(class_path, artifacts, STRUCT), .shape = &artifact_shape},
+    {LIST(class_path, damaged, STRUCT), .shape = &damaged_jar_shape},
+    {ONE(class_path, is_partial, FLAG)},
+    {ONE(class_path, pom, TEXT)},
+    {LIST(class_path, declared, STRUCT), .shape = &artifact_shape},
+    {ONE(class_path, packed_pom, TEXT)},
+    {LIST(class_path, packed_declared, STRUCT), .shape = &artifact_shape},
+    {LIST(class_path, cached_jars, TEXT)},
+    {0},
+};
+static const struct shape class_path_shape = {sizeof(struct class_path), class_path_fields,
+                                              "class_path_records"};
+
+static const struct field process_image_fields[] = {
+    {ONE(process_image, kind, CHOICE), .choices = kinds},
+    {ONE(process_image, title, TEXT)},
+    {ONE(process_image, framework, TEXT)},
+    {ONE(process_image, class_path, POINTER), .shape = &class_path_shape},
+    {ONE(process_image, ceiling, CHOICE), .choices = severities},
+    {ONE(process_image, purpose, TEXT)},
+    {ONE(process_image, processor, TEXT)},
+    {ONE(process_image, foreign_processor, TEXT)},
+    {ONE(process_image, is_musl, FLAG)},
+    {ONE(process_image, is_secure, FLAG)},
+    {ONE(process_image, lacks_execute_bit, FLAG)},
+    {LIST(process_image, objects, POINTER), .shape = &object_shape},
+    {0},
+};
+static const struct shape process_image_shape = {sizeof(struct process_image), process_image_fields,
+                                                 "process_records"};
+
+static const struct field gpu_fields[] = {
+    {ONE(gpu, name, TEXT)},
+    {ONE(gpu, uuid, TEXT)},
+    {ONE(gpu, bus_id, TEXT)},
+    {ONE(gpu, sm, NUMBER)},
+    {ONE(gpu, kernel_driver, TEXT)},
+    {ONE(gpu, off_the_bus, FLAG)},
+    {0},
+};
+static const struct shape gpu_shape = {sizeof(struct gpu), gpu_fields};
+
+static const struct field driver_answers_fields[] = {
+    {ONE(driver_answers, nvml_status, NUMBER)}, {ONE(driver_answers, cuda_status, NUMBER)},
+    {ONE(driver_answers, problem, TEXT)},       {ONE(driver_answers, hung, FLAG)},
+    {ONE(driver_answers, gpu_count, NUMBER)},   {0},
+};
+static const struct shape driver_answers_shape = {sizeof(struct driver_answers),
+                                                  driver_answers_fields};
+
+static const struct field machine_fields[] = {
+    {ONE(machine, given, FLAG)},
+    {ONE(machine, lacks_driver, FLAG)},
+    {ONE(machine, is_wsl, FLAG)},
+    {ONE(machine, is_tegra, FLAG)},
+    {ONE(machine, is_container, FLAG)},
+    {ONE(machine, module_loaded, FLAG)},
+    {ONE(machine, driver, VERSION)},
+    {ONE(machine, max_cuda, VERSION)},
+    {LIST(machine, gpus, STRUCT), .shape = &gpu_shape},
+    {LIST(machine, idle_gpus, STRUCT), .shape = &gpu_shape},
+    {ONE(machine, has_control_node, FLAG)},
+    {ONE(machine, has_uvm_node, FLAG)},
+    {ONE(machine, can_make_nodes, FLAG)},
+    {ONE(machine, may_lack_fabric_manager, FLAG)},
+    {ONE(machine, shm_kib, NUMBER)},
+    {ONE(machine, answers, STRUCT), .shape = &driver_answers_shape},
+    {0},
+};
+static const struct shape machine_shape = {sizeof(struct machine), machine_fields};
+
+static const struct field toolkit_fields[] = {
+    {ONE(toolkit, folder, TEXT), .is_required = true},
+    {ONE(toolkit, version, VERSION)},
+    {ONE(toolkit, nvcc, TEXT)},
+    {ONE(toolkit, found, TEXT), .is_required = true},
+    {ONE(toolkit, max_gcc, NUMBER)},
+    {ONE(toolkit, max_clang, NUMBER)},
+    {ONE(toolkit, header_conflict, TEXT)},
+    {ONE(toolkit, conflict_header, TEXT)},
+    {0},
+};
+static const struct shape toolkit_shape = {sizeof(struct toolkit), toolkit_fields,
+                                           "toolkit_records"};
+
+static const struct field compiler_fields[] = {
+    {ONE(compiler, path, TEXT)},
+    {ONE(compiler, version, VERSION)},
+    {ONE(compiler, is_clang, FLAG)},
+    {0},
+};
+static const struct shape compiler_shape = {sizeof(struct compiler), compiler_fields};
+
+static const struct field toolkit_variable_fields[] = {
+    {ONE(toolkit_variable, name, TEXT), .is_required = true},
+    {ONE(toolkit_variable, value, TEXT), .is_required = true},
+    {ONE(toolkit_variable, toolkit, POINTER), .shape = &toolkit_shape},
+    {ONE(toolkit_variable, exists, FLAG)},
+    {0},
+};
+static const struct shape toolkit_variable_shape = {sizeof(struct toolkit_variable),
+                                                    toolkit_variable_fields};
+
+static const struct field toolchain_fields[] = {
+    {LIST(toolchain, toolkits, POINTER), .shape = &toolkit_shape},
+    {ONE(toolchain, active, POINTER), .shape = &toolkit_shape},
+    {ONE(toolchain, is_on_path, FLAG)},
+    {ONE(toolchain, is_last_resort, FLAG)},
+    {LIST(toolchain, variables, STRUCT), .shape = &toolkit_variable_shape},
+    {ONE(toolchain, compiler, STRUCT), .shape = &compiler_shape},
+    {ONE(toolchain, compiler_chosen_by, TEXT)},
+    {ONE(toolchain, cmake_compiler, STRUCT), .shape = &compiler_shape},
+    {LIST(toolchain, other_compilers, STRUCT), .shape = &compiler_shape},
+    {ONE(toolchain, glibc, VERSION)},
+    {0},
+};
+static const struct shape toolchain_shape = {sizeof(struct toolchain), toolchain_fields,
+                                             "toolchains"};
+
+static const struct field framework_fields[] = {
+    {ONE(framework, name, TEXT), .is_required = true},
+    {ONE(framework, folder, TEXT), .is_required = true},
+    {ONE(framework, version, TEXT)},
+    {ONE(framework, cuda, TEXT)},
+    {ONE(framework, wheel, TEXT)},
+    {ONE(framework, uses_cuda, FLAG)},
+    {ONE(framework, uses_other_gpus, FLAG)},
+    {0},
+};
+static const struct shape framework_shape = {sizeof(struct framework), framework_fields};
+
+static const struct field clash_fields[] = {
+    {ONE(clash, first, POINTER), .shape = &package_shape, .is_required = true},
+    {ONE(clash, second, POINTER), .shape = &package_shape, .is_required = true},
+    {ONE(clash, winner, POINTER), .shape = &package_shape},
+    {ONE(clash, is_mixed, FLAG)},
+    {LIST(clash, paths, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape clash_shape = {sizeof(struct clash), clash_fields};
+
+static const struct field stranded_package_fields[] = {
+    {ONE(stranded_package, name, TEXT), .is_required = true},
+    {ONE(stranded_package, module, TEXT), .is_required = true},
+    {ONE(stranded_package, version, TEXT), .is_required = true},
+    {ONE(stranded_package, package, POINTER), .shape = &package_shape},
+    {0},
+};
+static const struct shape stranded_package_shape = {sizeof(struct stranded_package),
+                                                    stranded_package_fields};
+
+static const struct field python_environment_fields[] = {
+    {ONE(python_environment, kind, TEXT), .is_required = true},
+    {ONE(python_environment, prefix, TEXT), .is_required = true},
+    {ONE(python_environment, interpreter, TEXT)},
+    {ONE(python_environment, version, TEXT)},
+    {ONE(python_environment, lost_interpreter, TEXT)},
+    {LIST(python_environment, sites, TEXT)},
+    {ONE(python_environment, module_count, NUMBER)},
+    {LIST(python_environment, frameworks, STRUCT), .shape = &framework_shape},
+    {LIST(python_environment, clashes, STRUCT), .shape = &clash_shape},
+    {LIST(python_environment, stranded, STRUCT), .shape = &stranded_package_shape},
+    {0},
+};
+static const struct shape python_environment_shape = {sizeof(struct python_environment),
+                                                      python_environment_fields, "pythons"};
+
+static const struct field link_input_fields[] = {
+    {ONE(link_input, path, TEXT), .is_required = true},
+    {ONE(link_input, is_archive, FLAG)},
+    {ONE(link_input, member_count, NUMBER)},
+    {LIST(link_input, undefined, TEXT)},
+    {LIST(link_input, relocatable_members, TEXT)},
+    {0},
+};
+static const struct shape link_input_shape = {sizeof(struct link_input), link_input_fields,
+                                              "link_inputs"};
+
+static const struct field image_fields[] = {
+    {ONE(image, form, TEXT), .is_required = true},
+    {ONE(image, entry, TEXT)},
+    {ONE(image, layer_count, NUMBER)},
+    {ONE(image, is_apptainer, FLAG)},
+    {0},
+};
+static const struct shape image_shape = {sizeof(struct image), image_fields, "images"};
+
+static const struct field environment_fields[] = {
+    {LIST(environment, inherited, TEXT)},
+    {LIST(environment, given, TEXT)},
+    {ONE(environment, working_folder, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape environment_shape = {sizeof(struct environment), environment_fields};
+
+static const struct field unchecked_fields[] = {
+    {ONE(unchecked, what, TEXT), .is_required = true},
+    {ONE(unchecked, why, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape unchecked_shape = {sizeof(struct unchecked), unchecked_fields};
+
+static const struct field evidence_fields[] = {
+    {ONE(evidence, target, TEXT)},
+    {ONE(evidence, subject, CHOICE), .choices = subjects, .is_required = true},
+    {ONE(evidence, host, TEXT)},
+    {ONE(evidence, environment, STRUCT), .shape = &environment_shape, .is_required = true},
+    {ONE(evidence, machine, STRUCT), .shape = &machine_shape},
+    {LIST(evidence, processes, POINTER), .shape = &process_image_shape},
+    {LIST(evidence, gaps, STRUCT), .shape = &unchecked_shape},
+    {ONE(evidence, toolchain, POINTER), .shape = &toolchain_shape},
+    {ONE(evidence, python, POINTER), .shape = &python_environment_shape},
+    {LIST(evidence, class_paths, POINTER), .shape = &class_path_shape},
+    {ONE(evidence, link_input, POINTER), .shape = &link_input_shape},
+    {ONE(evidence, image, POINTER), .shape = &image_shape},
+    {0},
+};
+const struct shape evidence_shape = {sizeof(struct evidence), evidence_fields};

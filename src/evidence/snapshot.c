@@ -1,0 +1,91 @@
+#include "evidence/snapshot.h"
+
+#include <stdlib.h>
+
+#include "evidence/shapes.h"
+
+static const char mark[] = "cuwhy_snapshot";
+
+const char *snapshot_write(const struct evidence *evidence, text_filter *filter, void *context)
+{
+    json_t *document = json_pack("{si}", mark, SNAPSHOT_FORMAT);
+    json_object_update_new(document, shape_write(&evidence_shape, evidence, filter, context));
+    char *text = json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII);
+    const char *line = str_format("%s\n", text);
+    free(text);
+    json_decref(document);
+    return line;
+}
+
+bool snapshot_has_mark(struct bytes head)
+{
+    return bytes_contains(head, str_format("\"%s\"", mark)) && !bytes_starts(head, "\177ELF");
+}
+
+/* What the collectors guarantee, and the rules rely on. */
+static bool is_sound_object(const struct process_image *process, const struct object *object)
+{
+    size_t depth = 0;
+    for (const struct object *user = object; user; user = user->needed_by)
+        if (depth++ > process->objects.count)
+            return false;
+    VEC_EACH(step, object->searched)
+        if (step->via == VIA_NONE)
+            return false;
+    VEC_EACH(group, object->code.groups)
+        VEC_EACH(target, group->targets)
+            if (target->kind == CODE_PTX && !target->ptx_version)
+                return false;
+    bool has_file = object->state == OBJECT_LOADED || object->state == OBJECT_CORRUPT;
+    return (object->path || !has_file) && (object->real_path || object->state != OBJECT_LOADED) &&
+           (has_file || (!object->identity.stub_symptom && !object->code.groups.count &&
+                         !object->is_deleted && !object->unbound.count && !object->is_compat));
+}
+
+static bool is_sound(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes) {
+        if (!process->objects.count || (process->kind == TARGET_IMPORT && !evidence->python))
+            return false;
+        VEC_EACH_POINTER(object, process->objects)
+            if (!is_sound_object(process, object))
+                return false;
+    }
+    bool has_process = evidence->processes.count;
+    if ((evidence->link_input && !has_process) ||
+        (evidence->toolchain && evidence->toolchain->active && !evidence->toolchain->active->nvcc))
+        return false;
+    switch (evidence->subject) {
+    case SUBJECT_MACHINE: return has_process && evidence->toolchain && !evidence->target;
+    case SUBJECT_FILE:
+    case SUBJECT_PROCESS: return has_process && evidence->target;
+    case SUBJECT_PYTHON: return evidence->python && evidence->target;
+    case SUBJECT_IMAGE: return evidence->image && evidence->target;
+    default: return evidence->target;
+    }
+}
+
+bool snapshot_read(struct bytes text, struct evidence *evidence, struct error *error)
+{
+    json_error_t why;
+    if (text.size >= SNAPSHOT_LARGEST_MIB << 20)
+        return error_set(error, "it is larger than %d MiB, which is cuwhy's limit",
+                         SNAPSHOT_LARGEST_MIB);
+    json_t *document = json_loadb((const char *)text.data, text.size, 0, &why);
+    if (!document)
+        return error_set(error, "it is not a whole snapshot: %s",
+                         text.size ? why.text : "it is empty");
+    json_int_t format = json_integer_value(json_object_get(document, mark));
+    struct error inner = {"its parts do not fit together"};
+    bool is_read = format == SNAPSHOT_FORMAT &&
+                   shape_read(&evidence_shape, evidence, document, &inner) && is_sound(evidence);
+    json_decref(document);
+    if (format > SNAPSHOT_FORMAT)
+        return error_set(
+            error,
+            "it is a snapshot of format %lld, from a newer cuwhy; this one reads up to format %d",
+            (long long)format, SNAPSHOT_FORMAT);
+    if (format < 1)
+        return error_set(error, "it is JSON, but not a snapshot");
+    return is_read || error_set(error, "it is a damaged snapshot: %s", inner.message);
+}

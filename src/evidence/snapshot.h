@@ -1,0 +1,14 @@
+/* Evidence as versioned JSON. Snapshots are users' data: every later cuwhy must open them. */
+#pragma once
+
+#include "base/bytes.h"
+#include "evidence/evidence.h"
+#include "evidence/shape.h"
+
+enum { SNAPSHOT_FORMAT = 1, SNAPSHOT_LARGEST_MIB = 256, SNAPSHOT_HEAD = 4096 };
+
+/* Every text passes through `filter`, which may be NULL. */
+const char *snapshot_write(const struct evidence *evidence, text_filter *filter, void *context);
+/* Whether a file that starts so is meant to be a snapshot. */
+bool snapshot_has_mark(struct bytes head);
+bool snapshot_read(struct bytes text, struct evidence *evidence, struct error *error);

@@ -1,0 +1,30 @@
+#include "facts/variables.h"
+
+#include <string.h>
+
+#include "base/pattern.h"
+#include "facts/table.h"
+
+const char *variable_name(const char *setting)
+{
+    return str_slice(setting, strcspn(setting, "="));
+}
+
+enum variable_use variable_use(const char *setting)
+{
+    const struct row *row = table_match("variables", "pattern", variable_name(setting));
+    /* Whatever its name: a password in an address, or a token in an option. */
+    if (!row || row_is(row, "use", "never") || !strchr(setting, '=') ||
+        pattern_matches("(?i)://[^/\\s]*@|=.*(token|secret|password|api_?key)\\w*=", setting))
+        return VARIABLE_NEVER;
+    return row_is(row, "use", "kept") ? VARIABLE_KEPT : VARIABLE_COMPARED;
+}
+
+str_list variables_to_keep(str_list settings)
+{
+    str_list kept = {0};
+    VEC_EACH_POINTER(setting, settings)
+        if (variable_use(setting))
+            VEC_PUSH(kept, setting);
+    return kept;
+}

@@ -1,0 +1,115 @@
+#include "fs/read_ahead.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/str.h"
+
+enum { BLOCKS = 8, BLOCK_SIZE = 512 << 10 };
+
+struct read_ahead {
+    struct archive *unpacker;
+    archive_read_callback *read;
+    void *context;
+    pthread_t thread;
+    bool has_thread, is_open;
+    atomic_bool stops;
+    sem_t empty, full;
+    size_t taken;
+    la_ssize_t last_size;
+    struct {
+        la_ssize_t size;
+        char bytes[BLOCK_SIZE];
+    } blocks[BLOCKS];
+};
+
+/* 0 at the end, and less on damage. */
+static la_ssize_t fill(struct read_ahead *ahead, size_t index)
+{
+    struct archive_entry *entry;
+    int status = ARCHIVE_OK;
+    if (!ahead->is_open) {
+        ahead->is_open = true;
+        status = archive_read_open(ahead->unpacker, ahead->context, NULL, ahead->read, NULL);
+        if (status == ARCHIVE_OK)
+            status = archive_read_next_header(ahead->unpacker, &entry);
+    }
+    return ahead->blocks[index].size =
+               status == ARCHIVE_OK
+                   ? archive_read_data(ahead->unpacker, ahead->blocks[index].bytes, BLOCK_SIZE)
+               : status == ARCHIVE_EOF ? 0
+                                       : -1;
+}
+
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+static void *work(void *context)
+{
+    struct read_ahead *ahead = context;
+    for (size_t made = 0;; made++) {
+        wait_for(&ahead->empty);
+        bool goes_on = !ahead->stops && fill(ahead, made % BLOCKS) > 0;
+        sem_post(&ahead->full);
+        if (!goes_on)
+            return NULL;
+    }
+}
+
+struct read_ahead *read_ahead_start(archive_read_callback *read, void *context)
+{
+    struct read_ahead *ahead = heap_alloc(sizeof *ahead);
+    memset(ahead, 0, offsetof(struct read_ahead, blocks));
+    ahead->unpacker = archive_read_new();
+    ahead->read = read;
+    ahead->context = context;
+    ahead->last_size = 1;
+    archive_read_support_filter_gzip(ahead->unpacker);
+    archive_read_support_filter_zstd(ahead->unpacker);
+    archive_read_support_format_raw(ahead->unpacker);
+    archive_read_support_format_empty(ahead->unpacker);
+    sem_init(&ahead->empty, 0, BLOCKS);
+    sem_init(&ahead->full, 0, 0);
+    /* Where threads are refused, the reader does the work itself. */
+    ahead->has_thread = pthread_create(&ahead->thread, NULL, work, ahead) == 0;
+    return ahead;
+}
+
+la_ssize_t read_ahead_next(struct archive *archive, void *context, const void **block)
+{
+    struct read_ahead *ahead = context;
+    size_t index = ahead->taken % BLOCKS;
+    if (ahead->last_size <= 0)
+        return ahead->last_size;
+    if (ahead->taken++)
+        sem_post(&ahead->empty);
+    if (ahead->has_thread)
+        wait_for(&ahead->full);
+    else
+        fill(ahead, index);
+    *block = ahead->blocks[index].bytes;
+    ahead->last_size = ahead->blocks[index].size;
+    if (ahead->last_size < 0)
+        archive_set_error(archive, EIO, "%s",
+                          str_or(archive_error_string(ahead->unpacker), "truncated input"));
+    return ahead->last_size;
+}
+
+void read_ahead_stop(struct read_ahead *ahead)
+{
+    ahead->stops = true;
+    sem_post(&ahead->empty);
+    if (ahead->has_thread)
+        pthread_join(ahead->thread, NULL);
+    archive_read_free(ahead->unpacker);
+    free(ahead);
+}

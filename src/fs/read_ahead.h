@@ -1,0 +1,12 @@
+/* Unpacks gzip or zstd on a second thread, while the first writes what it has been given. */
+#pragma once
+
+#include <archive.h>
+
+struct read_ahead;
+
+/* `read` is called on that thread, so it must not use the arena. Other data passes unchanged. */
+struct read_ahead *read_ahead_start(archive_read_callback *read, void *context);
+/* Its context is the struct read_ahead. */
+archive_read_callback read_ahead_next;
+void read_ahead_stop(struct read_ahead *ahead);

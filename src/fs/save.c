@@ -1,0 +1,80 @@
+#include "fs/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "fs/fs.h"
+
+/* Returns 0 or an errno. */
+static int write_and_close(int descriptor, const char *text, bool syncs)
+{
+    int code = descriptor < 0 ? errno : 0;
+    for (size_t left = strlen(text); left && !code;) {
+        ssize_t done = write(descriptor, text, left);
+        if (done < 0)
+            code = errno;
+        else {
+            text += done;
+            left -= (size_t)done;
+        }
+    }
+    if (!code && syncs && fsync(descriptor) != 0 && errno != EINVAL)
+        code = errno;
+    if (descriptor >= 0 && close(descriptor) != 0 && !code)
+        code = errno;
+    return code;
+}
+
+static int replace(const char *path, const char *text, mode_t mode)
+{
+    char *temporary = str_format("%s/.cuwhy-XXXXXX", path_folder(path));
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    fchmod(descriptor, mode);
+    int code = write_and_close(descriptor, text, true);
+    if (!code && rename(temporary, path) != 0)
+        code = errno;
+    if (code)
+        unlink(temporary);
+    return code;
+}
+
+bool fs_save(const char *path, const char *text, struct error *error)
+{
+    struct stat status;
+    mode_t mask = umask(0);
+    umask(mask);
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) { /* a device or a pipe cannot be replaced */
+        int code = write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, false);
+        return !code || error_set(error, "%s", strerror(code));
+    }
+    /* A signal waits until the temporary file is gone. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int code = replace(exists ? str_or(fs_resolve(fs_host(), path, NULL), path) : path, text,
+                       exists ? status.st_mode & 0777 : 0666 & ~mask);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return !code || error_set(error, "%s", strerror(code));
+}
+
+bool fs_make_folder(const char *path, struct error *error)
+{
+    const char *folder = "/";
+    str_list names = str_words(path, "/");
+    VEC_EACH_POINTER(name, names) {
+        folder = path_join(folder, name);
+        if (!fs_is_folder(fs_host(), folder) && mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return error_set_code(error, errno);
+    }
+    return true;
+}

@@ -1,0 +1,11 @@
+/* Room on the disk for what is unpacked from an image. The file has no name, so nothing is left
+ * behind however cuwhy ends. */
+#pragma once
+
+#include "fs/fs.h"
+
+/* Where the next `size` bytes will lie. Each of these returns 0 or an errno. */
+int spool_reserve(uint64_t size, struct fs_file *place);
+int spool_write(const struct fs_file *place, uint64_t offset, struct bytes piece);
+/* A message for such an errno. */
+const char *spool_describe(int code);

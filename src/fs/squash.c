@@ -1,0 +1,86 @@
+#include "fs/squash.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <squashfuse/squashfuse.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "fs/spool.h"
+#include "fs/tar.h"
+#include "fs/tree.h"
+
+enum { PIECE = 1 << 20, BYTES_USED = 40 };
+
+struct member {
+    sqfs *image;
+    sqfs_inode_id id;
+};
+
+static int fetch(void *content, struct fs_file *place)
+{
+    static unsigned char piece[PIECE];
+    const struct member *member = content;
+    sqfs_inode inode;
+    if (sqfs_inode_get(member->image, &inode, member->id) != SQFS_OK)
+        return EBADMSG;
+    int code = spool_reserve(inode.xtra.reg.file_size, place);
+    for (uint64_t done = 0; !code && done < inode.xtra.reg.file_size;) {
+        sqfs_off_t size = PIECE;
+        if (sqfs_read_range(member->image, &inode, (sqfs_off_t)done, &size, piece) != SQFS_OK ||
+            size <= 0)
+            return EBADMSG;
+        code = spool_write(place, done, (struct bytes){piece, (size_t)size});
+        done += (uint64_t)size;
+    }
+    if (code) { /* it would otherwise be judged as damaged */
+        fprintf(stderr, "cuwhy: cannot check the image: %s\n", spool_describe(code));
+        exit(2);
+    }
+    return 0;
+}
+
+static bool add_entry(struct fs *tree, sqfs *image, const sqfs_traverse *at)
+{
+    struct member *member = ARENA_NEW(struct member);
+    sqfs_inode inode;
+    char target[PATH_MAX];
+    size_t size = sizeof target;
+    *member = (struct member){image, at->entry.inode};
+    if (sqfs_inode_get(image, &inode, member->id) != SQFS_OK)
+        return false;
+    mode_t mode = inode.base.mode;
+    if (S_ISLNK(mode) && sqfs_readlink(image, &inode, target, &size) != SQFS_OK)
+        return false;
+    fs_tree_add(tree, str_copy(at->path),
+                &(struct tree_file){mode, S_ISREG(mode) ? inode.xtra.reg.file_size : 0,
+                                    S_ISLNK(mode) ? str_copy(target) : NULL, member});
+    return true;
+}
+
+struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error *error)
+{
+    unsigned char header[BYTES_USED + 8];
+    uint64_t used = bytes_u64(fs_read(file, offset, header, sizeof header), BYTES_USED);
+    sqfs *image = ARENA_NEW(sqfs);
+    sqfs_traverse at;
+    sqfs_err status = !used || used > (uint64_t)file->status.st_size - offset
+                          ? SQFS_ERR
+                          : sqfs_init(image, file->descriptor, file->start + offset);
+    if (status == SQFS_OK)
+        status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
+    struct fs *tree = status == SQFS_OK ? fs_tree(fetch) : NULL;
+    for (size_t count = 0; tree && status == SQFS_OK && sqfs_traverse_next(&at, &status); count++)
+        if (count > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
+            (!at.dir_end && !add_entry(tree, image, &at)))
+            status = SQFS_ERR;
+    if (tree)
+        sqfs_traverse_close(&at);
+    if (status == SQFS_OK)
+        return tree;
+    error_set(error, "its file system is %s",
+              status == SQFS_BADCOMP ? "packed in a way that cuwhy cannot read"
+                                     : "cut short, damaged or encrypted");
+    return NULL;
+}

@@ -1,0 +1,177 @@
+#include "fs/tar.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "fs/read_ahead.h"
+#include "fs/spool.h"
+
+/* In place, only headers are read, and they lie far apart. */
+enum { SMALL_BLOCK = 4096, LARGE_BLOCK = 256 << 10, MARK_PLACE = 257 };
+
+struct source {
+    const struct fs_file *file;
+    uint64_t position;
+    struct archive *outer; /* in place of a file: the archive whose present member this is */
+    struct bytes head;     /* taken from that already */
+    size_t block_size;
+    unsigned char *buffer;
+};
+
+static bool is_packed(struct bytes head)
+{
+    return bytes_starts(head, "\x1f\x8b") || bytes_starts(head, "\x28\xb5\x2f\xfd");
+}
+
+bool tar_has_mark(struct bytes head)
+{
+    return is_packed(head) || bytes_starts(bytes_from(head, MARK_PLACE), "ustar");
+}
+
+static la_ssize_t on_read(struct archive *archive, void *context, const void **block)
+{
+    struct source *source = context;
+    ssize_t size = (ssize_t)source->head.size;
+    *block = size ? source->head.data : source->buffer;
+    source->head.size = 0;
+    if (size)
+        return size;
+    if (source->outer)
+        size = archive_read_data(source->outer, source->buffer, source->block_size);
+    else if (S_ISREG(source->file->status.st_mode))
+        size = (ssize_t)fs_read(source->file, source->position, source->buffer, source->block_size)
+                   .size;
+    else
+        size = read(source->file->descriptor, source->buffer, source->block_size);
+    if (size < 0)
+        archive_set_error(archive, EIO, "truncated input");
+    source->position += (uint64_t)(size > 0 ? size : 0);
+    return size;
+}
+
+static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wanted)
+{
+    struct source *source = context;
+    la_int64_t left = source->file->status.st_size - (la_int64_t)source->position;
+    (void)archive;
+    wanted = wanted < left ? wanted : left;
+    source->position += (uint64_t)wanted;
+    return wanted;
+}
+
+static const char *damage(struct archive *archive)
+{
+    return str_format("it is cut short or damaged (%s)",
+                      str_or(archive_error_string(archive), "truncated input"));
+}
+
+static struct tar *read_source(struct source *source, bool is_in_place, tar_filter *keeps,
+                               bool opens_inner);
+
+// NOLINTBEGIN(misc-no-recursion): an inner archive opens no further one
+/* Returns a problem, or NULL. */
+static const char *take_content(struct archive *archive, struct tar_member *member,
+                                tar_filter *keeps, bool opens_inner)
+{
+    unsigned char start[512];
+    la_ssize_t got = archive_read_data(archive, start, sizeof start);
+    struct bytes head = {start, got > 0 ? (size_t)got : 0};
+    if (got < 0)
+        return damage(archive);
+    if (opens_inner && tar_has_mark(head)) {
+        member->inner =
+            read_source(&(struct source){.outer = archive, .head = head}, false, keeps, false);
+        return str_starts(member->inner->problem, "its libraries") ? member->inner->problem : NULL;
+    }
+    if (!keeps(member->name, member->size, head))
+        return NULL;
+    struct fs_file place;
+    static unsigned char piece[LARGE_BLOCK];
+    int code = spool_reserve(member->size, &place);
+    for (uint64_t done = 0; !code && head.size; head = (struct bytes){piece, (size_t)got}) {
+        code = spool_write(&place, done, head);
+        done += head.size;
+        if ((got = archive_read_data(archive, piece, sizeof piece)) < 0)
+            return damage(archive);
+    }
+    if (code)
+        return spool_describe(code);
+    member->descriptor = place.descriptor;
+    member->start = place.start;
+    return NULL;
+}
+
+static struct tar_member *describe(struct archive_entry *entry, const struct tar *holder)
+{
+    struct tar_member *member = ARENA_NEW(struct tar_member);
+    const char *hard_link = archive_entry_hardlink(entry);
+    *member = (struct tar_member){.name = str_copy(str_or(archive_entry_pathname(entry), "")),
+                                  .link_target =
+                                      str_copy(str_or(hard_link, archive_entry_symlink(entry))),
+                                  .size = (uint64_t)archive_entry_size(entry),
+                                  .mode = archive_entry_mode(entry),
+                                  .descriptor = -1,
+                                  .is_hard_link = hard_link,
+                                  .holder = holder};
+    return member;
+}
+
+static struct tar *read_source(struct source *source, bool is_in_place, tar_filter *keeps,
+                               bool opens_inner)
+{
+    struct tar *tar = ARENA_NEW(struct tar);
+    struct archive *archive = archive_read_new();
+    source->block_size = is_in_place ? SMALL_BLOCK : LARGE_BLOCK;
+    source->buffer = heap_alloc(source->block_size);
+    archive_read_support_format_tar(archive);
+    archive_read_support_format_empty(archive);
+    struct read_ahead *ahead = is_in_place ? NULL : read_ahead_start(on_read, source);
+    int status = ahead ? archive_read_open(archive, ahead, NULL, read_ahead_next, NULL)
+                       : archive_read_open2(archive, source, NULL, on_read, on_skip, NULL);
+    for (struct archive_entry *entry; status >= ARCHIVE_WARN && !tar->problem;) {
+        status = archive_read_next_header(archive, &entry);
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            break;
+        struct tar_member *member = describe(entry, tar);
+        VEC_PUSH(tar->members, member);
+        if (tar->members.count > TAR_MOST_MEMBERS)
+            tar->problem =
+                str_format("it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
+        if (!S_ISREG(member->mode) || member->is_hard_link || tar->problem)
+            continue;
+        if (is_in_place && !archive_entry_sparse_count(entry)) {
+            member->descriptor = source->file->descriptor;
+            member->start = source->file->start + (uint64_t)archive_filter_bytes(archive, 0);
+        } else {
+            tar->problem = take_content(archive, member, keeps, opens_inner);
+        }
+    }
+    if (!tar->problem && status != ARCHIVE_EOF)
+        tar->problem = damage(archive);
+    archive_read_free(archive);
+    if (ahead)
+        read_ahead_stop(ahead);
+    free(source->buffer);
+    return tar;
+}
+// NOLINTEND(misc-no-recursion)
+
+struct tar *tar_read(const struct fs_file *file, tar_filter *keeps, bool opens_inner)
+{
+    unsigned char start[4];
+    bool is_in_place =
+        S_ISREG(file->status.st_mode) && !is_packed(fs_read(file, 0, start, sizeof start));
+    return read_source(&(struct source){file}, is_in_place, keeps, opens_inner);
+}
+
+int tar_fetch(void *member, struct fs_file *place)
+{
+    const struct tar_member *own = member;
+    *place = (struct fs_file){
+        own->descriptor, {.st_mode = S_IFREG, .st_size = (off_t)own->size}, own->start, true};
+    return own->descriptor >= 0 ? 0 : ENODATA;
+}

@@ -1,0 +1,77 @@
+/* The text of `diff`. */
+#include <string.h>
+
+#include "base/hostlist.h"
+#include "report/report.h"
+#include "report/terminal.h"
+
+enum { MOST_SHOWN = 8, WIDEST_VALUE = 40 };
+
+static void write_rest(const struct terminal *terminal, size_t count, const char *what)
+{
+    if (terminal->verbose || count <= MOST_SHOWN)
+        return;
+    terminal_write(terminal, INK_FAINT, "  and %zu more %s; -v shows them", count - MOST_SHOWN,
+                   what);
+    terminal_end_line(terminal);
+}
+
+static void write_difference(const struct terminal *terminal, const struct difference *difference)
+{
+    int width = 0;
+    VEC_EACH(variant, difference->variants) {
+        int length = (int)strlen(variant->value);
+        width = length > width && length <= WIDEST_VALUE ? length : width;
+    }
+    terminal_end_line(terminal);
+    terminal_write(terminal, INK_BOLD, "%s", difference->what);
+    terminal_end_line(terminal);
+    for (size_t i = 0; i < difference->variants.count && (i < MOST_SHOWN || terminal->verbose);
+         i++) {
+        const struct variant *variant = &difference->variants.items[i];
+        terminal_write(terminal,
+                       variant->names.count < difference->variants.items->names.count ? INK_YELLOW
+                                                                                      : INK_PLAIN,
+                       "  %-*s", width, variant->value);
+        terminal_write(terminal, INK_PLAIN, "  %s", hostlist(variant->names));
+        if (variant->detail)
+            terminal_write(terminal, INK_FAINT, "  (%s)", variant->detail);
+        terminal_end_line(terminal);
+    }
+    write_rest(terminal, difference->variants.count, "values");
+}
+
+static void write_groups(const struct terminal *terminal, const struct comparison *comparison)
+{
+    terminal_write(terminal, INK_BOLD, "%zu compared, in %zu group%s", comparison->member_count,
+                   comparison->groups.count, str_plural(comparison->groups.count));
+    terminal_end_line(terminal);
+    for (size_t i = 0; i < comparison->groups.count && (i < MOST_SHOWN || terminal->verbose); i++) {
+        str_list names = comparison->groups.items[i]->names;
+        bool is_odd = names.count < comparison->groups.items[0]->names.count;
+        terminal_write(terminal, is_odd ? INK_YELLOW : INK_PLAIN, "  %5zu  %s", names.count,
+                       hostlist(names));
+        terminal_end_line(terminal);
+    }
+    write_rest(terminal, comparison->groups.count, "groups");
+}
+
+void report_text_comparison(FILE *out, const struct comparison *comparison,
+                            const struct report_style *style)
+{
+    struct terminal terminal = {out, style->colour, style->verbose};
+    size_t count = comparison->differences.count;
+    write_groups(&terminal, comparison);
+    VEC_EACH(difference, comparison->differences)
+        write_difference(&terminal, difference);
+    terminal_end_line(&terminal);
+    VEC_EACH(unread, comparison->unread) {
+        terminal_write(&terminal, INK_FAINT, "not compared: ");
+        terminal_write(&terminal, INK_PLAIN, "%s", unread->what);
+        terminal_end_line(&terminal);
+    }
+    terminal_write(&terminal, count ? INK_YELLOW : INK_GREEN, "%s",
+                   count ? str_format("%zu difference%s", count, str_plural(count))
+                         : "no difference that matters");
+    terminal_end_line(&terminal);
+}
