@@ -10,13 +10,14 @@ from pathlib import Path
 Command = Sequence[str | Path]
 
 
-def median_seconds(command: Command, runs: int) -> float:
+def median_seconds(command: Command, runs: int, prepare: str = "") -> float:
     with tempfile.NamedTemporaryFile() as result:
         options = [
             "-N",
             "-i",
             "--output=pipe",
-            "--warmup=1",
+            f"--warmup={int(runs > 1)}",
+            *([f"--prepare={prepare}"] if prepare else []),
             f"--runs={runs}",
             f"--export-json={result.name}",
         ]
@@ -33,13 +34,21 @@ def peak_megabytes(command: Command) -> float:
     return int(done.stderr.splitlines()[-1]) / 1024
 
 
-def compare(title: str, ours: Command, theirs: Command, goal: float, runs: tuple[int, int]) -> bool:
+def compare(
+    title: str,
+    ours: Command,
+    theirs: Command,
+    goal: float,
+    runs: tuple[int, int],
+    megabytes: int = 32,
+    prepare: str = "",
+) -> bool:
     """`goal` is how many times faster than theirs it must be."""
-    our_time, their_time = median_seconds(ours, runs[0]), median_seconds(theirs, runs[1])
+    our_time, their_time = median_seconds(ours, runs[0]), median_seconds(theirs, runs[1], prepare)
     memory = peak_megabytes(ours)
-    met = their_time / our_time >= goal and memory <= 32
+    met = their_time / our_time >= goal and memory <= megabytes
     print(
         f"{title}\n  cuwhy {our_time * 1000:.1f} ms in {memory:.1f} MB; {Path(theirs[0]).name} {their_time * 1000:.1f} ms: "
-        f"{their_time / our_time:.2f} times as fast (goal: {goal:g}, in 32 MB): {'met' if met else 'MISSED'}"
+        f"{their_time / our_time:.2f} times as fast (goal: {goal:.3g}, in {megabytes} MB): {'met' if met else 'MISSED'}"
     )
     return met

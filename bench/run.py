@@ -9,6 +9,7 @@ from pathlib import Path
 
 import releases
 from environments_bench import bench_doctors, bench_scaling
+from images_bench import bench_diff, bench_images
 from measure import Command, compare
 from packages import cache_folder
 
@@ -107,6 +108,8 @@ def main() -> int:
     parts = {
         "scaling": bench_scaling,
         "doctors": bench_doctors,
+        "images": bench_images,
+        "diff": bench_diff,
         "check": bench_check,
         "explain": bench_explain,
     }

@@ -91,7 +91,16 @@ def check(root, scenario, env):
     ]
     for command in ("check", "tree") if target else ("check",):
         assert cuwhy.run(command, "-v", "--root", root.folder, *arguments).stderr == ""
-    return cuwhy.report("--root", root.folder, *arguments)
+    report = cuwhy.report("--root", root.folder, *arguments)
+    saved = root.folder.with_suffix(".json")
+    if cuwhy.run("snapshot", "--root", root.folder, "-o", saved, *arguments).returncode == 0:
+        assert (
+            cuwhy.report(saved, *(word for word in arguments if word.startswith("--ignore=")))
+            == report
+        )
+    else:
+        assert sum(word.endswith(".jar") for word in arguments) > 1
+    return report
 
 
 def narrow(value, pattern):

@@ -13,8 +13,10 @@ const struct command command_check = {
         "Predicts whether each TARGET will build, load and run, without running it. A target is a\n"
         "program (a path, or a name on PATH), a library, an object or archive, a folder, a Python "
         "or\n"
-        "conda environment, a wheel, a jar or a pom.xml. With no target, it checks this machine: "
-        "its\n"
-        "driver, GPUs, toolkits, compiler and active environment. `check` is the default command.",
+        "conda environment, a wheel, a jar, a pom.xml, a container image (- for standard input) or "
+        "a\n"
+        "snapshot. With no target, it checks this machine: its driver, GPUs, toolkits, compiler "
+        "and\n"
+        "active environment. `check` is the default command.",
     .run = run,
 };

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "collect/host.h"
 #include "collect/saved.h"
+#include "facts/java.h"
 #include "report/report.h"
 
 static const char *working_folder(void)
@@ -139,6 +140,20 @@ struct diagnosis *session_check(const struct options *options, struct diagnosis_
     return NULL;
 }
 
+/* As a shell's wildcard gives them: such jars work only together. */
+static bool are_one_class_path(str_list arguments)
+{
+    bool has_known = false;
+    VEC_EACH_POINTER(argument, arguments) {
+        struct artifact named = java_parse_file_name(path_name(argument));
+        if (!str_ends(argument, ".jar") || str_contains(argument, ":") ||
+            !str_equal(path_folder(argument), path_folder(arguments.items[0])))
+            return false;
+        has_known |= java_kind(&named) != NULL;
+    }
+    return has_known && arguments.count > 1;
+}
+
 job_list session_jobs(const struct options *options)
 {
     const str_list given[] = {[TARGET_BY_CONTENT] = options->arguments,
@@ -162,6 +177,11 @@ enum exit_status session_run(const struct options *options, session_step *step, 
     request.all_targets = options->arguments;
     request.wants_origins = shows_tree || options->verbose || options->format != FORMAT_TEXT;
     job_list jobs = session_jobs(options);
+    if (step == session_check && jobs.count == options->arguments.count &&
+        are_one_class_path(options->arguments)) {
+        jobs.items[0] = (struct job){str_join(options->arguments, ":"), TARGET_IS_CLASS_PATH};
+        jobs.count = 1;
+    }
     diagnosis_list diagnoses = {0};
     VEC_EACH(job, jobs) {
         request.meaning = job->meaning;

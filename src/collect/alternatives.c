@@ -207,11 +207,17 @@ static void describe_copy(const struct study *study, const struct object *object
     }
 }
 
-/* Older than its user was built with, or unlike the part above it. */
+/* Older than its user was built with or requires, or unlike the part above it. */
 static bool looks_out_of_step(const struct object *object)
 {
     const struct object *user = object->needed_by;
     const char *version = object->identity.version;
+    TABLE_EACH(rule, "requirements")
+        if (object_is(object, row_text(rule, "needs")) &&
+            object_is(user, row_text(rule, "component")) &&
+            row_covers(rule, user->identity.version) &&
+            !version_within(version, row_text(rule, "at_least"), NULL))
+            return true;
     if (!user || !version)
         return false;
     if (object_is(object, "cudart"))

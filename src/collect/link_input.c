@@ -87,6 +87,7 @@ static void read_member(struct reading *reading, Elf *member, struct fs_file fil
 {
     GElf_Ehdr header;
     reading->input->member_count++;
+    reading->input->is_cut |= gelf_getehdr(member, &header) && !elf_nextscn(member, NULL);
     if (!gelf_getehdr(member, &header) || !read_symbols(reading, member)) {
         survey_add_gap(reading->survey, str_format("%s in %s", name, reading->input->path),
                        "it is damaged, or is not machine code");
@@ -115,8 +116,7 @@ static void read_members(struct reading *reading, Elf *archive, const struct fs_
         next = elf_next(member);
     }
     if (end + 1 < (uint64_t)file->status.st_size || end > (uint64_t)file->status.st_size)
-        survey_add_gap(reading->survey, str_format("the end of %s", reading->input->path),
-                       "the archive is cut short or damaged");
+        reading->input->is_cut = true;
 }
 
 static bool read_file(struct reading *reading, const char *path, struct error *error)
@@ -168,6 +168,10 @@ bool link_input_collect(struct survey *survey, const char *path, struct error *e
         read_thin(&reading, path);
     else if (!read_file(&reading, path, error))
         return false;
+    if (map_get(&reading.states, "__gnu_lto_slim"))
+        survey_add_gap(
+            survey, str_format("a part of %s", path),
+            "it was compiled with -flto, which hides its symbols; add -ffat-lto-objects");
     VEC_EACH_POINTER(name, reading.wanted)
         if (map_get(&reading.states, name) == wanted && symbol_link_flags(name))
             VEC_PUSH(reading.input->undefined, name);

@@ -119,6 +119,9 @@ static bool collect_path(const struct diagnosis_request *request, struct survey 
     evidence->subject = SUBJECT_JAVA;
     if (!is_elf && java_is_pom(fs, path))
         return java_collect_pom(survey, path, error);
+    if (!is_elf && str_contains(path, "/shims/python"))
+        return error_set(error, "it is a version manager's script; give the interpreter itself, as "
+                                "`pyenv which python3` prints it");
     evidence->subject = SUBJECT_FILE;
     return link_input_is(fs, path) ? link_input_collect(survey, path, error)
                                    : survey_file(survey, path, error) != NULL;

@@ -103,8 +103,9 @@ struct object {
     const char *absent_symptom; /* what its absence looks like */
 
     struct identity identity;
-    const struct package *package; /* for a missing one: the package whose record lists it */
-    const char *layer;             /* in an image: "layer 3, from RUN ..." */
+    const struct package *package;   /* for a missing one: the package whose record lists it */
+    const struct package *lost_from; /* a wheel whose own copy, which would have loaded, is gone */
+    const char *layer;               /* in an image: "layer 3, from RUN ..." */
     /* In a running process: its file is gone from the disk, and maybe another is there. */
     bool is_deleted, is_replaced;
     const char *replacement_version;

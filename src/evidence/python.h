@@ -29,6 +29,7 @@ struct python_environment {
     const char *prefix, *interpreter, *version;
     const char *lost_interpreter; /* a link whose target is gone */
     str_list sites;               /* the folders of sys.path, without the standard library */
+    const char *only;             /* the one package that the target is in, or NULL */
     size_t module_count;
     VEC(struct framework) frameworks;
     VEC(struct clash) clashes;

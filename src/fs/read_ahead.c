@@ -22,6 +22,7 @@ struct read_ahead {
     atomic_bool stops;
     sem_t empty, full;
     size_t taken;
+    uint64_t length;
     la_ssize_t last_size;
     struct {
         la_ssize_t size;
@@ -98,10 +99,16 @@ la_ssize_t read_ahead_next(struct archive *archive, void *context, const void **
         fill(ahead, index);
     *block = ahead->blocks[index].bytes;
     ahead->last_size = ahead->blocks[index].size;
+    ahead->length += (uint64_t)ahead->last_size;
     if (ahead->last_size < 0)
         archive_set_error(archive, EIO, "%s",
                           str_or(archive_error_string(ahead->unpacker), "truncated input"));
     return ahead->last_size;
+}
+
+uint64_t read_ahead_length(const struct read_ahead *ahead)
+{
+    return ahead->last_size == 0 ? ahead->length : 0;
 }
 
 void read_ahead_stop(struct read_ahead *ahead)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <archive.h>
+#include <stdint.h>
 
 struct read_ahead;
 
@@ -9,4 +10,6 @@ struct read_ahead;
 struct read_ahead *read_ahead_start(archive_read_callback *read, void *context);
 /* Its context is the struct read_ahead. */
 archive_read_callback read_ahead_next;
+/* Of all the data, once it has ended soundly; else 0. */
+uint64_t read_ahead_length(const struct read_ahead *ahead);
 void read_ahead_stop(struct read_ahead *ahead);

@@ -78,7 +78,8 @@ static const char *take_content(struct archive *archive, struct tar_member *memb
                                 tar_filter *keeps, bool opens_inner)
 {
     unsigned char start[512];
-    la_ssize_t got = archive_read_data(archive, start, sizeof start);
+    la_ssize_t got = archive_read_data(archive, start,
+                                       member->size < sizeof start ? member->size : sizeof start);
     struct bytes head = {start, got > 0 ? (size_t)got : 0};
     if (got < 0)
         return damage(archive);
@@ -95,7 +96,9 @@ static const char *take_content(struct archive *archive, struct tar_member *memb
     for (uint64_t done = 0; !code && head.size; head = (struct bytes){piece, (size_t)got}) {
         code = spool_write(&place, done, head);
         done += head.size;
-        if ((got = archive_read_data(archive, piece, sizeof piece)) < 0)
+        uint64_t left = member->size - done;
+        if ((got = archive_read_data(archive, piece, left < sizeof piece ? left : sizeof piece)) <
+            0)
             return damage(archive);
     }
     if (code)
@@ -132,12 +135,14 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
     struct read_ahead *ahead = is_in_place ? NULL : read_ahead_start(on_read, source);
     int status = ahead ? archive_read_open(archive, ahead, NULL, read_ahead_next, NULL)
                        : archive_read_open2(archive, source, NULL, on_read, on_skip, NULL);
+    uint64_t member_end = UINT64_MAX;
     for (struct archive_entry *entry; status >= ARCHIVE_WARN && !tar->problem;) {
         status = archive_read_next_header(archive, &entry);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             break;
         struct tar_member *member = describe(entry, tar);
         VEC_PUSH(tar->members, member);
+        member_end = (uint64_t)archive_filter_bytes(archive, 0) + member->size;
         if (tar->members.count > TAR_MOST_MEMBERS)
             tar->problem =
                 str_format("it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
@@ -150,7 +155,10 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
             tar->problem = take_content(archive, member, keeps, opens_inner);
         }
     }
-    if (!tar->problem && status != ARCHIVE_EOF)
+    /* umoci ends an archive right after its last file's data, and runtimes accept that. */
+    bool lacks_only_padding =
+        member_end == (ahead ? read_ahead_length(ahead) : (uint64_t)source->file->status.st_size);
+    if (!tar->problem && status != ARCHIVE_EOF && !lacks_only_padding)
         tar->problem = damage(archive);
     archive_read_free(archive);
     if (ahead)

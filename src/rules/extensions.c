@@ -4,6 +4,7 @@
 #include "base/demangle.h"
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/version.h"
 #include "facts/libraries.h"
 #include "rules/python_advice.h"
 
@@ -119,14 +120,46 @@ static void check_symbols(struct judge *judge, struct object *module)
     VEC_PUSH(judge->explained, module);
 }
 
+/* Installing the other CUDA's library would not help: the framework does not open it. */
+static void check_cuda_major(struct judge *judge, const struct object *missing)
+{
+    const struct framework *framework =
+        python_framework(judge->evidence->python, judge->process->framework);
+    const struct row *shipped = soname_row(missing->name);
+    const char *cuda = framework ? version_cut(framework->cuda, 1) : NULL;
+    const struct object *module = missing->needed_by;
+    if (!module || module->identity.component || object_is_opened_by_name(missing) ||
+        judge_finding_for(judge, missing) ||
+        (!version_below(cuda, row_text(shipped, "first_cuda")) &&
+         !version_below(row_text(shipped, "last_cuda"), cuda)))
+        return;
+    const char *host = str_format(
+        "%s with CUDA %s",
+        describe_framework(table_find("frameworks", "package", framework->name), framework),
+        framework->cuda);
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
+                    "%s needs %s, of CUDA %s, but this is %s", package_name(judge, module),
+                    missing->name, soname_releases(missing->name), host);
+    finding_add_evidence(finding, "%s was built for another CUDA than the framework", module->path);
+    finding->symptom =
+        str_format("the import fails: \"%s: cannot open shared object file\"", missing->name);
+    advise_rebuild(judge, finding, module, host);
+    VEC_EACH(need, module->needs)
+        if (need->object->state == OBJECT_MISSING && soname_row(need->name) &&
+            !need->object->identity.is_driver_part)
+            judge_blame(judge, need->object, finding);
+}
+
 void rules_extensions(struct judge *judge)
 {
     if (judge->process->kind != TARGET_IMPORT)
         return;
     VEC_EACH_POINTER(object, judge->process->objects) {
-        if (object->state == OBJECT_MISSING)
+        if (object->state == OBJECT_MISSING) {
             check_missing(judge, object);
-        else if (object->unbound.count)
+            check_cuda_major(judge, object);
+        } else if (object->unbound.count)
             check_symbols(judge, object);
     }
 }

@@ -1,8 +1,21 @@
 #include "rules/java_advice.h"
 
+#include "base/path.h"
+#include "facts/java.h"
+
 static const struct artifact *declaration_of(artifact_list declared, const struct artifact *wanted)
 {
     return artifact_find(declared, wanted->name, wanted->classifier, NULL);
+}
+
+bool java_is_damaged(const struct class_path *class_path, const struct artifact *wanted)
+{
+    VEC_EACH(jar, class_path->damaged) {
+        struct artifact named = java_parse_file_name(path_name(jar->path));
+        if (str_equal(artifact_describe(&named), artifact_describe(wanted)))
+            return true;
+    }
+    return false;
 }
 
 const char *java_absence(const struct class_path *class_path, const struct artifact *wanted)

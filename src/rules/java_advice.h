@@ -3,6 +3,7 @@
 
 #include "rules/judge.h"
 
+bool java_is_damaged(const struct class_path *class_path, const struct artifact *wanted);
 /* "is not declared in pom.xml", "is declared in pom.xml, but is not in the built jar", ... */
 const char *java_absence(const struct class_path *class_path, const struct artifact *wanted);
 /* The evidence for that, and the fixes: the lines that declare it, or how to have it packed. */

@@ -13,25 +13,32 @@ struct review {
 
 static void report_damaged(struct review *review, const struct damaged_jar *jar)
 {
+    struct artifact named = java_parse_file_name(path_name(jar->path));
     struct finding *finding =
-        finding_add(&review->conclusions, SEVERITY_WARNING, "library-corrupt",
-                    "%s cannot be read: %s", path_name(jar->path), jar->problem);
+        finding_add(&review->conclusions,
+                    row_text(java_kind(&named), "family") ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    "library-corrupt", "%s cannot be read: %s", path_name(jar->path), jar->problem);
     finding_add_evidence(finding, "%s", jar->path);
     finding->symptom = "Java passes over it without a word, so what it should hold is not found";
     finding_add_fix(finding, NULL, "delete %s, and fetch or build it again", path_name(jar->path));
 }
 
-static void report_absent(struct review *review, const struct artifact *present,
-                          const struct artifact *wanted, const char *what, const char *symptom)
+static struct finding *report_absent(struct review *review, const struct artifact *present,
+                                     const struct artifact *wanted, const char *what,
+                                     const char *symptom)
 {
     const struct class_path *class_path = review->class_path;
-    struct finding *finding = finding_add(
-        &review->conclusions, class_path->is_partial ? SEVERITY_WARNING : SEVERITY_ERROR,
-        "java-natives-missing", "%s, %s, %s", artifact_describe(wanted), what,
-        java_absence(class_path, wanted));
+    struct finding *finding =
+        finding_add(&review->conclusions,
+                    java_is_damaged(class_path, wanted) ? SEVERITY_QUIET
+                    : class_path->is_partial            ? SEVERITY_WARNING
+                                                        : SEVERITY_ERROR,
+                    "java-natives-missing", "%s, %s, %s", artifact_describe(wanted), what,
+                    java_absence(class_path, wanted));
     java_describe(finding, present);
     finding->symptom = symptom;
     java_advise_adding(class_path, finding, wanted);
+    return finding;
 }
 
 static bool is_glue(const struct class_path *class_path, const struct artifact *artifact)
@@ -66,9 +73,9 @@ static void check_halves(struct review *review, const struct artifact *artifact,
     const struct artifact *present_glue = find_glue(class_path, plain.name);
     bool has_plain = artifact_find(class_path->artifacts, plain.name, NULL, NULL);
     if (!has_plain && preset) {
-        report_absent(review, preset, &plain, "the backend itself",
-                      "ND4J stops with NoAvailableBackendException");
-        finding_add_evidence(*VEC_LAST(review->conclusions.findings),
+        struct finding *finding = report_absent(review, preset, &plain, "the backend itself",
+                                                "ND4J stops with NoAvailableBackendException");
+        finding_add_evidence(finding,
                              "a -preset artifact only describes the native code, and cannot stand "
                              "in for the backend");
     } else if (!has_plain) {

@@ -60,8 +60,11 @@ static void report_flags(struct judge *judge, const struct link_input *input)
 
 static void report_device_link(struct judge *judge, const struct link_input *input)
 {
-    str_list symbols = symbols_for(input, device_link);
-    if (!symbols.count)
+    const char *symbol = NULL; /* the device link's own output lacks the others of that kind */
+    VEC_EACH_POINTER(name, input->undefined)
+        if (!symbol && str_starts(name, "__cudaRegisterLinkedBinary"))
+            symbol = name;
+    if (!symbol)
         return;
     struct finding *finding = finding_add(
         judge->conclusions, SEVERITY_NOTE, "link-device-code",
@@ -69,7 +72,7 @@ static void report_device_link(struct judge *judge, const struct link_input *inp
     if (input->relocatable_members.count)
         finding_add_evidence(finding, "compiled with -dc or -rdc=true: %s",
                              str_join_some(input->relocatable_members, 4));
-    finding_add_evidence(finding, "nothing in it defines %s", symbols.items[0]);
+    finding_add_evidence(finding, "nothing in it defines %s", symbol);
     finding->symptom =
         "a host linker alone stops with \"undefined reference to __cudaRegisterLinkedBinary\"";
     const char *arch = "";
@@ -83,13 +86,26 @@ static void report_device_link(struct judge *judge, const struct link_input *inp
             }
     finding_add_fix(
         finding, str_format("nvcc%s -dlink %s -o device_link.o", arch, escape_shell(input->path)),
-        "link with nvcc, or make this object and link it too, with -lcudadevrt");
+        "link with nvcc, or make this object, naming every other file with such code, and link it "
+        "too, with -lcudadevrt");
+}
+
+static void report_cut(struct judge *judge, const struct link_input *input)
+{
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-corrupt",
+                                          "%s is cut short or damaged", path_name(input->path));
+    finding_add_evidence(finding, "a member of %s does not end where its header says", input->path);
+    finding->symptom = "the link stops with \"file too short\" or \"malformed archive\"";
+    finding_add_fix(finding, NULL,
+                    "build or copy it again, and check that the disk or quota is not full");
 }
 
 void rules_linking(struct judge *judge)
 {
     if (!judge->evidence->link_input)
         return;
+    if (judge->evidence->link_input->is_cut)
+        report_cut(judge, judge->evidence->link_input);
     report_flags(judge, judge->evidence->link_input);
     report_device_link(judge, judge->evidence->link_input);
 }

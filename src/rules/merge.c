@@ -19,6 +19,8 @@ static const char *title_key(const struct finding *finding)
 static const char *fix_key(const struct finding *finding)
 {
     const struct fix *fix = finding->fixes.items;
+    if (str_equal(finding->id, "driver-too-old"))
+        return finding->id;
     return fix && !str_equal(finding->id, "known-defect")
                ? str_format("%s\n%s\n%s", finding->id, fix->text, str_or(fix->command, ""))
                : title_key(finding);

@@ -67,5 +67,6 @@ void rules_python(struct judge *judge)
     VEC_EACH(clash, python->clashes)
         clashes_report_unloaded(judge, clash);
     VEC_EACH(framework, python->frameworks)
-        check_cpu_only(judge, python, framework);
+        if (!python->only)
+            check_cpu_only(judge, python, framework);
 }

@@ -87,11 +87,12 @@ void rules_python_advice(struct judge *judge)
     if (!python || str_equal(python->kind, "wheel"))
         return;
     VEC_EACH(blame, judge->blames) {
-        const struct package *package = blame->object->package;
-        if (!package || object_is_present(blame->object) ||
+        const struct package *lost_from = blame->object->lost_from;
+        const struct package *package = lost_from ? lost_from : blame->object->package;
+        if (!package || (object_is_present(blame->object) && !lost_from) ||
             (!str_equal(package->manager, "pip") && !str_equal(package->manager, "conda")))
             continue;
-        if (!blame->object->path)
+        if (!blame->object->path || lost_from)
             finding_add_evidence(blame->finding,
                                  "the record of %s lists it, but it is gone: uninstalling a wheel "
                                  "removes the files that it shared with another",

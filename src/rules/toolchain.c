@@ -2,6 +2,7 @@
  * framework. */
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/releases.h"
@@ -83,7 +84,9 @@ static void check_variable(struct judge *judge, const struct toolchain *toolchai
     const struct toolkit *active = toolchain->active;
     bool differs =
         variable->toolkit && active && version_differs(variable->toolkit->version, active->version);
-    if (variable->exists && !differs)
+    bool is_a_part =
+        !variable->toolkit && pattern_matches("/(bin|lib64|include|nvcc)/?$", variable->value);
+    if (variable->exists && !differs && !is_a_part)
         return;
     struct finding *finding =
         differs ? finding_add(judge->conclusions, SEVERITY_WARNING, "toolkit-mismatch",
@@ -91,8 +94,9 @@ static void check_variable(struct judge *judge, const struct toolchain *toolchai
                               toolchain->is_on_path ? "the nvcc on PATH" : active->found,
                               active->version, variable->name, variable->toolkit->version)
                 : finding_add(judge->conclusions, active ? SEVERITY_WARNING : SEVERITY_NOTE,
-                              "toolkit-not-found", "%s names %s, which does not exist",
-                              variable->name, variable->value);
+                              "toolkit-not-found", "%s names %s, which %s", variable->name,
+                              variable->value,
+                              variable->exists ? "is not the top of a toolkit" : "does not exist");
     if (active)
         finding_add_evidence(finding, "nvcc is %s", active->nvcc);
     finding_add_evidence(finding, "%s=%s", variable->name, variable->value);
@@ -108,6 +112,23 @@ static void check_variable(struct judge *judge, const struct toolchain *toolchai
         advise_switch(judge, finding, variable->toolkit);
 }
 
+/* A gcc may have been installed without its C++ half. */
+static int merit(const struct compiler *compiler)
+{
+    return 2000 * str_contains(path_name(compiler->path), "++") + 1000 * !compiler->is_clang +
+           str_number(compiler->version);
+}
+
+static void report_absent_compiler(struct judge *judge, const char *variable)
+{
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "host-compiler-unsupported",
+                    "%s names a host compiler that does not exist", variable);
+    finding_add_evidence(finding, "%s=%s", variable, str_or(judge_variable(judge, variable), ""));
+    finding->symptom = "nvcc stops with \"No such file or directory\"";
+    finding_add_setting(finding, variable, NULL, "let nvcc take the gcc on PATH");
+}
+
 static void advise_compiler(const struct judge *judge, struct finding *finding,
                             const struct toolchain *toolchain)
 {
@@ -115,9 +136,8 @@ static void advise_compiler(const struct judge *judge, struct finding *finding,
     VEC_EACH(other, toolchain->other_compilers) {
         bool has_limit =
             other->is_clang ? toolchain->active->max_clang : toolchain->active->max_gcc;
-        if (other->version && has_limit && toolkit_accepts(toolchain->active, other) &&
-            (!best || best->is_clang > other->is_clang ||
-             (best->is_clang == other->is_clang && version_below(best->version, other->version))))
+        if (other->path && other->version && has_limit &&
+            toolkit_accepts(toolchain->active, other) && (!best || merit(other) > merit(best)))
             best = other;
     }
     if (!best)
@@ -135,7 +155,9 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
 {
     const struct toolkit *toolkit = toolchain->active;
     const struct compiler *compiler = &toolchain->compiler;
-    if (!compiler->version)
+    if (!compiler->path && toolchain->compiler_chosen_by)
+        report_absent_compiler(judge, toolchain->compiler_chosen_by);
+    else if (!compiler->version)
         unchecked_add(judge->conclusions, "the host compiler",
                       compiler->path ? "its version does not show"
                                      : "no gcc was found, and nvcc needs one");

@@ -39,7 +39,8 @@ class Root:
         self.folder = Path(folder)
         (self.folder / "etc").mkdir(parents=True, exist_ok=True)
         self.folder.chmod(0o755)  # a setuid program runs as another user
-        _place(Path(loader).resolve(), self / LOADER)
+        if loader:
+            _place(Path(loader).resolve(), self / LOADER)
         for name in libraries:
             _place(_system_library(name), self / "usr/lib/x86_64-linux-gnu" / name)
 
@@ -75,14 +76,14 @@ class Root:
         os.chroot(self.folder)
         os.chdir("/")
 
-    def run(self, program, env=None, real_program=None):
+    def run(self, program, env=None, real_program=None, arguments=()):
         """The loader finds a program's $ORIGIN by reading /proc/self/exe, so a link will do."""
         exe = self / "proc/self/exe"
         exe.unlink(missing_ok=True)
         self.link("proc/self/exe", real_program or program)
         try:
             return subprocess.run(
-                [program],
+                [program, *arguments],
                 env=env or {},
                 preexec_fn=self._enter,
                 timeout=60,

@@ -143,6 +143,10 @@ static str_list expand(struct survey *survey, const char *entry)
                          ? fs_glob_in(survey->base, path_folder(path), "*.[jJ][aA][rR]")
                      : fs_exists(survey->base, path) ? str_list_of(path)
                                                      : (str_list){0};
+    if (fs_glob_in(survey->base, path, "*.jar").count)
+        survey_add_gap(survey, str_format("the jars in %s", entry),
+                       "Java takes only classes from a folder; write '%s' for its jars",
+                       path_join(entry, "*"));
     if (!paths.count)
         survey_add_gap(survey, entry,
                        "this entry of the class path names nothing, and Java passes over it");

@@ -74,12 +74,15 @@ static bool fits(const char *wanted, const char *pattern)
            pattern_matches(pattern, str_lower(wanted + (*wanted == '!'))) != (*wanted == '!');
 }
 
-/* As in a plain `mvn package` on this system. Conditions on the JDK or on files count as unmet. */
+/* As in a plain `mvn package` on this system, with a recent JDK. Conditions on files count as
+ * unmet. */
 static bool is_triggered(const struct maven *maven, const struct xml *activation)
 {
     const struct xml *system = xml_find(activation, "os");
     const char *name = xml_text(activation, "property/name");
-    if (xml_find(activation, "jdk") || xml_find(activation, "file") || (!system && !name))
+    const char *jdk = xml_text(activation, "jdk");
+    if ((jdk && !pattern_matches(",\\s*[])]$|^!", jdk)) || xml_find(activation, "file") ||
+        (!system && !name && !jdk))
         return false;
     return (!name || name[0] == '!' || str_starts(xml_text(activation, "property/value"), "!")) &&
            fits(xml_text(system, "name"), "^linux$") &&

@@ -114,6 +114,9 @@ void origins_assign(struct survey *survey, bool thoroughly)
         VEC_EACH_POINTER(object, process->objects) {
             if (object->state == OBJECT_MISSING && survey->evidence->python)
                 object->package = lister_of_missing(survey, object);
+            else if (survey->evidence->python && object->identity.component && object->path &&
+                     !python_relative(survey->evidence->python, object->path))
+                object->lost_from = lister_of_missing(survey, object);
             if (object->package || !object->path)
                 continue;
             const struct object *same = map_get(&earlier, object->path);

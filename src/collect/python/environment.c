@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "binary/elf_symbols.h"
+#include "collect/python/files.h"
 #include "collect/python/python.h"
 
 static bool holds(const struct survey *survey, const char *folder, const char *pattern)
@@ -76,12 +77,21 @@ static bool add_folder(const struct survey *survey, struct python_environment *p
     return true;
 }
 
-/* A line of a .pth file is a further folder, unless it is code. */
+/* A line of a .pth file is a further folder, unless it is code. So is what an editable install
+ * maps. */
 static void add_site(const struct survey *survey, struct python_environment *python,
                      const char *site)
 {
     if (!add_folder(survey, python, site))
         return;
+    str_list finders = fs_glob_in(survey->base, site, "__editable__*_finder.py");
+    VEC_EACH_POINTER(finder, finders) {
+        str_list words = str_words(
+            pattern_capture("(?m)^MAPPING\\b.*", fs_read_text(survey->base, finder)), "'\"");
+        VEC_EACH_POINTER(word, words)
+            if (word[0] == '/')
+                add_folder(survey, python, path_folder(word));
+    }
     str_list files = fs_glob_in(survey->base, site, "*.pth");
     VEC_EACH_POINTER(file, files) {
         str_list lines = str_words(fs_read_text(survey->base, file), "\r\n");
@@ -161,8 +171,28 @@ static struct python_environment *read_folder(const struct survey *survey, const
     return python;
 }
 
+/* A package's folder, or an extension that cannot load without its framework. */
+static struct python_environment *read_enclosing(const struct survey *survey, const char *path)
+{
+    const char *site = pattern_capture("^(.*/site-packages)/(?!nvidia(?:/|$))\\w+", path);
+    struct elf_file *elf;
+    bool needs_it =
+        site && str_equal(path_folder(path), site) && holds(survey, path, "__init__.py");
+    if (site && !str_starts(path_name(path), "lib") && str_ends(path, ".so") &&
+        elf_open(survey->base, path, &elf, NULL) == ELF_OK)
+        VEC_EACH_POINTER(name, elf->needed)
+            needs_it |= python_framework_providing(name) != NULL;
+    struct python_environment *python = needs_it ? read_folder(survey, site) : NULL;
+    if (python)
+        python->only = pattern_capture("^\\w+", path_below(path, site));
+    return python;
+}
+
 struct python_environment *python_find(struct survey *survey, const char *path)
 {
+    struct python_environment *enclosing = read_enclosing(survey, path);
+    if (enclosing)
+        return enclosing;
     if (!fs_is_folder(survey->base, path))
         return is_interpreter(survey, path)
                    ? read_environment(survey, path_folder(path_folder(path)), path)

@@ -1,11 +1,13 @@
 #include "collect/python/files.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "binary/elf_symbols.h"
+#include "facts/libraries.h"
 #include "fs/walk.h"
 #include "loader/system.h"
 
@@ -50,16 +52,21 @@ static bool is_shared_object(const char *name)
 }
 
 /* A bare NAME.so may be a module, an operator library that PyTorch opens, or a plain library. */
-static bool is_module_by_content(const struct reading *reading, const char *path)
+static bool is_module_by_content(const struct reading *reading, struct python_package *package,
+                                 const char *path)
 {
     const char *stem = str_slice(path_name(path), strlen(path_name(path)) - strlen(".so"));
     struct elf_file *elf;
-    enum elf_status status = elf_open(reading->survey->setup.fs, path, &elf, NULL);
+    struct error error = {0};
+    enum elf_status status = elf_open(reading->survey->setup.fs, path, &elf, &error);
     if (status != ELF_OK)
-        return status == ELF_DAMAGED && !str_starts(stem, "lib");
+        return error.code == EBADMSG || (status == ELF_DAMAGED && !str_starts(stem, "lib"));
     bool is_module = elf_export(elf, str_format("PyInit_%s", stem));
     VEC_EACH_POINTER(needed, elf->needed)
         is_module |= !str_starts(stem, "lib") && python_framework_providing(needed);
+    if (!is_module && !str_equal(package->name, "nvidia") && !library_by_name(path) &&
+        elf_section(elf, ".nv_fatbin").size)
+        VEC_PUSH(package->gpu_libraries, path);
     if (!is_module)
         elf_release(elf);
     return is_module;
@@ -86,6 +93,16 @@ static bool tag_fits(const struct reading *reading, struct python_package *packa
     return false;
 }
 
+/* Python prefers the file that is tagged for its own version. */
+static bool has_tagged_twin(const struct reading *reading, const char *path)
+{
+    const char *version = reading->python->version;
+    return version && fs_exists(reading->survey->setup.fs,
+                                str_format("%s.cpython-%s-%s-linux-gnu.so",
+                                           pattern_capture("^(.*/\\w+)\\.[^/]*$", path),
+                                           str_replace(version, ".", ""), reading->platform));
+}
+
 static void add_file(struct reading *reading, struct python_package *package, const char *path,
                      const char *relative)
 {
@@ -101,8 +118,12 @@ static void add_file(struct reading *reading, struct python_package *package, co
         return;
     const struct row *optional = table_match("python-optional", "pattern", relative);
     const char *purpose = row_text(optional, "purpose");
-    if ((optional && !purpose) || (*tag ? !tag_fits(reading, package, path, tag)
-                                        : !optional && !is_module_by_content(reading, path)))
+    if ((optional && !purpose) ||
+        (*tag ? !tag_fits(reading, package, path, tag)
+              : !optional && !table_match("python-required", "pattern", relative) &&
+                    !is_module_by_content(reading, package, path)))
+        return;
+    if (!str_starts(tag, "cpython") && has_tagged_twin(reading, path))
         return;
     if (purpose)
         VEC_PUSH(package->optional, (struct optional_module){path, purpose});
@@ -166,6 +187,12 @@ struct python_files python_files_read(struct survey *survey,
         .walk = {may_hold_libraries, is_shared_object}};
     VEC_EACH_POINTER(site, python->sites)
         read_site(&reading, site);
+    /* A package without modules opens its one GPU library with ctypes; several are variants. */
+    VEC_EACH_POINTER(package, reading.files.packages)
+        if (!package->modules.count && package->gpu_libraries.count == 1)
+            VEC_PUSH(package->optional,
+                     (struct optional_module){package->gpu_libraries.items[0],
+                                              str_format("%s's GPU library", package->name)});
     if (reading.walk.was_cut)
         survey_add_gap(survey, "a part of the environment",
                        "it has more than %d files, or folders nested more than %d deep",

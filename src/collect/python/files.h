@@ -12,6 +12,7 @@ struct python_package {
     bool is_namespace;
     str_list modules; /* those that must load */
     VEC(struct optional_module) optional;
+    str_list gpu_libraries;     /* with GPU code, and no module */
     const char *foreign_module; /* one for another version of Python */
 };
 

@@ -41,6 +41,7 @@ struct framework framework_read(struct importer *importer, const struct row *rec
         return framework;
     framework.folder = package->folder;
     framework.cuda = search_files(importer, row_list(record, "cuda_in"));
+    framework.uses_cuda = framework.cuda;
     VEC_EACH_POINTER(wheel, pip_read(importer->survey, path_folder(package->folder))->packages)
         if (pattern_matches(row_text(record, "wheels"), wheel->name)) {
             framework.wheel = wheel->name;

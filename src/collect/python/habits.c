@@ -25,9 +25,10 @@ static void read_source(struct habits *habits, const char *path)
         line += strspn(line, " \t");
         if (!has_key_word(line))
             continue;
-        const char *imported = pattern_capture("^(?:import|from)\\s+(\\w+)", line);
-        if (imported)
-            map_put(&habits->imports, imported, habits);
+        str_list imported =
+            str_words(pattern_capture("^(?|import\\s+([^#]+)|from\\s+(\\w+))", line), ",");
+        VEC_EACH_POINTER(name, imported)
+            map_put(&habits->imports, str_or(pattern_capture("\\w+", name), ""), habits);
         habits->opens_libraries |= pattern_matches(
             "^[^#]*(?:CDLL|LoadLibrary|load_library|load_nvidia_dynamic_lib|dlopen)\\(", line);
         habits->shares_symbols |= pattern_matches("^[^#]*(?:RTLD_GLOBAL|setdlopenflags)", line);

@@ -158,7 +158,8 @@ static void import_framework(struct importer *importer, struct framework *framew
     VEC_EACH_POINTER(package, importer->files.packages)
         if (str_equal(map_get(leaders, package->name), framework->name)) {
             struct habits habits = {importer, package};
-            load_modules(loader, &habits, package->modules, preloading);
+            load_modules(loader, &habits, package->modules, (struct preloading){0});
+            image->title = str_format("import %s, or a package that builds on it", framework->name);
             habits_report(&habits);
         }
     image->framework = framework->name;
@@ -171,7 +172,7 @@ static void import_framework(struct importer *importer, struct framework *framew
                            "only then does %s find the libraries of NVIDIA's wheels",
                            row_text(record, "title"));
     struct process_image own = {.objects = {image->objects.items, own_count}};
-    framework->uses_cuda = framework->cuda || process_uses_cuda(&own);
+    framework->uses_cuda |= process_uses_cuda(&own);
     framework->uses_other_gpus =
         row_text(record, "other_gpus") &&
         python_files_glob(importer->survey, importer->python, row_text(record, "other_gpus")).count;
@@ -197,7 +198,8 @@ void python_collect(struct survey *survey, struct python_environment *python)
     struct importer importer = {survey, python, python_files_read(survey, python)};
     size_t process_count = survey->evidence->processes.count;
     survey->evidence->python = python;
-    python_find_clashes(survey, python);
+    if (!python->only)
+        python_find_clashes(survey, python);
     TABLE_EACH(record, "frameworks") {
         struct framework framework = framework_read(&importer, record);
         if (framework.folder)
@@ -206,18 +208,31 @@ void python_collect(struct survey *survey, struct python_environment *python)
 
     struct map leaders = {0};
     VEC_EACH_POINTER(package, importer.files.packages) {
+        if (python->only && !str_equal(package->name, python->only))
+            continue;
         python->module_count += package->modules.count;
         note_if_stranded(&importer, package);
         if (!framework_holding(&importer, package->name))
             map_put(&leaders, package->name, (void *)import_alone(&importer, package));
     }
+    process_list *processes = &survey->evidence->processes;
+    size_t first_framework = processes->count;
     VEC_EACH(framework, python->frameworks)
-        import_framework(&importer, framework, &leaders);
+        if (!python->only || str_equal(map_get(&leaders, python->only), framework->name) ||
+            row_is(framework_holding(&importer, python->only), "package", framework->name))
+            import_framework(&importer, framework, &leaders);
+    /* A fault that many packages share is told of the framework. */
+    for (size_t i = first_framework; i < processes->count; i++) {
+        struct process_image *own = processes->items[i];
+        processes->items[i] = processes->items[process_count + i - first_framework];
+        processes->items[process_count + i - first_framework] = own;
+    }
     if (python->interpreter && survey->evidence->processes.count == process_count)
         finish(&importer, start_python(&importer, NULL));
     VEC_EACH_POINTER(package, importer.files.packages)
-        import_optional(
-            &importer, package,
-            python_framework(python,
-                             row_text(framework_holding(&importer, package->name), "package")));
+        if (!python->only || str_equal(package->name, python->only))
+            import_optional(
+                &importer, package,
+                python_framework(python,
+                                 row_text(framework_holding(&importer, package->name), "package")));
 }
