@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import resource
 import signal
 import subprocess
@@ -128,6 +129,50 @@ CASES = {
             | {"more": b"export LD_LIBRARY_PATH=/opt/lib"}
         ],
         {"Entrypoint": ["/start"]},
+        [],
+    ),
+    **{
+        title: ([script(text)], {"Cmd": ["/start", "serve"]}, alarms)
+        for title, text, alarms in [
+            ("a default", ': "${TOP:=/opt}"; export LD_LIBRARY_PATH=$TOP/lib; exec /app', []),
+            (
+                "a loop",
+                "for d in /o*/lib /x; do LD_LIBRARY_PATH=$d:$LD_LIBRARY_PATH; done\nexport LD_LIBRARY_PATH; /app",
+                [],
+            ),
+            (
+                "a case",
+                'case "$1" in\n debug) exec /app;;\n run|serve) export LD_LIBRARY_PATH=/opt/lib;;\n *) unset LD_LIBRARY_PATH\nesac\n/app',
+                [],
+            ),
+            (
+                "another case",
+                "case $1 in debug) export LD_LIBRARY_PATH=/opt/lib;; esac; /app",
+                MISSING,
+            ),
+            ("a subshell", "export LD_LIBRARY_PATH=/opt/lib\n(unset LD_LIBRARY_PATH)\n/app", []),
+            (
+                "a here-document",
+                "export LD_LIBRARY_PATH=/opt/lib\n: <<END\nunset LD_LIBRARY_PATH\nEND\n/app",
+                [],
+            ),
+            ("a function", 'main() { exec /app; }\nmain "$@"', MISSING),
+            (
+                "functions",
+                "unused() {\n unset LD_LIBRARY_PATH\n}\nset_up() { export LD_LIBRARY_PATH=$1; }\nset_up /opt/lib; /app",
+                [],
+            ),
+        ]
+    },
+    "a login shell": (
+        [
+            script("")
+            | {
+                "etc/profile": b"for f in /etc/p.d/*.sh; do . $f; done",
+                "etc/p.d/a.sh": b"export LD_LIBRARY_PATH=/opt/lib",
+            }
+        ],
+        {"Cmd": ["/bin/sh", "-l", "-c", "/app"]},
         [],
     ),
     "a command line": (
@@ -330,12 +375,111 @@ def test_python_in_an_image(tmp_path, parts, command):
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "alarms", "phrase"),
+    [
+        ("exec /gone", ["warning[entry-point-broken]"], "/gone is not in the image"),
+        ('CMD=(/app -x); exec "${CMD[@]}"', MISSING, "ENV LD_LIBRARY_PATH=/opt/lib"),
+        ("export LD_LIBRARY_PATH=/x; /app", MISSING, "changing the line in /start"),
+        (
+            "export LD_LIBRARY_PATH=$(find_it); /app",
+            ["warning[library-missing]"],
+            "a start-up script computes it",
+        ),
+        ("ldconfig && exec /app", [], ""),
+    ],
+)
+def test_what_a_script_leaves_open(tmp_path, parts, text, alarms, phrase):
+    layers = layers_of(
+        parts, [script(text) | {"etc/ld.so.conf": b"/opt/lib" if "ldconfig" in text else b""}]
+    )
+    report = cuwhy.report(
+        images.write_folder(tmp_path, images.oci_files(layers, {"Cmd": ["/start"]}))
+    )
+    assert (report.alarms, phrase in report.text) == (alarms, True), report.text
+
+
+def test_windows_line_ends(tmp_path, parts):
+    image = healthy(tmp_path, parts, more={"start": b"#!/bin/sh\r\n/app\r\n"}, command="/start")
+    assert "Windows line ends" in cuwhy.report(image).text
+
+
+def test_any_script_ends(tmp_path, parts):
+    words = [
+        "if",
+        "then",
+        "else",
+        "fi",
+        "for",
+        "a",
+        "in",
+        "do",
+        "done",
+        "case",
+        "esac",
+        ";;",
+        "(",
+        ")",
+        "()",
+        "{",
+        "}",
+        "function",
+        "f",
+        "$(",
+        "${",
+        '"',
+        "'",
+        "`",
+        "\\",
+        "<<",
+        "x=",
+        "|",
+        "&&",
+        ";",
+        "\n",
+        "/app",
+        "$@",
+    ]
+    chance = random.Random(1)
+    for number in range(60):
+        text = " ".join(chance.choices(words, k=80))
+        layers = [{"start": f"#!/bin/sh\n{text}".encode()}]
+        assert (
+            cuwhy.run(
+                images.write_folder(
+                    tmp_path / str(number), images.oci_files(layers, {"Cmd": ["/start"]})
+                )
+            ).returncode
+            == 0
+        )
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["curl -u ci:hush x", "sshpass -p hush scp", "git clone https://a:hush@x", "API_KEY=hush make"],
+)
+def test_a_build_step_keeps_its_secrets(tmp_path, parts, step):
+    files = images.docker_files(*broken(parts))
+    files["c.json"] = files["c.json"].replace(b"step 3", f"cd / && {step}".encode())
+    saved = cuwhy.run("snapshot", archive(tmp_path, files)).stdout
+    assert "RUN cd / &&" in saved and "hush" not in saved
+
+
+def test_what_it_needs_follows_every_requirement(tmp_path, parts):
+    [image] = cuwhy.report(
+        healthy(
+            tmp_path, parts, ["NVIDIA_REQUIRE_ARCH=arch>=8.9", "NVIDIA_REQUIRE_DRIVER=driver>=560"]
+        )
+    )["images"]
+    assert (image["lowest_driver"], image["gpus"]) == ("560", ["sm_89", "sm_90"])
+
+
 def test_another_entry(tmp_path, parts):
     image = healthy(tmp_path, parts, more={LIB: "OLD"}, command="/bin/sh")
     assert cuwhy.report(image).alarms == []
     assert "name it with --entry" in cuwhy.report(image).text
     assert cuwhy.report(image, "--entry=/app").alarms == MISMATCH
-    assert "--entry /gone: No such file" in cuwhy.run(image, "--entry=/gone").stderr
+    assert "--entry /gone: /gone is not in the image" in cuwhy.run(image, "--entry=/gone").stderr
 
 
 def test_a_sandbox_and_its_squashfs(tmp_path, parts):

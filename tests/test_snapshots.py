@@ -188,6 +188,20 @@ def test_paths_and_names_are_no_difference(tmp_path):
     assert differences(first, second) == {}
 
 
+def test_a_file_of_settings_counts_by_being_set(tmp_path):
+    settings = (
+        ["--env=MV2_COMM_WORLD_RANK=0"],
+        ["--env=NCCL_TOPO_FILE=/a"],
+        ["--env=NCCL_TOPO_FILE=/b"],
+    )
+    saved = [save(node(tmp_path / str(i)), *each) for i, each in enumerate(settings)]
+    assert differences(*saved) == {"NCCL_TOPO_FILE": ["set", "unset"]}
+
+
+def test_a_snapshot_cannot_be_loaded_anew():
+    assert "holds no files" in cuwhy.run(SAVED[0], "--env=LD_LIBRARY_PATH=/x").stderr
+
+
 def test_another_build_or_origin_of_one_version(tmp_path):
     roots = [node(tmp_path / name) for name in "ab"]
     add_file(roots[1], "usr/lib/libcudart.so.12", {"version": "12.4", "defines": "patched"})

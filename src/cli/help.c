@@ -17,7 +17,8 @@ void help_print_usage(const struct command *command)
     }
     puts("\noptions:");
     options_print_help();
-    puts("\nexit status: 0 no error found, 1 errors found, 2 bad usage or unreadable input");
+    puts("\nexit status: 0 no error found, 1 errors found (diff: differences), 2 bad usage or "
+         "unreadable input");
 }
 
 static enum exit_status run(const struct options *options)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/pattern.h"
 #include "collect/driver.h"
 #include "collect/host.h"
 #include "collect/packages/origins.h"
@@ -28,6 +29,15 @@ static bool replay(const struct diagnosis_request *request, const char *path,
                    struct evidence *evidence, struct error *error)
 {
     struct error why;
+    const char *refused = request->entry ? "--entry" : NULL;
+    VEC_EACH_POINTER(setting, request->environment.given)
+        if (!pattern_matches("^(CUDA_(VISIBLE|DEVICE|FORCE|DISABLE|CACHE)|NVIDIA)_", setting))
+            refused = str_format("--env %s", setting);
+    if (refused)
+        return error_set(
+            error,
+            "%s would change what loads, and a snapshot holds no files; check the target itself",
+            refused);
     *evidence = (struct evidence){0};
     if (!saved_read(request->fs, path, evidence, &why))
         return error_set(error, "cannot read %s: %s", request->target, why.message);

@@ -66,8 +66,8 @@ static void add_object(trait_list *traits, const struct evidence *evidence,
         object->path ? str_format("%s, %s", object->path, object_reason(object)) : NULL,
         object->identity.is_driver_part ? "the driver's own" : "not loaded",
         component || foreign || !object_is_present(object) ? WEIGHT_LIBRARY : WEIGHT_SYSTEM};
-    /* Two programs are compared for what they load, not for being two. */
-    if (object->via == VIA_TARGET && !component)
+    /* Which lesser libraries load at all follows from the others, or from being two programs. */
+    if (trait.weight == WEIGHT_SYSTEM && object->via != VIA_PRELOAD)
         trait.absent = NULL;
     if (object->package && trait.detail)
         trait.detail = str_format("%s; %s", trait.detail, package_describe(object->package));
@@ -123,11 +123,14 @@ static const char *without_own_names(const char *value, const char *host)
 static void add_settings(trait_list *traits, const struct evidence *evidence, str_list settings)
 {
     VEC_EACH_POINTER(setting, settings) {
-        if (variable_use(setting) != VARIABLE_COMPARED)
+        enum variable_use use = variable_use(setting);
+        if (use < VARIABLE_PRESENT)
             continue;
         const char *name = variable_name(setting);
         const char *value =
-            without_own_names(environment_get(&evidence->environment, name), evidence->host);
+            use == VARIABLE_PRESENT
+                ? "set"
+                : without_own_names(environment_get(&evidence->environment, name), evidence->host);
         add(traits, (struct trait){name, *value ? value : "empty", .absent = "unset",
                                    .weight = WEIGHT_SETTING});
     }

@@ -370,6 +370,9 @@ static const struct shape link_input_shape = {sizeof(struct link_input), link_in
 static const struct field image_fields[] = {
     {ONE(image, form, TEXT), .is_required = true},
     {ONE(image, entry, TEXT)},
+    {ONE(image, entry_problem, TEXT)},
+    {ONE(image, path_setter, TEXT)},
+    {ONE(image, is_path_in_doubt, FLAG)},
     {ONE(image, layer_count, NUMBER)},
     {ONE(image, is_apptainer, FLAG)},
     {0},

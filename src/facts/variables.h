@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 
-enum variable_use { VARIABLE_NEVER, VARIABLE_KEPT, VARIABLE_COMPARED };
+enum variable_use { VARIABLE_NEVER, VARIABLE_KEPT, VARIABLE_PRESENT, VARIABLE_COMPARED };
 
 /* `setting` is NAME=VALUE. */
 enum variable_use variable_use(const char *setting);

@@ -32,6 +32,15 @@ bool tar_has_mark(struct bytes head)
     return is_packed(head) || bytes_starts(bytes_from(head, MARK_PLACE), "ustar");
 }
 
+/* Empty at the member's end; false on damage. */
+static bool next_block(struct archive *archive, struct bytes *block, la_int64_t *offset)
+{
+    const void *data = NULL;
+    int status = archive_read_data_block(archive, &data, &block->size, offset);
+    *block = status == ARCHIVE_OK ? (struct bytes){data, block->size} : (struct bytes){0};
+    return status == ARCHIVE_OK || status == ARCHIVE_EOF;
+}
+
 static la_ssize_t on_read(struct archive *archive, void *context, const void **block)
 {
     struct source *source = context;
@@ -40,9 +49,11 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **b
     source->head.size = 0;
     if (size)
         return size;
-    if (source->outer)
-        size = archive_read_data(source->outer, source->buffer, source->block_size);
-    else if (S_ISREG(source->file->status.st_mode))
+    struct bytes passed;
+    if (source->outer) {
+        size = next_block(source->outer, &passed, &(la_int64_t){0}) ? (ssize_t)passed.size : -1;
+        *block = passed.data;
+    } else if (S_ISREG(source->file->status.st_mode))
         size = (ssize_t)fs_read(source->file, source->position, source->buffer, source->block_size)
                    .size;
     else
@@ -77,30 +88,25 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
 static const char *take_content(struct archive *archive, struct tar_member *member,
                                 tar_filter *keeps, bool opens_inner)
 {
-    unsigned char start[512];
-    la_ssize_t got = archive_read_data(archive, start,
-                                       member->size < sizeof start ? member->size : sizeof start);
-    struct bytes head = {start, got > 0 ? (size_t)got : 0};
-    if (got < 0)
+    struct bytes block = {0};
+    la_int64_t offset = 0;
+    if (member->size && !next_block(archive, &block, &offset))
         return damage(archive);
-    if (opens_inner && tar_has_mark(head)) {
+    if (opens_inner && tar_has_mark(block)) {
         member->inner =
-            read_source(&(struct source){.outer = archive, .head = head}, false, keeps, false);
-        return str_starts(member->inner->problem, "its libraries") ? member->inner->problem : NULL;
+            read_source(&(struct source){.outer = archive, .head = block}, false, keeps, false);
+        return member->inner->lacked_room ? member->inner->problem : NULL;
     }
-    if (!keeps(member->name, member->size, head))
+    if (!keeps(member->name, member->size, block))
         return NULL;
     struct fs_file place;
-    static unsigned char piece[LARGE_BLOCK];
     int code = spool_reserve(member->size, &place);
-    for (uint64_t done = 0; !code && head.size; head = (struct bytes){piece, (size_t)got}) {
-        code = spool_write(&place, done, head);
-        done += head.size;
-        uint64_t left = member->size - done;
-        if ((got = archive_read_data(archive, piece, left < sizeof piece ? left : sizeof piece)) <
-            0)
+    /* One more read would also ask for the padding. */
+    while (!code && block.size && !(code = spool_write(&place, (uint64_t)offset, block)) &&
+           (uint64_t)offset + block.size < member->size)
+        if (!next_block(archive, &block, &offset))
             return damage(archive);
-    }
+    member->holder->lacked_room = code;
     if (code)
         return spool_describe(code);
     member->descriptor = place.descriptor;
@@ -108,7 +114,7 @@ static const char *take_content(struct archive *archive, struct tar_member *memb
     return NULL;
 }
 
-static struct tar_member *describe(struct archive_entry *entry, const struct tar *holder)
+static struct tar_member *describe(struct archive_entry *entry, struct tar *holder)
 {
     struct tar_member *member = ARENA_NEW(struct tar_member);
     const char *hard_link = archive_entry_hardlink(entry);

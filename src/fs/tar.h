@@ -12,14 +12,15 @@ struct tar_member {
     mode_t mode;
     int descriptor; /* that holds its content; -1 when that was not kept */
     bool is_hard_link;
-    const struct tar *holder;
+    struct tar *holder;
     struct tar *inner; /* for an archive in a stream, which cannot be read again */
 };
 
 struct tar {
     VEC(struct tar_member *) members;
     const char *problem; /* why it could not be read to its end */
-    const char *label;   /* for its user */
+    bool lacked_room;
+    const char *label; /* for its user */
 };
 
 /* Whether to keep a member, by its name, its size and its first bytes. */

@@ -4,9 +4,10 @@
 
 #include "base/pattern.h"
 #include "base/version.h"
+#include "facts/libraries.h"
 #include "facts/releases.h"
 #include "rules/describe.h"
-#include "rules/judge.h"
+#include "rules/require.h"
 
 void rules_capabilities(struct judge *judge)
 {
@@ -69,7 +70,10 @@ static const char *release_needed(const struct evidence *evidence)
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects)
             if (!process->ceiling)
-                cuda = version_newer(cuda, judge_release_needed(object));
+                cuda = version_newer(
+                    cuda, object->state == OBJECT_MISSING
+                              ? version_cut(row_text(soname_row(object->name), "first_cuda"), 1)
+                              : judge_release_needed(object));
     return cuda;
 }
 
@@ -85,17 +89,23 @@ void rules_image_needs(struct judge *judge)
     const char *asked = pattern_capture("(?i)^cuda>=(\\d+(?:\\.\\d+)?)", required);
     const char *for_code = cuda ? release_lowest_driver(cuda) : NULL;
     struct needs *needs = &judge->conclusions->needs;
-    needs->driver = version_newer(for_code, release_full_driver(asked));
+    needs->driver = version_newer(version_newer(for_code, release_full_driver(asked)),
+                                  require_lowest_driver(judge));
     if (!needs->driver && !evidence_uses_driver(evidence))
         return;
     TABLE_EACH(row, "architectures")
-        if (row_number(row, "sm") >= OLDEST_SM && !row_is(row, "tegra", "yes") &&
+        if (row_number(row, "sm") >= OLDEST_SM &&
+            !version_below(row_text(row, "last_toolkit"), cuda) && !row_is(row, "tegra", "yes") &&
             !version_below(row_text(row, "last_driver_branch"), needs->driver) &&
+            require_admits_gpu(judge, row_number(row, "sm")) &&
             runs_on(evidence, row_number(row, "sm")))
             VEC_PUSH(needs->gpus, str_format("sm_%s", row_text(row, "sm")));
     struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_NOTE, "image-needs", "the image needs %s, and runs on %s",
+        judge->conclusions, SEVERITY_NOTE, "image-needs", "the image needs %s%s, and runs on %s",
         needs->driver ? str_format("driver %s or later", needs->driver) : "NVIDIA's driver",
+        asked && str_contains(required, "driver")
+            ? " (or an older branch that NVIDIA_REQUIRE_CUDA names)"
+            : "",
         needs->gpus.count ? str_join_some(needs->gpus, SIZE_MAX) : "no GPU that the tables know");
     if (for_code)
         finding_add_evidence(finding, "its code, of CUDA %s, needs driver %s", cuda, for_code);
@@ -159,15 +169,41 @@ static void name_layers(struct finding *finding, object_list objects)
     }
 }
 
+static void report_entry(struct judge *judge, const struct image *image)
+{
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_WARNING, "entry-point-broken",
+                    "the image's command cannot start: %s", image->entry_problem);
+    finding->symptom =
+        "unless a mount supplies it, the container stops with \"no such file or directory\"";
+    finding_add_fix(
+        finding, NULL,
+        "mend that file or the image's ENTRYPOINT and CMD; --entry PATH judges another program");
+}
+
 void rules_image_advice(struct judge *judge)
 {
     if (!judge->evidence->image)
         return;
+    const struct image *image = judge->evidence->image;
     object_list objects = evidence_objects(judge->evidence);
+    if (image->entry_problem)
+        report_entry(judge, image);
+    if (image->is_path_in_doubt)
+        unchecked_add(judge->conclusions, "the exact LD_LIBRARY_PATH",
+                      "a start-up script computes it, so what it could mend is only a warning; "
+                      "give it with --env");
     VEC_EACH_POINTER(finding, judge->conclusions->findings) {
+        if (image->is_path_in_doubt && str_starts(finding->id, "library-"))
+            finding->severity = severity_lower(finding->severity, SEVERITY_WARNING);
         name_layers(finding, objects);
-        VEC_EACH(fix, finding->fixes)
-            if (!judge->evidence->image->is_apptainer)
+        VEC_EACH(fix, finding->fixes) {
+            if (image->path_setter && fix->settings.count &&
+                str_equal(fix->settings.items->name, "LD_LIBRARY_PATH"))
+                fix->text = str_format("%s, by changing the line in %s that sets the path anew",
+                                       fix->text, image->path_setter);
+            else if (!image->is_apptainer)
                 fix->command = dockerfile_line(fix);
+        }
     }
 }

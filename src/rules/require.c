@@ -1,11 +1,12 @@
 /* NVIDIA_REQUIRE_*: a space is "or", and a comma, which binds tighter, is "and". */
+#include "rules/require.h"
+
 #include <string.h>
 
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/releases.h"
 #include "facts/variables.h"
-#include "rules/judge.h"
 
 enum outcome { UNMET, UNKNOWN, MET, MALFORMED };
 
@@ -107,9 +108,10 @@ static void report(struct judge *judge, const struct host *host, const char *nam
                           strlen(first) < strlen(expression) ? " or an alternative" : "");
     finding_add_evidence(finding, "%s=%.200s%s", name, expression,
                          strlen(expression) > 200 ? "..." : "");
-    finding_add_evidence(finding, "the host has cuda=%s, driver=%s, arch=%s, brand=%s",
-                         str_or(host->cuda, "?"), str_or(host->driver, "?"),
-                         str_or(host->arch, "?"), str_or(host->brand, "?"));
+    if (judge->machine->given)
+        finding_add_evidence(finding, "the host has cuda=%s, driver=%s, arch=%s, brand=%s",
+                             str_or(host->cuda, "?"), str_or(host->driver, "?"),
+                             str_or(host->arch, "?"), str_or(host->brand, "?"));
     finding->symptom = "the container does not start: \"nvidia-container-cli: requirement error\"";
     if (!bad_term && version_below(host->cuda, cuda)) {
         finding_add_fix(finding, NULL,
@@ -137,9 +139,13 @@ static void check(struct judge *judge, const char *name, const char *expression)
         enum outcome outcome = judge_gpu(
             &host, machine->gpus.count ? &machine->gpus.items[i] : NULL, expression, &bad_term);
         if (outcome == UNKNOWN && machine->given)
-            unchecked_add(judge->conclusions, name,
-                          "it turns on the host's driver, GPU or brand, and what was given does "
-                          "not settle it");
+            unchecked_add(
+                judge->conclusions, name, "what was given does not settle it; %s",
+                !host.driver || !host.arch ? "add --driver and --gpu"
+                : host.brand
+                    ? str_format("the driver may call this GPU's brand %s, and only one passes",
+                                 host.brand)
+                    : "name the model, as in --gpu 'Tesla T4'");
         if (outcome != UNMET && outcome != MALFORMED)
             continue;
         report(judge, &host, name, expression, outcome == MALFORMED ? bad_term : NULL);
@@ -147,21 +153,58 @@ static void check(struct judge *judge, const char *name, const char *expression)
     }
 }
 
-void rules_requirements_of_image(struct judge *judge)
+typedef VEC(struct setting) requirement_list;
+
+static requirement_list requirements(const struct judge *judge)
 {
     const struct environment *environment = &judge->evidence->environment;
+    requirement_list list = {0};
     str_list names = {0};
     if (!judge->evidence->image || judge->evidence->image->is_apptainer ||
         pattern_matches("^(1|[tT](rue)?|TRUE)$", judge_variable(judge, "NVIDIA_DISABLE_REQUIRE")))
-        return;
+        return list;
     VEC_EACH_POINTER(setting, environment->inherited)
         str_list_add_once(&names, variable_name(setting));
     VEC_EACH_POINTER(setting, environment->given)
         str_list_add_once(&names, variable_name(setting));
     VEC_EACH_POINTER(name, names)
-        if (str_starts(name, "NVIDIA_REQUIRE_") && !str_starts(name, "NVIDIA_REQUIRE_JETPACK"))
-            check(judge, name, judge_variable(judge, name));
+        if (str_starts(name, "NVIDIA_REQUIRE_") && !str_starts(name, "NVIDIA_REQUIRE_JETPACK") &&
+            judge_variable(judge, name))
+            VEC_PUSH(list, (struct setting){name, judge_variable(judge, name)});
     const char *legacy = pattern_capture("^\\d+\\.\\d+", judge_variable(judge, "CUDA_VERSION"));
     if (legacy && !str_list_has(names, "NVIDIA_REQUIRE_CUDA"))
-        check(judge, "CUDA_VERSION", str_format("cuda>=%s", legacy));
+        VEC_PUSH(list, (struct setting){"CUDA_VERSION", str_format("cuda>=%s", legacy)});
+    return list;
+}
+
+void rules_requirements_of_image(struct judge *judge)
+{
+    requirement_list list = requirements(judge);
+    VEC_EACH(requirement, list)
+        check(judge, requirement->name, requirement->value);
+}
+
+bool require_admits_gpu(const struct judge *judge, int sm)
+{
+    requirement_list list = requirements(judge);
+    const char *unused;
+    VEC_EACH(requirement, list)
+        if (judge_gpu(&(struct host){0}, &(struct gpu){.sm = sm}, requirement->value, &unused) ==
+            UNMET)
+            return false;
+    return true;
+}
+
+const char *require_lowest_driver(const struct judge *judge)
+{
+    requirement_list list = requirements(judge);
+    const char *lowest = NULL;
+    VEC_EACH(requirement, list) {
+        const char *cuda =
+            pattern_capture("(?i)^(?:\\S*,)?cuda>=(\\d+(?:\\.\\d+)?)\\S*$", requirement->value);
+        lowest = version_newer(
+            version_newer(lowest, release_full_driver(cuda)),
+            pattern_capture("(?i)^(?:\\S*,)?driver>=(\\d+(?:\\.\\d+)*)\\S*$", requirement->value));
+    }
+    return lowest;
 }

@@ -59,7 +59,7 @@ bool apptainer_unpack(struct survey *survey, const char *path, struct unpacked *
     struct shell shell = {unpacked->fs, &environment};
     str_list scripts = fs_glob(unpacked->fs, "/.singularity.d/env/*.sh");
     VEC_EACH_POINTER(script, scripts)
-        shell_run(&shell, fs_read_text(unpacked->fs, script), str_list_of(script));
+        shell_source(&shell, script);
     unpacked->settings = environment.given;
 
     /* An image that was made from Docker's keeps that one's command in two variables. */
@@ -67,6 +67,7 @@ bool apptainer_unpack(struct survey *survey, const char *path, struct unpacked *
     const char *text = fs_read_text(unpacked->fs, runscript);
     shell = (struct shell){unpacked->fs, &(struct environment){.working_folder = "/"}};
     shell_run(&shell, text, str_list_of(runscript));
+    shell.has_ended = false;
     const char *command = str_format("%s %s", str_or(shell_variable(&shell, "OCI_ENTRYPOINT"), ""),
                                      str_or(shell_variable(&shell, "OCI_CMD"), ""));
     if (str_contains(text, "OCI_ENTRYPOINT"))

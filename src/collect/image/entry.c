@@ -3,6 +3,7 @@
 #include "base/pattern.h"
 #include "collect/image/shell.h"
 #include "collect/image/unpacked.h"
+#include "loader/cache.h"
 
 enum { MOST_STEPS = 12 };
 
@@ -26,13 +27,31 @@ static str_list unwrap(struct survey *survey, const struct row *wrapper, str_lis
     return after(command, at + (size_t)row_number(wrapper, "skips"));
 }
 
-static str_list run_shell(struct survey *survey, str_list command)
+/* What the shell reads before the script itself. */
+static void start_shell(struct shell *shell, const char *name, bool is_login, const char *script)
+{
+    const char *extra = str_equal(name, "bash") ? shell_variable(shell, "BASH_ENV") : NULL;
+    if (is_login)
+        shell_source(shell, "/etc/profile");
+    if (str_starts(extra, "/"))
+        shell_source(shell, extra);
+    /* NVIDIA's entry point finds these with bash's extended wildcards. */
+    str_list parts = str_ends(script, "/nvidia_entrypoint.sh")
+                         ? fs_glob_in(shell->fs, path_folder(script), "entrypoint.d/*.sh")
+                         : (str_list){0};
+    VEC_EACH_POINTER(part, parts)
+        shell_source(shell, part);
+}
+
+static str_list run_shell(struct survey *survey, struct image *image, str_list command)
 {
     struct shell shell = {survey->base, &survey->evidence->environment};
     bool is_inline = false;
+    bool is_login = false;
     size_t at = 1;
     for (; at < command.count && command.items[at][0] == '-'; at++) {
         is_inline |= pattern_matches("^-[a-z]*c", command.items[at]);
+        is_login |= pattern_matches("^(-[a-z]*l|--login)", command.items[at]);
         at += pattern_matches("^-[a-z]*o$", command.items[at]);
     }
     if (at >= command.count)
@@ -43,12 +62,15 @@ static str_list run_shell(struct survey *survey, str_list command)
     if (!script)
         survey_add_gap(survey, command.items[at],
                        "the entry point runs this script, which the image does not hold");
+    start_shell(&shell, path_name(command.items[0]), is_login,
+                survey_absolute(survey, command.items[at]));
     command = shell_run(&shell, script, after(command, at + is_inline));
+    image->path_setter = str_or(shell.path_setter, image->path_setter);
+    if (shell.runs_ldconfig)
+        survey->setup.preloading.last_folders =
+            loader_cache_configured(survey->base, "/etc/ld.so.conf");
     VEC_EACH_POINTER(name, shell.doubts)
-        if (pattern_matches("^LD_(LIBRARY_PATH|PRELOAD)$", name))
-            survey_add_gap(
-                survey, str_format("the exact %s", name),
-                "a start-up script sets it in a way that takes running; give it with --env");
+        image->is_path_in_doubt |= str_equal(name, "LD_LIBRARY_PATH");
     return command;
 }
 
@@ -57,7 +79,7 @@ static str_list with_interpreter(const struct survey *survey, const char *path, 
 {
     enum { LONGEST_LINE = 256 };
     const char *line =
-        pattern_capture_bytes("\\A#!([^\\r\\n]+)", fs_read_all(survey->base, path, LONGEST_LINE));
+        pattern_capture_bytes("\\A#!([^\\n]+)", fs_read_all(survey->base, path, LONGEST_LINE));
     str_list words = str_words(line, " \t");
     if (!words.count)
         return words;
@@ -67,7 +89,7 @@ static str_list with_interpreter(const struct survey *survey, const char *path, 
     return words;
 }
 
-str_list entry_follow(struct survey *survey, str_list command)
+str_list entry_follow(struct survey *survey, struct image *image, str_list command)
 {
     for (int step = 0; command.count && step < MOST_STEPS; step++) {
         const char *name = path_name(command.items[0]);
@@ -76,14 +98,23 @@ str_list entry_follow(struct survey *survey, str_list command)
         str_list interpreted = path ? with_interpreter(survey, path, command) : (str_list){0};
         if (str_contains(command.items[0], SHELL_UNKNOWN))
             break;
+        if (interpreted.count && pattern_matches("\\r", str_join(interpreted, " "))) {
+            image->entry_problem =
+                str_format("%s has Windows line ends, so its interpreter is not found", path);
+            break;
+        }
         if (wrapper)
             command = unwrap(survey, wrapper, command);
         else if (pattern_matches("^(ba|da|a|z)?sh$", name))
-            command = run_shell(survey, command);
+            command = run_shell(survey, image, command);
         else if (interpreted.count)
             command = interpreted;
-        else
+        else if (path || fs_is_folder(survey->base, survey_absolute(survey, command.items[0])))
             return command;
+        else
+            image->entry_problem = str_format("%s is not in the image", command.items[0]);
+        if (image->entry_problem)
+            break;
     }
     return (str_list){0};
 }

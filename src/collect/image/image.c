@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
+#include "binary/identify.h"
 #include "collect/driver.h"
 #include "collect/folder.h"
 #include "collect/image/unpacked.h"
@@ -12,6 +13,7 @@
 #include "collect/toolchain.h"
 #include "facts/libraries.h"
 #include "fs/tar.h"
+#include "fs/walk.h"
 
 bool image_is(struct fs *fs, const char *path)
 {
@@ -115,6 +117,36 @@ static void collect_python(struct survey *survey, enum severity ceiling)
     }
 }
 
+static bool is_library_name(const char *name)
+{
+    return library_suffix(name) || str_ends(name, ".so");
+}
+
+/* Unlike a machine, an image can be searched whole. */
+static void find_missing(struct survey *survey)
+{
+    str_list paths = {0};
+    VEC_EACH_POINTER(process, survey->evidence->processes)
+        VEC_EACH_POINTER(object, process->objects) {
+            if (object->state != OBJECT_MISSING || object->copies.count || process->ceiling)
+                continue;
+            if (!paths.count)
+                paths = fs_walk(survey->base, "/", &(struct walk){.wants = is_library_name});
+            VEC_EACH_POINTER(path, paths) {
+                struct elf_file *elf;
+                if (!str_equal(path_name(path), object->name) ||
+                    elf_open(survey->base, path, &elf, NULL) != ELF_OK)
+                    continue;
+                struct identity identity =
+                    identify_library(elf, str_or(fs_resolve(survey->base, path, NULL), path));
+                VEC_PUSH(object->copies,
+                         (struct copy){path, VIA_NONE, NULL, identity,
+                                       !identity.stub_symptom &&
+                                           row_is(elf->processor, "name", process->processor)});
+            }
+        }
+}
+
 bool image_collect(struct survey *survey, const char *path, const char *entry, struct error *error)
 {
     struct unpacked unpacked = {ARENA_NEW(struct image)};
@@ -128,14 +160,23 @@ bool image_collect(struct survey *survey, const char *path, const char *entry, s
     /* The user's own settings come before a script's, as with `docker run -e`. */
     VEC_EACH_POINTER(setting, given)
         VEC_PUSH(evidence->environment.given, setting);
-    str_list command = entry_follow(survey, entry ? str_list_of(entry) : unpacked.command);
+    str_list command =
+        entry_follow(survey, unpacked.image, entry ? str_list_of(entry) : unpacked.command);
+    if (entry && unpacked.image->entry_problem)
+        return error_set(error, "--entry %s: %s", entry, unpacked.image->entry_problem);
+    const char *own_path =
+        environment_get(&(struct environment){.given = given}, "LD_LIBRARY_PATH");
+    if (own_path && unpacked.image->is_path_in_doubt) {
+        VEC_PUSH(evidence->environment.given, str_format("LD_LIBRARY_PATH=%s", own_path));
+        unpacked.image->is_path_in_doubt = false;
+    }
     if (command.count && !collect_entry(survey, command, unpacked.image, &why)) {
         if (entry)
             return error_set(error, "--entry %s: %s", entry, why.message);
         survey_add_gap(survey, str_format("the entry point %s", command.items[0]), "%s",
                        why.message);
     }
-    if (!unpacked.image->entry)
+    if (!unpacked.image->entry && !unpacked.image->entry_problem)
         survey_add_gap(survey, "the image's own programs",
                        "no entry point shows one; name it with --entry PATH");
 
@@ -145,6 +186,7 @@ bool image_collect(struct survey *survey, const char *path, const char *entry, s
     folder_collect_libraries(survey,
                              evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET);
     toolchain_collect(survey, evidence->python);
+    find_missing(survey);
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
             object->layer = layers_origin(

@@ -80,8 +80,13 @@ static const char *choose_manifest(const struct store *store, const json_t *mani
                                        own_architecture)
                        : 0;
         if (rank == best && !platform)
-            survey_add_gap(store->survey, "the archive's other images",
-                           "only the first is checked");
+            survey_add_gap(store->survey,
+                           str_format("the image %s",
+                                      str_or(text_at(json_object_get(json_array_get(manifests, i),
+                                                                     "annotations"),
+                                                     "org.opencontainers.image.ref.name"),
+                                             blob)),
+                           "only the first image of several is checked; save this one alone");
         if (rank > best) {
             chosen = blob;
             best = rank;
@@ -195,8 +200,10 @@ static str_list read_steps(const json_t *config)
                                                         : str_format("RUN %s", command))
                        : step;
         step = str_join(str_words(str_replace(step, "# buildkit", ""), " \t\n"), " ");
-        const char *safe = pattern_capture(
-            "(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|://[^/\\s]*@)|$)", step);
+        const char *safe =
+            pattern_capture("(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|pass\\b|pwd=|login|"
+                            "://[^/\\s]*@)|(?<=\\s)(?:-u|-H|--user|--header)\\b|https?:\\S*\\?|$)",
+                            step);
         if (!json_is_true(json_object_get(json_array_get(history, i), "empty_layer")))
             VEC_PUSH(steps,
                      str_format("%.*s%s", LONGEST_STEP, safe,

@@ -1,215 +1,272 @@
-/* The shell's commands: assignments, tests of files and texts, sourcing, and the last program. */
+/* The shell's flow: branches, loops, functions and subshells, down to the last program. */
 #include "collect/image/shell.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/table.h"
 
-enum { DEEPEST = 6, MOST_SETTINGS = 5000 };
-enum truth { NO, MAYBE, YES };
+enum { DEEPEST = 8, MOST_COMMANDS = 20000, DEEPEST_BLOCK = 100 };
 
 struct block {
+    enum { BRANCH, LOOP, CASE, FUNCTION, SUBSHELL } kind;
     enum truth runs, any_ran;
+    const char *name; /* a loop's variable, a case's subject, or a function's name */
+    const char *body;
+    str_list values;     /* a loop's that are left; a case's patterns so far */
+    struct shell before; /* for a subshell */
+    struct environment environment_before;
 };
 
 struct run {
     struct shell *shell;
+    const char *at, *command_start;
     str_list arguments, last_program;
     VEC(struct block) blocks;
-    bool has_ended;
+    enum truth last;    /* how the last command ended */
+    enum truth chained; /* whether the next runs, after && or || */
+    const char *function_name, *heredoc_end;
 };
-
-const char *shell_variable(const struct shell *shell, const char *name)
-{
-    const char *local = environment_get(&(struct environment){.given = shell->locals}, name);
-    return str_equal(name, "PWD") ? shell->environment->working_folder
-                                  : str_or(local, environment_get(shell->environment, name));
-}
 
 static enum truth both(enum truth a, enum truth b)
 {
     return a < b ? a : b;
 }
 
-static bool is_assignment(const char *word)
+static str_list after_first(str_list words)
 {
-    return pattern_matches("^[A-Za-z_]\\w*=", word);
+    return (str_list){words.items + 1, words.count - 1};
 }
 
-static void assign(struct shell *shell, const char *setting, bool exports, enum truth certainty)
+static void note_program(struct run *run, str_list words, enum truth certainty)
 {
-    const char *name = str_slice(setting, strcspn(setting, "="));
-    if (certainty == MAYBE || str_contains(setting, SHELL_UNKNOWN))
-        str_list_add_once(&shell->doubts, name);
-    if (shell->locals.count == MOST_SETTINGS)
+    size_t first = 0;
+    while (first + 1 < words.count && pattern_matches("^\\w+=", words.items[first]))
+        first++;
+    bool is_exec = str_equal(words.items[first], "exec");
+    str_list command = first ? str_list_of("env") : (str_list){0};
+    for (size_t i = 0; i < words.count && !pattern_matches("^\\d*[<>]", words.items[i]); i++)
+        if (i != first || !is_exec)
+            VEC_PUSH(command, words.items[i]);
+    const char *name = first + is_exec < words.count && command.count
+                           ? path_name(words.items[first + is_exec])
+                           : NULL;
+    run->shell->runs_ldconfig |= str_equal(name, "ldconfig");
+    if (!name || table_match("shell-commands", "pattern", name))
         return;
-    VEC_PUSH(shell->locals, setting);
-    if (exports || environment_get(shell->environment, name))
-        VEC_PUSH(shell->environment->given, str_replace(setting, SHELL_UNKNOWN, "/unknown"));
-}
-
-static void put_first_on_path(struct shell *shell, const char *name, const char *prefix)
-{
-    assign(shell, str_format("%s=%s", name, prefix), true, YES);
-    assign(shell,
-           str_format("PATH=%s/bin:%s", prefix,
-                      str_or(shell_variable(shell, "PATH"), "/usr/local/bin:/usr/bin:/bin")),
-           true, YES);
-}
-
-static const char *absolute(const struct shell *shell, const char *path)
-{
-    return path_tidy(path_join(shell->environment->working_folder, path));
-}
-
-static enum truth test(const struct run *run, str_list words)
-{
-    const char **word = words.items + 1;
-    size_t count = words.count - 1 - str_starts(*VEC_LAST(words), "]");
-    bool negates = count && str_equal(*word, "!");
-    word += negates;
-    count -= negates;
-    bool holds;
-    if (str_contains(str_join(words, ""), SHELL_UNKNOWN))
-        return MAYBE;
-    if (count == 2 && pattern_matches("^-[zn]$", word[0]))
-        holds = !*word[1] == (word[0][1] == 'z');
-    else if (count == 2 && pattern_matches("^-[defrx]$", word[0]) &&
-             !pattern_matches("^/(dev|proc|sys)/", word[1]))
-        holds = fs_exists(run->shell->fs, absolute(run->shell, word[1]));
-    else if (count == 3 && pattern_matches("^[!=]?=$", word[1]))
-        holds = str_equal(word[0], word[2]) != (word[1][0] == '!');
-    else
-        return MAYBE;
-    return holds != negates ? YES : NO;
-}
-
-static void activate_conda(struct shell *shell, const char *name)
-{
-    TABLE_EACH(row, "image-environments") {
-        const char *base = row_text(row, "pattern");
-        const char *prefix =
-            str_equal(name, "base") ? base : path_join(path_join(base, "envs"), name);
-        if (!fs_is_folder(shell->fs, path_join(prefix, "conda-meta")))
-            continue;
-        put_first_on_path(shell, "CONDA_PREFIX", prefix);
-        return;
-    }
+    run->last_program = command;
+    run->shell->has_ended = is_exec && certainty == YES;
 }
 
 // NOLINTBEGIN(misc-no-recursion): the depth is bounded by DEEPEST
-static void source(struct run *run, str_list words)
+static void run_command(struct run *run, str_list words, enum truth certainty)
 {
-    const char *path = absolute(run->shell, words.items[1]);
-    const char *prefix = pattern_capture("^(.*)/bin/activate$", path);
-    if (prefix && fs_exists(run->shell->fs, path_join(prefix, "pyvenv.cfg")))
-        put_first_on_path(run->shell, "VIRTUAL_ENV", prefix);
-    else if (str_ends(path, "/activate"))
-        activate_conda(run->shell, words.count > 2 ? words.items[2] : "base");
-    else if (!str_ends(path, "/conda.sh"))
-        shell_run(run->shell, fs_read_text(run->shell->fs, path), str_list_of(path));
-}
-
-static void note_program(struct run *run, str_list words, size_t first, enum truth certainty)
-{
-    bool is_exec = str_equal(words.items[first], "exec");
-    str_list command = {0};
-    for (size_t i = 0; i < words.count && !pattern_matches("^\\d*[<>]", words.items[i]); i++) {
-        if (!i && first)
-            VEC_PUSH(command, "env");
-        if (i != first || !is_exec)
-            VEC_PUSH(command, words.items[i]);
-    }
-    if (first + is_exec >= words.count || !command.count ||
-        table_match("shell-commands", "pattern", path_name(words.items[first + is_exec])))
+    const char *body = map_get(&run->shell->functions, words.items[0]);
+    if (shell_builtin(run->shell, words, certainty, &run->last))
         return;
-    run->last_program = command;
-    run->has_ended = is_exec && certainty == YES;
+    run->last = MAYBE;
+    if (!body) {
+        note_program(run, words, certainty);
+        return;
+    }
+    words.items[0] = run->arguments.count ? run->arguments.items[0] : "sh";
+    str_list program = shell_run(run->shell, body, words);
+    run->last_program = program.count ? program : run->last_program;
+    run->shell->has_ended &= certainty == YES;
 }
 
-/* Gives how it ends, as far as that shows. */
-static enum truth run_command(struct run *run, str_list words, enum truth certainty)
+static void next_turn(struct run *run, struct block *loop)
 {
-    struct shell *shell = run->shell;
-    size_t first = 0;
-    while (first < words.count && is_assignment(words.items[first]))
-        first++;
-    const char *name = first < words.count ? words.items[first] : NULL;
-    if (!name || str_equal(name, "export")) {
-        VEC_EACH_POINTER(word, words) {
-            const char *value = shell_variable(shell, word);
-            if (is_assignment(word) || value)
-                assign(shell, value ? str_format("%s=%s", word, value) : word, name, certainty);
-        }
-    } else if (pattern_matches("^(\\[\\[?|test)$", words.items[0])) {
-        return test(run, words);
-    } else if (words.count > 1 && str_equal(name, "unset")) {
-        assign(shell, str_format("%s=", *VEC_LAST(words)), false, certainty);
-    } else if (words.count == 2 && str_equal(name, "cd") &&
-               !str_contains(words.items[1], SHELL_UNKNOWN)) {
-        shell->environment->working_folder = absolute(shell, words.items[1]);
-    } else if (words.count > 1 && pattern_matches("^(\\.|source)$", words.items[0])) {
-        source(run, words);
-    } else if (words.count > 2 && pattern_matches("^(conda|(micro)?mamba)$", name) &&
-               str_equal(words.items[1], "activate")) {
-        activate_conda(shell, words.items[2]);
-    } else {
-        note_program(run, words, first, certainty);
-        return MAYBE;
+    shell_assign(run->shell, str_format("%s=%s", loop->name, loop->values.items[0]), false, YES);
+    loop->values = after_first(loop->values);
+}
+
+static struct block start_loop(struct run *run, str_list words)
+{
+    struct block loop = {LOOP, YES, .name = words.count > 1 ? words.items[1] : "", .body = run->at};
+    for (size_t i = 3; i < words.count; i++) {
+        const char *word = words.items[i];
+        str_list_add_all(
+            &loop.values,
+            strpbrk(word, "*?")
+                ? fs_glob_in(run->shell->fs,
+                             word[0] == '/' ? "/" : run->shell->environment->working_folder, word)
+                : str_list_of(word));
     }
-    return YES;
+    if (loop.values.count)
+        next_turn(run, &loop);
+    else
+        loop.runs = NO;
+    return loop;
+}
+
+static void end_block(struct run *run, struct block *block)
+{
+    if (block->kind == LOOP && block->values.count) {
+        next_turn(run, block);
+        run->at = block->body;
+        return;
+    }
+    if (block->kind == FUNCTION)
+        map_put(&run->shell->functions, block->name,
+                str_slice(block->body, run->command_start > block->body
+                                           ? (size_t)(run->command_start - block->body)
+                                           : 0));
+    run->blocks.count--;
 }
 
 /* Takes a keyword off the front of a command; false when it has none. */
-static bool take_keyword(struct run *run, str_list *words, enum truth *last)
+static bool take_keyword(struct run *run, str_list *words)
 {
     const char *word = words->count ? words->items[0] : NULL;
     struct block *block = run->blocks.count ? VEC_LAST(run->blocks) : NULL;
+    bool takes_all = pattern_matches("^(for|case|function)$", word);
     if (pattern_matches("^(if|while|until)$", word)) {
-        VEC_PUSH(run->blocks, (struct block){YES, NO});
-    } else if (pattern_matches("^(for|case|\\{)$", word)) {
-        VEC_PUSH(run->blocks, (struct block){MAYBE, NO});
-        words->count = *word == '{' ? words->count : 1;
-    } else if (block && pattern_matches("^(then|do)$", word)) {
-        block->runs = both(block->runs, *word == 'd' ? MAYBE : *last);
+        VEC_PUSH(run->blocks, (struct block){BRANCH, *word == 'i' ? YES : MAYBE});
+    } else if (str_equal(word, "for")) {
+        VEC_PUSH(run->blocks, start_loop(run, *words));
+    } else if (str_equal(word, "case")) {
+        VEC_PUSH(run->blocks,
+                 (struct block){CASE, NO, .name = words->count > 1 ? words->items[1] : ""});
+        for (size_t i = 3; i < words->count; i++)
+            VEC_PUSH(VEC_LAST(run->blocks)->values, words->items[i]);
+    } else if (str_equal(word, "function")) {
+        run->function_name = words->count > 1 ? words->items[1] : NULL;
+        run->at = words->count > 2 ? str_or(strchr(run->command_start, '{'), run->at) : run->at;
+    } else if (str_equal(word, "{")) {
+        VEC_PUSH(run->blocks,
+                 (struct block){
+                     run->function_name ? FUNCTION : BRANCH, run->function_name ? NO : run->chained,
+                     .name = run->function_name,
+                     .body = str_or(strchr(run->command_start, '{'), run->command_start) + 1});
+        run->function_name = NULL;
+    } else if (block && str_equal(word, "then")) {
+        block->runs = both(block->runs, run->last);
         block->any_ran = block->runs > block->any_ran ? block->runs : block->any_ran;
     } else if (block && pattern_matches("^(else|elif)$", word)) {
         block->runs = YES - block->any_ran;
     } else if (block && pattern_matches("^(fi|done|esac|\\})$", word)) {
-        run->blocks.count--;
-    } else {
+        end_block(run, block);
+        takes_all = true;
+    } else if (!str_equal(word, "do")) {
         return false;
     }
-    *words = (str_list){words->items + 1, words->count - 1};
+    *words = takes_all ? (str_list){0} : after_first(*words);
     return true;
+}
+
+/* The words before ")" or "|" in a case are patterns. */
+static bool take_patterns(struct run *run, str_list words)
+{
+    struct block *block = run->blocks.count ? VEC_LAST(run->blocks) : NULL;
+    if (!block || block->kind != CASE || block->body || !strchr(")|", *run->at) || !*run->at)
+        return false;
+    str_list_add_all(&block->values, words);
+    if (*run->at == '|')
+        return true;
+    enum truth matches = str_contains(block->name, SHELL_UNKNOWN) ? MAYBE : NO;
+    VEC_EACH_POINTER(pattern, block->values)
+        matches = !matches && fnmatch(pattern, block->name, 0) == 0 ? YES : matches;
+    *block =
+        (struct block){CASE, both(matches, YES - block->any_ran),
+                       matches > block->any_ran ? matches : block->any_ran, block->name, run->at};
+    return true;
+}
+
+/* "(" starts a function's definition, an array or a subshell. Gives the words that are left to run.
+ */
+static str_list take_bracket(struct run *run, str_list words)
+{
+    if (words.count == 1 && str_starts(run->at, "()")) {
+        run->function_name = words.items[0];
+        run->at++;
+        return (str_list){0};
+    }
+    if (words.count && str_ends(*VEC_LAST(words), "=")) {
+        str_list items = {0};
+        for (int depth = 0; *run->at && (depth += (*run->at == '(') - (*run->at == ')'));) {
+            run->at++;
+            str_list more = shell_words(run->shell, &run->at, run->arguments);
+            VEC_EACH_POINTER(item, more)
+                VEC_PUSH(items, item);
+        }
+        *VEC_LAST(words) = str_format("%s%s", *VEC_LAST(words), str_join(items, " "));
+        return words;
+    }
+    VEC_PUSH(run->blocks,
+             (struct block){SUBSHELL, run->chained, .values = run->last_program,
+                            .before = *run->shell, .environment_before = *run->shell->environment});
+    return words;
+}
+
+/* What a subshell sets is undone, unless its program is the one to judge. */
+static void end_subshell(struct run *run, const struct block *block)
+{
+    if (block->values.items == run->last_program.items) {
+        *run->shell->environment = block->environment_before;
+        run->shell->locals = block->before.locals;
+    }
+    run->blocks.count--;
+}
+
+static void take_separator(struct run *run, str_list words)
+{
+    const char *at = run->at;
+    struct block *block = run->blocks.count ? VEC_LAST(run->blocks) : NULL;
+    /* A program before && is taken to succeed. */
+    bool was_test = words.count && pattern_matches("^(\\[\\[?|test)$", words.items[0]);
+    VEC_EACH_POINTER(word, words)
+        run->heredoc_end = str_or(pattern_capture("^<<-?(\\w+)$", word), run->heredoc_end);
+    if (words.count > 1 && pattern_matches("^<<-?$", words.items[words.count - 2]))
+        run->heredoc_end = *VEC_LAST(words);
+    if (str_starts(at, "&&"))
+        run->chained = was_test ? run->last : run->chained;
+    else
+        run->chained = str_starts(at, "||") && was_test ? YES - run->last : *at == '|' ? NO : YES;
+    if (block && block->kind == CASE && str_starts(at, ";;"))
+        *block = (struct block){CASE, NO, block->any_ran, block->name};
+    if (block && block->kind == SUBSHELL && *at == ')')
+        end_subshell(run, block);
+    if (*at == '{')
+        return;
+    run->at += *at == '#'                                     ? strcspn(at, "\n")
+               : str_starts(at, "&&") || str_starts(at, "||") ? 2
+                                                              : *at != '\0';
+    if (*at != '\n' || !run->heredoc_end)
+        return;
+    for (bool is_end = false; *run->at && !is_end;) {
+        size_t length = strcspn(run->at, "\n");
+        is_end = str_equal(str_trim(str_slice(run->at, length)), run->heredoc_end);
+        run->at += length + (run->at[length] != '\0');
+    }
+    run->heredoc_end = NULL;
 }
 
 str_list shell_run(struct shell *shell, const char *script, str_list arguments)
 {
-    struct run run = {shell, arguments};
-    enum truth last = YES;
-    enum truth chained = YES; /* after && or || */
+    struct run run = {shell, str_or(script, ""), .arguments = arguments, .last = YES,
+                      .chained = YES};
+    if (arguments.count && pattern_matches("(?m)\\bLD_LIBRARY_PATH=(?!.*LD_LIBRARY_PATH)", script))
+        shell->path_setter = arguments.items[0];
     shell->depth++;
-    for (const char *at = script; at && *at && shell->depth < DEEPEST && !run.has_ended;) {
-        str_list words = shell_words(shell, &at, arguments);
-        while (take_keyword(&run, &words, &last))
+    while (*run.at && shell->depth < DEEPEST && !shell->has_ended &&
+           shell->commands_run++ < MOST_COMMANDS && run.blocks.count < DEEPEST_BLOCK) {
+        run.command_start = run.at;
+        str_list words = shell_words(shell, &run.at, arguments);
+        while (take_keyword(&run, &words))
             continue;
-        enum truth certainty = chained;
+        if (take_patterns(&run, words))
+            words.count = 0;
+        if (*run.at == '(')
+            words = take_bracket(&run, words);
+        enum truth certainty = run.chained;
         VEC_EACH(block, run.blocks)
             certainty = both(certainty, block->runs);
         if (words.count && certainty != NO)
-            last = run_command(&run, words, certainty);
-        /* A program before && is taken to succeed. */
-        bool was_test = words.count && pattern_matches("^(\\[\\[?|test)$", words.items[0]);
-        chained = str_starts(at, "&&")   ? (was_test ? last : chained)
-                  : str_starts(at, "||") ? (was_test ? YES - last : NO)
-                  : str_starts(at, "|")  ? NO
-                                         : YES;
-        at += *at == '#'                                     ? strcspn(at, "\n")
-              : str_starts(at, "&&") || str_starts(at, "||") ? 2
-                                                             : *at != '\0';
+            run_command(&run, words, certainty);
+        take_separator(&run, words);
     }
     shell->depth--;
     return run.last_program;

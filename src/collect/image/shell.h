@@ -2,21 +2,35 @@
 #pragma once
 
 #include "base/environment.h"
+#include "base/map.h"
 #include "fs/fs.h"
 
 struct shell {
     struct fs *fs;
     struct environment *environment; /* exports and `cd` change it */
     str_list locals;                 /* NAME=VALUE */
-    str_list doubts; /* the variables that it may set in a way that cannot be followed */
+    str_list doubts;         /* the variables that it may set in a way that cannot be followed */
+    struct map functions;    /* a name to its body */
+    const char *path_setter; /* the script that sets LD_LIBRARY_PATH anew */
+    bool runs_ldconfig, has_ended;
     int depth;
+    size_t commands_run;
 };
 
 /* `arguments` starts with $0. Gives the command that it ends in, or none. */
 str_list shell_run(struct shell *shell, const char *script, str_list arguments);
+/* As `source` does; a file that is absent does nothing. */
+void shell_source(struct shell *shell, const char *path);
 const char *shell_variable(const struct shell *shell, const char *name);
 
 /* words.c: one command's words, with quotes undone and variables filled in. It moves `at` to the
  * separator that ends them. What cannot be known becomes SHELL_UNKNOWN. */
 #define SHELL_UNKNOWN "\001"
-str_list shell_words(const struct shell *shell, const char **at, str_list arguments);
+str_list shell_words(struct shell *shell, const char **at, str_list arguments);
+
+/* commands.c */
+enum truth { NO, MAYBE, YES };
+void shell_assign(struct shell *shell, const char *setting, bool exports, enum truth certainty);
+/* Carries out an assignment, a test or a built-in command, and gives how it ends. False for any
+ * other. */
+bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, enum truth *outcome);

@@ -24,4 +24,4 @@ bool apptainer_unpack(struct survey *survey, const char *path, struct unpacked *
 
 /* entry.c: sees through wrappers and shell scripts, and changes the environment as they would.
  * Gives the program that runs in the end, then its arguments; none when that does not show. */
-str_list entry_follow(struct survey *survey, str_list command);
+str_list entry_follow(struct survey *survey, struct image *image, str_list command);

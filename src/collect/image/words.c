@@ -9,7 +9,7 @@
 enum { DEEPEST = 8, LONGEST_WORD = 1 << 16 };
 
 struct scanner {
-    const struct shell *shell;
+    struct shell *shell;
     const char *at;
     str_list arguments, words;
     str_builder word;
@@ -53,7 +53,7 @@ static const char *value_of(const struct scanner *scanner, const char *name)
                    : isdigit((unsigned char)name[0]) ? (size_t)str_number(name)
                                                      : SIZE_MAX;
     if (index == SIZE_MAX)
-        return shell_variable(scanner->shell, name);
+        return shell_variable(scanner->shell, str_slice(name, strcspn(name, "[")));
     return index < scanner->arguments.count ? scanner->arguments.items[index] : NULL;
 }
 
@@ -88,7 +88,7 @@ static const char *output_of(const struct scanner *scanner, const char *command)
 
 static const char *expand_braces(const struct scanner *scanner, const char *inside)
 {
-    const char *name = str_or(pattern_capture("^\\w+(?:\\[0\\])?", inside), "");
+    const char *name = str_or(pattern_capture("^\\w+(?:\\[[0@]\\])?", inside), "");
     const char *operation = inside + strlen(name);
     const char *value = value_of(scanner, name);
     bool is_set = value && (*value || *operation != ':');
@@ -97,8 +97,11 @@ static const char *expand_braces(const struct scanner *scanner, const char *insi
         return SHELL_UNKNOWN;
     if (!*operation || (is_set && *operation != '+'))
         return str_or(value, "");
-    return is_set == (*operation == '+') ? str_join(scan_inner(scanner, operation + 1, true), " ")
-                                         : "";
+    value = is_set == (*operation == '+') ? str_join(scan_inner(scanner, operation + 1, true), " ")
+                                          : "";
+    if (*operation == '=')
+        shell_assign(scanner->shell, str_format("%s=%s", name, value), false, YES);
+    return value;
 }
 
 static void add_arguments(struct scanner *scanner)
@@ -116,6 +119,11 @@ static void expand(struct scanner *scanner, bool splits)
     const char *all = pattern_capture("^\\$(?:[@*]|\\{[@*]\\})", scanner->at);
     const char *name = pattern_capture("^\\$([A-Za-z_]\\w*|\\d)", scanner->at);
     const char *value = SHELL_UNKNOWN;
+    splits |= pattern_matches("^\\$\\{\\w+\\[@", scanner->at); /* an array is held as one text */
+    if (str_starts(scanner->at, "$#")) {
+        value = str_format("%zu", scanner->arguments.count - (scanner->arguments.count > 0));
+        scanner->at++;
+    }
     scanner->at += all ? strlen(all) : name ? 1 + strlen(name) : *scanner->at == '$';
     if (all) {
         add_arguments(scanner);
@@ -177,7 +185,7 @@ static void scan(struct scanner *scanner, bool is_one_word)
 }
 // NOLINTEND(misc-no-recursion)
 
-str_list shell_words(const struct shell *shell, const char **at, str_list arguments)
+str_list shell_words(struct shell *shell, const char **at, str_list arguments)
 {
     struct scanner scanner = {shell, *at, arguments};
     scan(&scanner, false);
