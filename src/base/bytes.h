@@ -21,7 +21,7 @@ static inline bool bytes_has(struct bytes bytes, uint64_t offset, uint64_t lengt
 static inline uint64_t bytes_number(struct bytes bytes, uint64_t offset, size_t width)
 {
     uint64_t value = 0;
-    if (bytes_has(bytes, offset, width))
+    if (bytes.data && bytes_has(bytes, offset, width))
         memcpy(&value, bytes.data + offset, width);
     return le64toh(value);
 }

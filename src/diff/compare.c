@@ -90,7 +90,7 @@ static struct difference compare_column(const struct column *column, member_list
         if (!values[i])
             continue;
         size_t *place = map_get(&places, values[i]);
-        if (!place) {
+        if (!place || !difference.variants.items) {
             place = ARENA_NEW(size_t);
             *place = difference.variants.count;
             map_put(&places, values[i], place);

@@ -39,7 +39,7 @@ str_list fs_list(struct fs *fs, const char *folder);
 /* The existing paths that match a pattern with shell wildcards. */
 str_list fs_glob(struct fs *fs, const char *pattern);
 /* The same below a folder, whose own name is taken as it is. */
-str_list fs_glob_in(struct fs *fs, const char *folder, const char *pattern);
+str_list fs_glob_in(struct fs *fs, const char *top, const char *pattern);
 
 /* Refuses all but regular files, without opening them: a FIFO or a device could block. */
 bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error *error);

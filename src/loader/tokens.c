@@ -99,8 +99,7 @@ static str_list split_without_repeats(const char *text)
 {
     str_list entries = {0};
     struct map seen = {0};
-    char *copy = strcpy(heap_alloc(strlen(text) + 1),
-                        text); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    char *copy = memcpy(heap_alloc(strlen(text) + 1), text, strlen(text) + 1);
     char *rest = copy;
     for (const char *entry; (entry = strsep(&rest, ":"));) {
         if (map_get(&seen, entry))

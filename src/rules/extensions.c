@@ -128,7 +128,7 @@ static void check_cuda_major(struct judge *judge, const struct object *missing)
     const struct row *shipped = soname_row(missing->name);
     const char *cuda = framework ? version_cut(framework->cuda, 1) : NULL;
     const struct object *module = missing->needed_by;
-    if (!module || module->identity.component || object_is_opened_by_name(missing) ||
+    if (!framework || !module || module->identity.component || object_is_opened_by_name(missing) ||
         judge_finding_for(judge, missing) ||
         (!version_below(cuda, row_text(shipped, "first_cuda")) &&
          !version_below(row_text(shipped, "last_cuda"), cuda)))

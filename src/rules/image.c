@@ -110,9 +110,10 @@ void rules_image_needs(struct judge *judge)
     if (for_code)
         finding_add_evidence(finding, "its code, of CUDA %s, needs driver %s", cuda, for_code);
     if (asked)
-        finding_add_evidence(
-            finding, "NVIDIA_REQUIRE_CUDA asks for CUDA %s%s", asked,
-            strchr(required, ' ') ? ", and lets some older branches pass on some brands" : "");
+        finding_add_evidence(finding, "NVIDIA_REQUIRE_CUDA asks for CUDA %s%s", asked,
+                             str_contains(required, " ")
+                                 ? ", and lets some older branches pass on some brands"
+                                 : "");
     finding->symptom = "on another host it does not start, or its first CUDA call fails";
     finding_add_fix(finding, NULL,
                     "to judge it for a host, give --host SNAPSHOT, or --driver and --gpu");

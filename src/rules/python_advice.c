@@ -107,7 +107,7 @@ void rules_python_advice(struct judge *judge)
         fit_installers(python, finding);
         if (framework && is_about_the_build(finding, framework))
             wrong_build = finding->id;
-        struct fix *fix = str_equal(finding->id, wrong_build)
+        struct fix *fix = framework && str_equal(finding->id, wrong_build)
                               ? python_advice_build(judge, finding, framework)
                               : NULL;
         if (fix)

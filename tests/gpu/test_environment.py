@@ -47,3 +47,13 @@ def test_a_working_process_maps_what_was_predicted():
     common = mapped.keys() & predicted.keys()
     assert len(common) > 10
     assert {name: mapped[name] for name in common} == {name: predicted[name] for name in common}
+
+
+def test_a_snapshot_replays_and_serves_as_a_host(tmp_path):
+    env = dict(os.environ)
+    for name, target in (("env.json", [sys.prefix]), ("host.json", [])):
+        assert cuwhy.run("snapshot", *target, "-o", tmp_path / name, env=env).returncode == 0
+        assert cuwhy.report(tmp_path / name) == cuwhy.report(*target, env=env)
+    judged = cuwhy.report(sys.prefix, "--host", tmp_path / "host.json")
+    assert (judged.alarms, {gpu["verdict"] for gpu in judged["gpus"]}) == ([], {"runs"})
+    assert cuwhy.report("diff", tmp_path / "env.json", sys.prefix, env=env)["differences"] == []

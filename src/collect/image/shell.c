@@ -124,7 +124,7 @@ static bool take_keyword(struct run *run, str_list *words)
     struct block *block = run->blocks.count ? VEC_LAST(run->blocks) : NULL;
     bool takes_all = pattern_matches("^(for|case|function)$", word);
     if (pattern_matches("^(if|while|until)$", word)) {
-        VEC_PUSH(run->blocks, (struct block){BRANCH, *word == 'i' ? YES : MAYBE});
+        VEC_PUSH(run->blocks, (struct block){BRANCH, str_equal(word, "if") ? YES : MAYBE});
     } else if (str_equal(word, "for")) {
         VEC_PUSH(run->blocks, start_loop(run, *words));
     } else if (str_equal(word, "case")) {

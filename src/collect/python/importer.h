@@ -21,8 +21,9 @@ struct habits {
     bool was_forgiven; /* unbound symbols */
 };
 
-/* A `find_last` for struct preloading: the environment's copy that the package would open. */
-const char *habits_find_library(void *habits, const char *name);
+/* A `find_last` for struct preloading, whose context is the habits: the environment's copy that the
+ * package would open. */
+const char *habits_find_library(void *context, const char *name);
 bool habits_import(struct habits *habits, const char *package);
 /* Whether it changes dlopen's flags, so that a module's symbols may come from anywhere. */
 bool habits_share_symbols(struct habits *habits);
