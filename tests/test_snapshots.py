@@ -129,6 +129,13 @@ def test_a_folder_gets_a_file_named_after_the_host(tmp_path):
     ]
 
 
+def test_a_root_has_a_name_of_its_own(tmp_path):
+    root = node(tmp_path / "root")
+    root.write("etc/hostname", "gpu07\n")
+    assert cuwhy.run("snapshot", "--root", root.folder, "-o", tmp_path).returncode == 0
+    assert (tmp_path / "gpu07.json").exists()
+
+
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     (tmp_path / "s.json").write_text("old")
     done = cuwhy.run(

@@ -67,7 +67,7 @@ static void check_file(struct tree *tree, const char *path, enum severity ceilin
     image->title = str_or(path_below(path, tree->top), path);
     /* A tree may ship builds for other processors beside this one's. */
     image->ceiling = image->foreign_processor ? SEVERITY_NOTE : ceiling;
-    if (ceiling)
+    if (image->kind == TARGET_LIBRARY)
         forgive_host_symbols(image->objects.items[0]);
     mark_loaded(tree, image);
 }

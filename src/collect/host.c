@@ -170,8 +170,15 @@ void host_fill_in(struct machine *given, const struct machine *saved)
     given->lacks_driver = saved->lacks_driver || !machine_has_driver(saved);
 }
 
-const char *host_name(const struct environment *environment)
+const char *host_name(struct fs *fs, const struct environment *environment)
 {
+    const char *of_root =
+        fs_is_host(fs)
+            ? NULL
+            : pattern_capture("^[\\w.-]+", str_or(fs_read_text(fs, "/proc/sys/kernel/hostname"),
+                                                  fs_read_text(fs, "/etc/hostname")));
+    if (of_root)
+        return of_root;
     struct utsname system;
     /* sbatch passes its own node's name on to mpirun's ranks, so it counts only within an srun
      * step. */

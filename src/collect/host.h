@@ -12,5 +12,5 @@ bool host_from_options(const char *driver, str_list gpus, struct machine *machin
                        struct error *error);
 /* Takes what the user did not describe from a machine in a snapshot. */
 void host_fill_in(struct machine *given, const struct machine *saved);
-/* As the scheduler knows it, else as the kernel does. */
-const char *host_name(const struct environment *environment);
+/* As a root names itself, else as the scheduler knows it, else as the kernel does. */
+const char *host_name(struct fs *fs, const struct environment *environment);

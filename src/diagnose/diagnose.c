@@ -65,7 +65,7 @@ bool diagnose_collect(const struct diagnosis_request *request, struct evidence *
     if (path && saved_is(request->fs, path))
         return replay(request, path, evidence, error);
 
-    evidence->host = host_name(&request->environment);
+    evidence->host = host_name(request->fs, &request->environment);
     evidence->machine = request->given_machine ? *request->given_machine : host_read(request->fs);
     if (!target_collect(request, survey, error))
         return false;

@@ -72,6 +72,8 @@ static const char *describe(const struct evidence *evidence)
             str_or(evidence->image->entry, ""));
     case SUBJECT_JAVA: return describe_java(evidence);
     case SUBJECT_FOLDER:
+        if (!evidence->processes.count && evidence->class_paths.count)
+            return str_format("a folder with %s", describe_java(evidence));
         return str_format("a folder, in which %s checked",
                           counted(evidence->processes.count, "program or library was",
                                   "programs and libraries were"));

@@ -144,6 +144,10 @@ static bool open_store(struct store *store, const char *path, struct error *erro
         fs_overlay_mount(store->fs, "/", store->survey->base, path);
         return true;
     }
+    if (str_equal(path, "-") && isatty(STDIN_FILENO))
+        return error_set(
+            error,
+            "standard input is a terminal; pipe an image in, as in `docker save app | cuwhy -`");
     if (str_equal(path, "-"))
         fstat(STDIN_FILENO, &file.status);
     else if (!fs_open(store->survey->base, path, &file, error))

@@ -159,7 +159,7 @@ static void import_framework(struct importer *importer, struct framework *framew
         if (str_equal(map_get(leaders, package->name), framework->name)) {
             struct habits habits = {importer, package};
             load_modules(loader, &habits, package->modules, (struct preloading){0});
-            image->title = str_format("import %s, or a package that builds on it", framework->name);
+            image->title = str_format("import %s (with its extensions)", framework->name);
             habits_report(&habits);
         }
     image->framework = framework->name;
