@@ -52,3 +52,8 @@ const char *path_below(const char *path, const char *folder)
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
 }
+
+bool path_is_shared_object(const char *path)
+{
+    return str_ends(path, ".so") || strstr(path_name(path), ".so.");
+}

@@ -195,3 +195,10 @@ void str_list_sort(str_list list)
     if (list.count)
         qsort(list.items, list.count, sizeof *list.items, compare_texts);
 }
+
+str_list str_list_after(str_list list, size_t count)
+{
+    return count < list.count
+               ? (str_list){list.items + count, list.count - count, list.count - count}
+               : (str_list){0};
+}

@@ -7,12 +7,6 @@
 
 enum { MOST_STEPS = 12 };
 
-static str_list after(str_list words, size_t count)
-{
-    return count < words.count ? (str_list){words.items + count, words.count - count}
-                               : (str_list){0};
-}
-
 static str_list unwrap(struct survey *survey, const struct row *wrapper, str_list command)
 {
     str_list with_value = str_words(row_text(wrapper, "with_value"), " ");
@@ -24,7 +18,7 @@ static str_list unwrap(struct survey *survey, const struct row *wrapper, str_lis
             VEC_PUSH(survey->evidence->environment.given, command.items[at]);
         at += str_list_has(with_value, command.items[at]);
     }
-    return after(command, at + (size_t)row_number(wrapper, "skips"));
+    return str_list_after(command, at + (size_t)row_number(wrapper, "skips"));
 }
 
 /* What the shell reads before the script itself. */
@@ -64,7 +58,7 @@ static str_list run_shell(struct survey *survey, struct image *image, str_list c
                        "the entry point runs this script, which the image does not hold");
     start_shell(&shell, path_name(command.items[0]), is_login,
                 survey_absolute(survey, command.items[at]));
-    command = shell_run(&shell, script, after(command, at + is_inline));
+    command = shell_run(&shell, script, str_list_after(command, at + is_inline));
     image->path_setter = str_or(shell.path_setter, image->path_setter);
     if (shell.runs_ldconfig)
         survey->setup.preloading.last_folders =

@@ -117,11 +117,6 @@ static void collect_python(struct survey *survey, enum severity ceiling)
     }
 }
 
-static bool is_library_name(const char *name)
-{
-    return library_suffix(name) || str_ends(name, ".so");
-}
-
 /* Unlike a machine, an image can be searched whole. */
 static void find_missing(struct survey *survey)
 {
@@ -131,7 +126,7 @@ static void find_missing(struct survey *survey)
             if (object->state != OBJECT_MISSING || object->copies.count || process->ceiling)
                 continue;
             if (!paths.count)
-                paths = fs_walk(survey->base, "/", &(struct walk){.wants = is_library_name});
+                paths = fs_walk(survey->base, "/", &(struct walk){.wants = path_is_shared_object});
             VEC_EACH_POINTER(path, paths) {
                 struct elf_file *elf;
                 if (!str_equal(path_name(path), object->name) ||

@@ -35,11 +35,6 @@ static enum truth both(enum truth a, enum truth b)
     return a < b ? a : b;
 }
 
-static str_list after_first(str_list words)
-{
-    return (str_list){words.items + 1, words.count - 1};
-}
-
 static void note_program(struct run *run, str_list words, enum truth certainty)
 {
     size_t first = 0;
@@ -80,7 +75,7 @@ static void run_command(struct run *run, str_list words, enum truth certainty)
 static void next_turn(struct run *run, struct block *loop)
 {
     shell_assign(run->shell, str_format("%s=%s", loop->name, loop->values.items[0]), false, YES);
-    loop->values = after_first(loop->values);
+    loop->values = str_list_after(loop->values, 1);
 }
 
 static struct block start_loop(struct run *run, str_list words)
@@ -153,7 +148,7 @@ static bool take_keyword(struct run *run, str_list *words)
     } else if (!str_equal(word, "do")) {
         return false;
     }
-    *words = takes_all ? (str_list){0} : after_first(*words);
+    *words = takes_all ? (str_list){0} : str_list_after(*words, 1);
     return true;
 }
 

@@ -10,11 +10,6 @@
 
 enum { LARGEST_MANIFEST = 1 << 20, MOST_JARS = 10000 };
 
-bool jar_is_library_name(const char *name)
-{
-    return str_ends(name, ".so") || str_contains(path_name(name), ".so.");
-}
-
 static void read_manifest(struct jar *jar, const struct zip_entry *entry)
 {
     struct bytes manifest = zip_load(entry, LARGEST_MANIFEST);
@@ -32,7 +27,7 @@ static void read_manifest(struct jar *jar, const struct zip_entry *entry)
 static void read_names(struct java *java, struct jar *jar, const char *file_name)
 {
     VEC_EACH_POINTER(name, jar->names)
-        if (jar_is_library_name(name) &&
+        if (path_is_shared_object(name) &&
             !pattern_matches(row_text(java->platform, "foreign"), name))
             VEC_PUSH(jar->natives, path_tidy(str_format("%s/%s", jar->path, name)));
     jar_find_artifacts(java, jar, file_name);
@@ -53,12 +48,12 @@ static void read_zip(struct java *java, struct jar *jar, const char *file_name, 
     bool needs_mount = false;
     VEC_EACH(entry, entries) {
         VEC_PUSH(jar->names, entry->name);
-        needs_mount |= jar_is_library_name(entry->name) || str_ends(entry->name, ".jar");
+        needs_mount |= path_is_shared_object(entry->name) || str_ends(entry->name, ".jar");
         if (!depth && str_equal(entry->name, "META-INF/MANIFEST.MF"))
             read_manifest(jar, entry);
     }
     if (needs_mount)
-        survey_mount(java->survey, jar->path, zip_view(jar->zip, jar_is_library_name));
+        survey_mount(java->survey, jar->path, zip_view(jar->zip, path_is_shared_object));
     read_names(java, jar, file_name);
     VEC_EACH(entry, entries) {
         if (!str_ends(entry->name, ".jar") || str_contains(entry->name, ".."))
@@ -81,7 +76,7 @@ static void read_zip(struct java *java, struct jar *jar, const char *file_name, 
 
 static bool is_class_or_library(const char *name)
 {
-    return str_ends(name, ".class") || jar_is_library_name(name);
+    return str_ends(name, ".class") || path_is_shared_object(name);
 }
 
 struct jar *jar_read(struct java *java, const char *path)

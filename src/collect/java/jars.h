@@ -25,7 +25,6 @@ struct java {
 
 /* jars.c. A jar that cannot be read has a `problem`. */
 struct jar *jar_read(struct java *java, const char *path);
-bool jar_is_library_name(const char *name);
 
 /* coordinates.c: from its pom.properties, else from its file name. */
 void jar_find_artifacts(struct java *java, struct jar *jar, const char *file_name);

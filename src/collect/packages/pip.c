@@ -30,7 +30,7 @@ static void add_claim(struct pip_site *records, const char *site, struct pip_cla
         hash[-1] = '\0';
         line++;
     }
-    if (!str_ends(line, ".so") && !str_contains(path_name(line), ".so."))
+    if (!path_is_shared_object(line))
         return;
     claim.path = path_join(site, str_copy(line));
     claim.hash = str_copy(hash + 1);

@@ -45,12 +45,6 @@ static bool may_hold_libraries(const char *name)
     return !str_ends(name, "-info");
 }
 
-static bool is_shared_object(const char *name)
-{
-    const char *mark = strstr(name, ".so");
-    return mark && (str_ends(name, ".so") || strstr(mark, ".so."));
-}
-
 /* A bare NAME.so may be a module, an operator library that PyTorch opens, or a plain library. */
 static bool is_module_by_content(const struct reading *reading, struct python_package *package,
                                  const char *path)
@@ -170,7 +164,7 @@ static void read_site(struct reading *reading, const char *site)
     VEC_EACH_POINTER(entry, entries) {
         const char *top = path_join(site, entry);
         bool is_folder = is_worth_entering(reading, top, is_installed);
-        if (!is_folder && !is_shared_object(entry))
+        if (!is_folder && !path_is_shared_object(entry))
             continue;
         struct python_package *package = package_for(reading, site, entry, is_folder);
         str_list paths = is_folder ? fs_walk(fs, top, &reading->walk) : str_list_of(top);
@@ -184,7 +178,7 @@ struct python_files python_files_read(struct survey *survey,
 {
     struct reading reading = {
         survey, python, row_text(loader_system_read(survey->base, NULL).processor, "platform"),
-        .walk = {may_hold_libraries, is_shared_object}};
+        .walk = {may_hold_libraries, path_is_shared_object}};
     VEC_EACH_POINTER(site, python->sites)
         read_site(&reading, site);
     /* A package without modules opens its one GPU library with ctypes; several are variants. */

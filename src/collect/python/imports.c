@@ -105,7 +105,7 @@ static const char *import_alone(struct importer *importer, const struct python_p
     for (str_list rest = package->modules; rest.count;) {
         str_list some = {rest.items,
                          rest.count < MOST_MODULES_AT_ONCE ? rest.count : MOST_MODULES_AT_ONCE};
-        rest = (str_list){rest.items + some.count, rest.count - some.count};
+        rest = str_list_after(rest, some.count);
         struct loader *loader = start_python(importer, package->name);
         load_modules(loader, &habits, some, (struct preloading){0});
         const char *framework = framework_needed(&habits, loader);
