@@ -20,16 +20,28 @@ target_compile_options(cuwhy-probe PRIVATE -fno-stack-protector -U_FORTIFY_SOURC
 target_link_options(cuwhy-probe PRIVATE -nostartfiles -s -Wl,--no-as-needed)
 target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 
+# Nor is the audit module, which has no libc. It must not touch the registers of float arguments.
+table_to_c(traced-calls [[{"@0@", "@1@", @2@, @3@}]])
+table_to_c(traced-variables [["@0@"]])
+file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)
+add_library(cuwhy-audit MODULE ${audit_sources})
+target_include_directories(cuwhy-audit PRIVATE "${CMAKE_BINARY_DIR}")
+target_compile_options(cuwhy-audit PRIVATE -O2 -ffreestanding -fvisibility=hidden -mgeneral-regs-only
+    -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
+    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+target_link_options(cuwhy-audit PRIVATE -nostdlib -s -Wl,-z,defs,--hash-style=both)
+
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(cuwhy-core STATIC ${core_sources})
-target_include_directories(cuwhy-core PUBLIC src)
+target_include_directories(cuwhy-core PUBLIC src .)
 # libstdc++ supplies the demangler alone.
-target_link_libraries(cuwhy-core PUBLIC elf jansson pcre2-8 expat sqlite3 archive squashfuse lzma lzo2 zstd lz4 z stdc++ m)
+target_link_libraries(cuwhy-core PUBLIC dw elf jansson pcre2-8 expat sqlite3 archive squashfuse bz2 lzma lzo2 zstd lz4 z stdc++ m)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
 embed_files(cuwhy-core data_files ${data_files})
 embed_files(cuwhy-core probe_files "${CMAKE_BINARY_DIR}/cuwhy-probe")
-add_dependencies(cuwhy-core cuwhy-probe)
+embed_files(cuwhy-core audit_files "${CMAKE_BINARY_DIR}/libcuwhy-audit.so")
+add_dependencies(cuwhy-core cuwhy-probe cuwhy-audit)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(cuwhy ${cli_sources})

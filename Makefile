@@ -9,7 +9,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCUWHY_PYTHON=$(PYTHON) -DCUWHY_WERROR=$(if $(CI),ON,OFF) $(2) >/dev/null && \
 	cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory -s
 
-C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] tests/*/*.[ch])
+C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] audit/*.[ch] tests/*/*.[ch])
 
 .PHONY: all run deps test test-sanitize test-real gpu-bundle test-gpu lint format bench bench-gpu clean
 

@@ -6,11 +6,11 @@ packages_of() {
     case $1 in
     build) echo gcc g++ make cmake libc6-dev libelf-dev libjansson-dev libpcre2-dev libzstd-dev \
         liblz4-dev zlib1g-dev libexpat1-dev libsqlite3-dev \
-        libarchive-dev libsquashfuse-dev liblzma-dev liblzo2-dev ;;
+        libdw-dev libbz2-dev libarchive-dev libsquashfuse-dev liblzma-dev liblzo2-dev ;;
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless \
         maven libmaven-dependency-plugin-java junit4 \
-        umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin ;;
+        umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin libmpich12 libjemalloc2 ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time zstd python3 python3-venv ;;
     *) echo "deps.sh: no group is named $1" >&2 && exit 2 ;;

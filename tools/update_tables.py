@@ -37,7 +37,7 @@ INDEXED = {
 }
 IDENTIFIED = re.compile(
     r"lib(cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|npp|nvjpeg|nvblas|"
-    r"nvrtc|nvJitLink|cupti)"
+    r"nvrtc|nvJitLink|cupti|cal\.)"
 )
 DRIVER_HEADERS = [Package("pip", "nvidia-cuda-runtime-cu12", "12.9.79")]
 
@@ -49,7 +49,7 @@ def stem(library: Library) -> str:
 def version_of(package: Package, library: Library) -> str:
     """A toolkit holds many libraries, each with its version in its file name."""
     if package.name != "cudatoolkit":
-        return package.version
+        return package.version.partition(".post")[0]
     release = ".".join(package.version.split(".")[:2])
     named = library.file.partition(".so.")[2]
     return named if named.count(".") >= 2 and not named.startswith("20") else release

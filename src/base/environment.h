@@ -12,3 +12,7 @@ struct environment {
 /* NULL when unset. */
 const char *environment_get(const struct environment *environment, const char *name);
 bool environment_was_given(const struct environment *environment, const char *name);
+/* The same, with what was given in place of what it overrides. */
+struct environment environment_applied(const struct environment *environment);
+/* Replaces or adds NAME=VALUE. */
+void environment_put(str_list *settings, const char *setting);

@@ -60,6 +60,51 @@ static const char *read_two_outputs(const struct getter *getter)
                : NULL;
 }
 
+static const char *read_three_outputs(const struct getter *getter)
+{
+    long fields[3];
+    return interpret_outputs(getter->elf, getter->where, 3, fields) ? dotted(fields) : NULL;
+}
+
+static const char *read_after_handle(const struct getter *getter)
+{
+    enum { ANY_HANDLE = 1 };
+    long number;
+    return interpret_property(getter->elf, getter->where, ANY_HANDLE, &number)
+               ? decode(number, getter->scale)
+               : NULL;
+}
+
+static const char *version_at(const struct elf_file *elf, uint64_t address)
+{
+    unsigned char buffer[32];
+    return pattern_capture_bytes("^\\d+(?:\\.\\d+)+",
+                                 elf_read_at(elf, address, buffer, sizeof buffer));
+}
+
+static const char *read_label(const struct getter *getter)
+{
+    const Elf64_Sym *symbol = elf_export(getter->elf, getter->where);
+    return symbol ? version_at(getter->elf, symbol->st_value) : NULL;
+}
+
+static const char *read_returned(const struct getter *getter)
+{
+    uint64_t address;
+    return interpret_address(getter->elf, getter->where, &address)
+               ? version_at(getter->elf, address)
+               : NULL;
+}
+
+static const char *read_source_path(const struct getter *getter)
+{
+    static const char *const sections[] = {".debug_line_str", ".debug_str", ".rodata"};
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(sections) && !found; i++)
+        found = elf_scan_pattern(getter->elf, elf_section(getter->elf, sections[i]), getter->where);
+    return found;
+}
+
 static const char *read_result(const struct getter *getter)
 {
     long number;
@@ -129,10 +174,11 @@ static const struct {
     const char *name;
     const char *(*read)(const struct getter *getter);
 } forms[] = {
-    {"property", read_property}, {"out", read_output},    {"out2", read_two_outputs},
-    {"return", read_result},     {"object", read_object}, {"struct", read_struct},
-    {"compared", read_compared}, {"format", read_format}, {"text", read_text},
-    {"export", read_export},
+    {"property", read_property}, {"out", read_output},         {"out2", read_two_outputs},
+    {"return", read_result},     {"object", read_object},      {"struct", read_struct},
+    {"compared", read_compared}, {"format", read_format},      {"text", read_text},
+    {"export", read_export},     {"out3", read_three_outputs}, {"second", read_after_handle},
+    {"label", read_label},       {"returned", read_returned},  {"path", read_source_path},
 };
 
 const char *getter_read(const struct elf_file *elf, const char *stem, const char *gives)

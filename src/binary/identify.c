@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/version.h"
+#include "binary/family.h"
 #include "binary/getter.h"
 #include "binary/static_cudart.h"
 #include "facts/libraries.h"
@@ -52,8 +53,10 @@ static const struct identity *identify_content(struct elf_file *elf, const char 
     struct identity *identity = ARENA_NEW(struct identity);
     const struct row *library = library_by_name(name);
     const char *stem = library_stem(name);
-    if (!library)
+    if (!library) {
+        family_identify(elf, name, identity);
         return identity;
+    }
     *identity = identify_name(name);
     identity->stub_symptom = getter_stub_symptom(elf, stem);
     if (identity->stub_symptom)

@@ -21,7 +21,7 @@ enum goal { GOAL_OUTPUTS, GOAL_RESULT, GOAL_ADDRESS, GOAL_COMPARED, GOAL_FORMATT
 
 struct question {
     enum goal goal;
-    struct value arguments[2];
+    struct value arguments[3];
     int output_count;
     long lowest, limit;
     bool enters_all_calls, straight;

@@ -4,7 +4,7 @@
 
 #include "binary/elf_file.h"
 
-/* f(int *, ...) with `count` outputs, at most two. */
+/* f(int *, ...) with `count` outputs, at most three. */
 bool interpret_outputs(const struct elf_file *elf, const char *function, int count, long *values);
 /* f(selector, int *) */
 bool interpret_property(const struct elf_file *elf, const char *function, int selector,

@@ -12,11 +12,11 @@ void help_print_usage(const struct command *command)
         puts("cuwhy tells you why a CUDA program will not build, load or run, and how to fix "
              "it.\n\nusage: cuwhy [COMMAND] [OPTIONS] [TARGET...]\n\ncommands:");
         for (const struct command *const *each = commands; *each; each++)
-            printf("  %-20s%s\n", str_format("%s %s", (*each)->name, (*each)->arguments),
+            printf("  %-22s%s\n", str_format("%s %s", (*each)->name, (*each)->arguments),
                    (*each)->summary);
     }
     puts("\noptions:");
-    options_print_help();
+    options_print_help(command ? command->name : NULL);
     puts("\nexit status: 0 no error found, 1 errors found (diff: differences), 2 bad usage or "
          "unreadable input");
 }

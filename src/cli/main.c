@@ -7,8 +7,8 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &command_check, &command_tree, &command_explain, &command_snapshot, &command_diff,
-    &command_help,  NULL};
+    &command_check,    &command_tree, &command_explain, &command_run,
+    &command_snapshot, &command_diff, &command_help,    NULL};
 
 const struct command *command_find(const char *name)
 {
@@ -24,9 +24,10 @@ enum exit_status command_fail(const char *format, ...)
     return EXIT_UNUSABLE;
 }
 
-/* Each library stays open while it is examined. */
-static void allow_many_files(void)
+void command_settle(void)
 {
+    signal(SIGXFSZ, SIG_IGN); /* a write then fails, and is reported */
+    /* Each library stays open while it is examined. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
@@ -42,6 +43,12 @@ static enum exit_status dispatch(struct options *options)
         options->arguments.items++;
         options->arguments.count--;
     }
+    if (!command || !command->settles_itself)
+        command_settle();
+    if (command != &command_run &&
+        (options->timeout_ms || options->silence_ms || options->leaves_output || options->snapshot))
+        return command_fail(
+            "--timeout, --hang-after, --no-capture and --snapshot belong to `cuwhy run`");
     if (options->wants_version)
         printf("cuwhy %s\n", CUWHY_VERSION);
     else if (options->wants_help)
@@ -57,8 +64,6 @@ int main(int argc, char **argv)
     struct error error;
     if (!options_parse(argc, argv, &options, &error))
         return (int)command_fail("%s", error.message);
-    signal(SIGXFSZ, SIG_IGN); /* a write then fails, and is reported */
-    allow_many_files();
     /* Symbol tables come and go by the hundred, and fresh pages cost more than reading them. */
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/pattern.h"
@@ -24,48 +25,84 @@ enum {
     ENTRY,
     REDACT,
     CLASS_PATH,
+    TIMEOUT,
+    HANG_AFTER,
+    NO_CAPTURE,
+    SNAPSHOT,
     VERSION
 };
 
 static const struct {
     struct option option;
     const char *usage, *help;
+    const char *commands; /* those whose help lists it; NULL for all */
 } known[] = {
     {{"driver", required_argument, NULL, DRIVER},
      "--driver VERSION",
-     "judge for a machine with this driver, such as 535.104.05"},
+     "judge for a machine with this driver, such as 535.104.05",
+     "check tree explain fix snapshot diff"},
     {{"gpu", required_argument, NULL, GPU},
      "--gpu GPU",
-     "judge for this GPU: sm_86, 8.6 or A100; repeatable"},
+     "judge for this GPU: sm_86, 8.6 or A100; repeatable",
+     "check tree explain fix snapshot diff"},
     {{"host", required_argument, NULL, HOST},
      "--host SNAPSHOT",
-     "judge for the machine in this snapshot"},
+     "judge for the machine in this snapshot",
+     "check tree explain fix snapshot diff"},
     {{"root", required_argument, NULL, ROOT},
      "--root DIR",
-     "examine the system under DIR, with an empty environment"},
+     "examine the system under DIR, with an empty environment",
+     "check tree explain fix snapshot diff"},
     {{"env", required_argument, NULL, ENV},
      "--env NAME=VALUE",
      "judge with this variable set; repeatable"},
     {{"pid", required_argument, NULL, PID},
      "--pid PID",
-     "examine what a running process has mapped"},
+     "examine what a running process has mapped",
+     "check tree snapshot diff"},
     {{"classpath", required_argument, NULL, CLASS_PATH},
      "--classpath PATH",
-     "examine a Java class path, such as 'app.jar:lib/*'"},
+     "examine a Java class path, such as 'app.jar:lib/*'",
+     "check tree snapshot diff"},
     {{"entry", required_argument, NULL, ENTRY},
      "--entry PATH",
-     "in an image, judge this in place of its entry point"},
-    {{"redact", no_argument, NULL, REDACT}, "--redact", "snapshot: hide user and host names"},
+     "in an image, judge this in place of its entry point",
+     "check tree snapshot diff"},
+    {{"redact", no_argument, NULL, REDACT},
+     "--redact",
+     "hide user and host names in a snapshot",
+     "snapshot run"},
     {{"here", no_argument, NULL, HERE},
      "--here",
-     "explain: decide between causes from this machine"},
+     "explain: decide between causes from this machine",
+     "explain"},
     {{"target", required_argument, NULL, TARGET},
      "--target TARGET",
-     "explain: decide from a check of this target"},
+     "explain: decide from a check of this target",
+     "explain"},
+    {{"timeout", required_argument, NULL, TIMEOUT},
+     "--timeout SECONDS",
+     "run: then report where it is, and end it",
+     "run"},
+    {{"hang-after", required_argument, NULL, HANG_AFTER},
+     "--hang-after SECONDS",
+     "run: report after this much silence, and let it go on",
+     "run"},
+    {{"no-capture", no_argument, NULL, NO_CAPTURE},
+     "--no-capture",
+     "run: leave its output alone, and unread",
+     "run"},
+    {{"snapshot", required_argument, NULL, SNAPSHOT},
+     "--snapshot FILE",
+     "also save a snapshot, to FILE or into DIR/",
+     "run verify"},
     {{"ignore", required_argument, NULL, IGNORE},
      "--ignore ID",
      "leave out findings with this id; repeatable"},
-    {{"strict", no_argument, NULL, STRICT}, "--strict", "exit 1 on warnings too"},
+    {{"strict", no_argument, NULL, STRICT},
+     "--strict",
+     "exit 1 on warnings too",
+     "check tree explain verify"},
     {{"format", required_argument, NULL, FORMAT}, "--format FORMAT", "text (the default) or json"},
     {{"output", required_argument, NULL, 'o'}, "-o, --output FILE", "write the report to FILE"},
     {{"color", optional_argument, NULL, COLOR},
@@ -79,11 +116,12 @@ static const struct {
     {{"version", no_argument, NULL, VERSION}, "--version", "show cuwhy's version"},
 };
 
-void options_print_help(void)
+void options_print_help(const char *command)
 {
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].usage)
-            printf("  %-20s%s\n", known[i].usage, known[i].help);
+        if (known[i].usage &&
+            (!command || !known[i].commands || str_contains(known[i].commands, command)))
+            printf("  %-22s%s\n", known[i].usage, known[i].help);
 }
 
 /* The position of `word` among `choices`, or -1. */
@@ -120,6 +158,20 @@ static bool take_ignored(struct options *options, struct error *error)
     return true;
 }
 
+static bool take_duration(const char *option, long *milliseconds, struct error *error)
+{
+    enum { LONGEST_SECONDS = 366 * 24 * 3600 };
+    char *unit;
+    double seconds = strtod(optarg, &unit);
+    seconds *= *unit == 'm' ? 60 : *unit == 'h' ? 3600 : 1;
+    if (!pattern_matches("^\\d*\\.?\\d+[smh]?\\z", optarg) || seconds < 0.001 ||
+        seconds > LONGEST_SECONDS)
+        return error_set(error, "%s takes a time above 0, such as 30, 90s, 10m or 2h, not '%s'",
+                         option, optarg);
+    *milliseconds = (long)(seconds * 1000);
+    return true;
+}
+
 static bool take(int code, struct options *options, struct error *error)
 {
     switch (code) {
@@ -144,6 +196,10 @@ static bool take(int code, struct options *options, struct error *error)
     case HOST: options->host = optarg; break;
     case ENTRY: options->entry = optarg; break;
     case REDACT: options->redacts = true; break;
+    case TIMEOUT: return take_duration("--timeout", &options->timeout_ms, error);
+    case HANG_AFTER: return take_duration("--hang-after", &options->silence_ms, error);
+    case NO_CAPTURE: options->leaves_output = true; break;
+    case SNAPSHOT: options->snapshot = optarg; break;
     case IGNORE: return take_ignored(options, error);
     case ENV:
         if (!strchr(optarg, '=') || optarg[0] == '=')
@@ -172,6 +228,9 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
             return error_set(error, "unknown option %s; `cuwhy help` lists the options", argv[at]);
         if (!(code == COLOR ? take_colour(argc, argv, options, error) : take(code, options, error)))
             return false;
+        /* From the command's name on, the options are its own. */
+        if (options->arguments.count == 2 && str_equal(options->arguments.items[0], "run"))
+            break;
     }
     for (; optind < argc; optind++)
         VEC_PUSH(options->arguments, argv[optind]);

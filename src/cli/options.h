@@ -11,10 +11,14 @@ struct options {
     enum format format;
     enum colour colour;
     const char *output, *root, *driver, *host, *target, *entry;
+    const char *snapshot;
+    long timeout_ms, silence_ms;
+    bool leaves_output;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
     bool redacts, here, strict, verbose, wants_help, wants_version;
 };
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
-void options_print_help(void);
+/* Those of one command, or all for NULL. */
+void options_print_help(const char *command);

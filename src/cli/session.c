@@ -106,6 +106,17 @@ bool session_close_output(const struct options *options, FILE *out)
     return !failed;
 }
 
+void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
+                   bool shows_tree)
+{
+    if (options->format == FORMAT_JSON)
+        report_json(out, diagnoses);
+    else
+        report_text(out, diagnoses,
+                    &(struct report_style){session_wants_colour(options, out), options->verbose,
+                                           shows_tree});
+}
+
 static enum exit_status report(const struct options *options, diagnosis_list diagnoses,
                                bool shows_tree)
 {
@@ -115,12 +126,7 @@ static enum exit_status report(const struct options *options, diagnosis_list dia
     FILE *out = session_open_output(options);
     if (!out)
         return EXIT_UNUSABLE;
-    if (options->format == FORMAT_JSON)
-        report_json(out, diagnoses);
-    else
-        report_text(out, diagnoses,
-                    &(struct report_style){session_wants_colour(options, out), options->verbose,
-                                           shows_tree});
+    session_write(options, out, diagnoses, shows_tree);
     if (!session_close_output(options, out))
         return EXIT_UNUSABLE;
     VEC_EACH_POINTER(diagnosis, diagnoses)

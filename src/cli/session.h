@@ -26,6 +26,8 @@ bool session_is_input(const char *path, const struct diagnosis *diagnosis);
 FILE *session_open_output(const struct options *options);
 bool session_close_output(const struct options *options, FILE *out);
 bool session_wants_colour(const struct options *options, FILE *out);
+void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
+                   bool shows_tree);
 /* Takes the step for each argument, and reports. */
 enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree);
 /* The step of `check` and `tree`. */

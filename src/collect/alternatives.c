@@ -255,6 +255,8 @@ void alternatives_collect(const struct loader_setup *setup, const struct loader 
             if (attributed++ < MOST_ATTRIBUTED)
                 attribute(&study, object, symbol);
     VEC_EACH_POINTER(object, image->objects)
-        if (object->state != OBJECT_MISSING || misses++ < MOST_STUDIED_MISSES)
-            study_copies(&study, object);
+        if (!object->is_aside || !image->was_traced ||
+            (object->needed_by && object->needed_by->identity.member.family))
+            if (object->state != OBJECT_MISSING || misses++ < MOST_STUDIED_MISSES)
+                study_copies(&study, object);
 }

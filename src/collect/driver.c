@@ -10,11 +10,7 @@
 #include "loader/loader.h"
 #include "process/child.h"
 
-/* Written by cmake/embed.cmake. */
-extern const struct embedded_program {
-    const char *name;
-    const unsigned char *start, *end;
-} probe_files[];
+extern const struct embedded_program probe_files[];
 
 /* Without persistence mode, waking eight GPUs takes several seconds. */
 enum { DEFAULT_SECONDS = 15, NVML_NO_PERMISSION = 4, NVML_GPU_IS_LOST = 15 };
@@ -154,7 +150,7 @@ static int ask(const struct environment *environment, struct machine *machine, c
     VEC_PUSH(settings, str_format("LD_LIBRARY_PATH=%s", path_folder(path)));
     VEC_PUSH(settings, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
 
-    struct bytes program = {probe_files->start, (size_t)(probe_files->end - probe_files->start)};
+    struct bytes program = EMBEDDED_BYTES(probe_files);
     struct child_result result;
     struct error error;
     if (!child_run(program, arguments, settings, seconds, &result, &error)) {

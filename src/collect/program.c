@@ -9,6 +9,7 @@
 #include "binary/static_cudart.h"
 #include "collect/alternatives.h"
 #include "collect/driver.h"
+#include "collect/mpi.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
@@ -154,7 +155,7 @@ static void examine(struct collection *collection, struct object *object)
         return;
     }
     program_read_file(collection->setup->fs, object, elf);
-    if (!image->foreign_processor && image->kind != TARGET_STATIC_PROGRAM)
+    if (!image->foreign_processor && image->kind != TARGET_STATIC_PROGRAM && !image->was_traced)
         follow_dlopens(collection, object);
 }
 
@@ -198,8 +199,17 @@ void program_examine(const struct loader_setup *setup, struct loader *loader)
 {
     struct process_image *image = loader_image(loader);
     struct collection collection = {setup, loader, image};
-    VEC_EACH_POINTER(object, image->objects)
-        examine(&collection, object);
+    /* Plugins come last, so that what the program itself needs is not put down to them. */
+    object_list plugins = {0};
+    for (size_t examined = 0, host = 0; host < image->objects.count; host++) {
+        while (examined < image->objects.count)
+            examine(&collection, image->objects.items[examined++]);
+        if (!image->was_traced)
+            mpi_open_plugins(setup, loader, image->objects.items[host], &plugins);
+    }
+    if (plugins.count)
+        process_set_aside(image, plugins);
+    mpi_read_settings(setup, image);
     date_unknown_parts(&collection);
     share_cuda_release(image);
     alternatives_collect(setup, loader, image);

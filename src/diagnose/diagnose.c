@@ -3,12 +3,16 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/path.h"
 #include "base/pattern.h"
 #include "collect/driver.h"
 #include "collect/host.h"
+#include "collect/mpi.h"
 #include "collect/packages/origins.h"
 #include "collect/program.h"
 #include "collect/saved.h"
+#include "collect/spelling.h"
+#include "collect/trace/parts.h"
 #include "diagnose/target.h"
 #include "rules/rules.h"
 
@@ -49,8 +53,35 @@ static bool replay(const struct diagnosis_request *request, const char *path,
     return true;
 }
 
-bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
-                      struct error *error)
+static bool replay_ranks(const struct diagnosis_request *request, str_list paths,
+                         struct evidence *evidence, struct error *error)
+{
+    evidence_list parts = {0};
+    VEC(struct unchecked) unread = {0};
+    VEC_EACH_POINTER(path, paths) {
+        struct diagnosis_request one = *request;
+        struct evidence *part = ARENA_NEW(struct evidence);
+        one.target = path_join(request->target, path_name(path));
+        if (!replay(&one, path, part, error))
+            VEC_PUSH(unread, (struct unchecked){one.target, error->message});
+        else if (part->run)
+            VEC_PUSH(parts, part);
+        else
+            VEC_PUSH(unread, (struct unchecked){one.target, "it holds no run"});
+    }
+    if (!parts.count)
+        return error_set(error,
+                         "%s holds snapshots, but none of a run that can be read; compare them "
+                         "with `cuwhy diff`, or check one",
+                         request->target);
+    *evidence = parts_merge(parts);
+    evidence->snapshot = request->target;
+    VEC_EACH(gap, unread)
+        VEC_PUSH(evidence->gaps, *gap);
+    return true;
+}
+
+struct survey *diagnose_start(const struct diagnosis_request *request, struct evidence *evidence)
 {
     struct survey *survey = ARENA_NEW(struct survey);
     *evidence = (struct evidence){.target = request->target, .environment = request->environment};
@@ -59,21 +90,56 @@ bool diagnose_collect(const struct diagnosis_request *request, struct evidence *
                               request->fs,
                               evidence,
                               .wants_build_ids = request->wants_everything};
-    const char *path = request->target && request->meaning == TARGET_BY_CONTENT
-                           ? survey_absolute(survey, request->target)
-                           : NULL;
-    if (path && saved_is(request->fs, path))
-        return replay(request, path, evidence, error);
-
     evidence->host = host_name(request->fs, &request->environment);
     evidence->machine = request->given_machine ? *request->given_machine : host_read(request->fs);
-    if (!target_collect(request, survey, error))
-        return false;
-    if (!evidence->image && (request->wants_everything || evidence_uses_driver(evidence)))
+    return survey;
+}
+
+static bool needs_driver(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes)
+        if (!process->trusts_driver && process_uses_driver(process))
+            return true;
+    return false;
+}
+
+void diagnose_finish(const struct diagnosis_request *request, struct survey *survey)
+{
+    struct evidence *evidence = survey->evidence;
+    if (!evidence->image && (request->wants_everything || needs_driver(evidence)))
         ask_driver(request, &evidence->machine);
     VEC_EACH_POINTER(loader, survey->loaders)
-        program_read_library_code(loader, &evidence->machine);
-    origins_assign(survey, request->wants_origins);
+        if (!loader_image(loader)->trusts_driver)
+            program_read_library_code(loader, &evidence->machine);
+    if (!evidence->run)
+        mpi_find_launchers(survey);
+    spelling_collect(evidence);
+    origins_assign(survey, request->wants_origins || evidence_is_distributed(evidence));
+}
+
+void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *diagnosis)
+{
+    diagnosis->conclusions = rules_apply(&diagnosis->evidence);
+    conclusions_drop(&diagnosis->conclusions, request->ignored_ids);
+}
+
+bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
+                      struct error *error)
+{
+    const char *path =
+        request->target && *request->target && request->meaning == TARGET_BY_CONTENT
+            ? path_tidy(path_join(request->environment.working_folder, request->target))
+            : NULL;
+    if (path && saved_is(request->fs, path))
+        return replay(request, path, evidence, error);
+    str_list parts = path ? saved_in_folder(request->fs, path) : (str_list){0};
+    if (parts.count && !fs_exists(request->fs, path_join(path, "bin")) &&
+        !fs_exists(request->fs, path_join(path, "lib")))
+        return replay_ranks(request, parts, evidence, error);
+    struct survey *survey = diagnose_start(request, evidence);
+    if (!target_collect(request, survey, error))
+        return false;
+    diagnose_finish(request, survey);
     return true;
 }
 
@@ -82,7 +148,6 @@ struct diagnosis *diagnose(const struct diagnosis_request *request, struct error
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
     if (!diagnose_collect(request, &diagnosis->evidence, error))
         return NULL;
-    diagnosis->conclusions = rules_apply(&diagnosis->evidence);
-    conclusions_drop(&diagnosis->conclusions, request->ignored_ids);
+    diagnose_judge(request, diagnosis);
     return diagnosis;
 }

@@ -28,7 +28,12 @@ struct diagnosis {
 
 typedef VEC(struct diagnosis *) diagnosis_list;
 
-/* Only the first half. */
+/* The steps that every pipeline has before its own collector, and after it. */
+struct survey *diagnose_start(const struct diagnosis_request *request, struct evidence *evidence);
+void diagnose_finish(const struct diagnosis_request *request, struct survey *survey);
+void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *diagnosis);
+
+/* All but the judging. */
 bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
                       struct error *error);
 /* NULL when the target cannot be examined at all. */

@@ -33,6 +33,9 @@ static const char *value_of(const struct object *object)
         return object->state == OBJECT_MISSING ? "not found" : "damaged";
     if (object->identity.stub_symptom)
         return "a stub";
+    if (object->identity.member.role == ROLE_MPI)
+        return str_trim(str_format("%s %s", library_title(object_kind(object)),
+                                   str_or(object->identity.version, "")));
     if (object->identity.version)
         return object->is_compat ? str_format("%s, a compat library", object->identity.version)
                                  : object->identity.version;
@@ -56,7 +59,10 @@ static void add_object(trait_list *traits, const struct evidence *evidence,
         return;
     const char *stem = library_stem(object->name);
     const struct row *foreign = component ? NULL : table_match("stack-libraries", "pattern", stem);
-    const char *what = component ? library_title(component)
+    const char *what = component                                  ? library_title(component)
+                       : object->identity.member.role == ROLE_MPI ? "MPI"
+                       : object->identity.member.role == ROLE_CORE
+                           ? library_title(object_kind(object))
                        : foreign ? str_format("%s (%s)", row_text(foreign, "title"), stem)
                                  : stem;
     struct trait trait = {
@@ -66,6 +72,8 @@ static void add_object(trait_list *traits, const struct evidence *evidence,
         object->path ? str_format("%s, %s", object->path, object_reason(object)) : NULL,
         object->identity.is_driver_part ? "the driver's own" : "not loaded",
         component || foreign || !object_is_present(object) ? WEIGHT_LIBRARY : WEIGHT_SYSTEM};
+    if (object->is_aside && !object->identity.member.family)
+        trait.weight = WEIGHT_SYSTEM;
     /* Which lesser libraries load at all follows from the others, or from being two programs. */
     if (trait.weight == WEIGHT_SYSTEM && object->via != VIA_PRELOAD)
         trait.absent = NULL;

@@ -18,11 +18,40 @@ struct object *process_find_wanted(const struct process_image *process, const ch
     return NULL;
 }
 
+struct object *process_mpi(const struct process_image *process)
+{
+    VEC_EACH_POINTER(object, process->objects)
+        if (object->identity.member.role == ROLE_MPI && !object->is_aside)
+            return object;
+    return NULL;
+}
+
+void process_set_aside(struct process_image *process, object_list optional)
+{
+    object_list reached = {0};
+    VEC_EACH_POINTER(object, process->objects) {
+        object->is_aside = object->needed_by || object_list_has(optional, object);
+        if (!object->is_aside)
+            VEC_PUSH(reached, object);
+    }
+    VEC_EACH_POINTER(object, reached)
+        VEC_EACH(need, object->needs)
+            if (need->object->is_aside &&
+                !(need->by_dlopen && object_list_has(optional, need->object))) {
+                need->object->is_aside = false;
+                VEC_PUSH(reached, need->object);
+            }
+    /* A preload has a user, though that does not list it. */
+    VEC_EACH_POINTER(object, process->objects)
+        object->is_aside &= object->by_dlopen;
+}
+
 bool process_uses_cuda(const struct process_image *process)
 {
     VEC_EACH_POINTER(object, process->objects)
-        if (object_is(object, "libcuda") || object->code.groups.count ||
-            object->code.static_cudart || object->code.damage || object->identity.opens_driver)
+        if (!object->is_aside &&
+            (object_is(object, "libcuda") || object->code.groups.count ||
+             object->code.static_cudart || object->code.damage || object->identity.opens_driver))
             return true;
     return false;
 }
@@ -30,7 +59,7 @@ bool process_uses_cuda(const struct process_image *process)
 bool process_uses_driver(const struct process_image *process)
 {
     VEC_EACH_POINTER(object, process->objects)
-        if (object->identity.is_driver_part)
+        if (object->identity.is_driver_part && !object->is_aside)
             return true;
     return process_uses_cuda(process);
 }
@@ -40,6 +69,15 @@ bool evidence_uses_driver(const struct evidence *evidence)
     VEC_EACH_POINTER(process, evidence->processes)
         if (process_uses_driver(process))
             return true;
+    return false;
+}
+
+bool evidence_is_distributed(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes)
+        VEC_EACH_POINTER(object, process->objects)
+            if (object->identity.member.family && process_uses_cuda(process))
+                return true;
     return false;
 }
 

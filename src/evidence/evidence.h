@@ -9,6 +9,7 @@
 #include "evidence/machine.h"
 #include "evidence/object.h"
 #include "evidence/python.h"
+#include "evidence/run.h"
 #include "evidence/toolchain.h"
 
 enum target_kind {
@@ -36,9 +37,26 @@ struct process_image {
     bool is_musl;
     bool is_secure; /* setuid or setgid: the loader ignores most of the environment */
     bool lacks_execute_bit;
-    object_list objects; /* in load order; the target is the first */
+    bool was_traced;    /* it is what really loaded in a run */
+    bool trusts_driver; /* that run gives no reason to judge the driver and the GPUs */
+    /* Where these are not the whole target's. */
+    const struct environment *environment;
+    const struct machine *machine;
+    const char *cuda_turned_off_in; /* a file of Open MPI's settings */
+    object_list objects;            /* in load order; the target is the first */
 };
 typedef VEC(struct process_image *) process_list;
+
+struct launcher {
+    const char *path;
+    struct identity identity;
+    bool is_first_on_path;
+};
+
+/* A variable that nothing reads, whose name is close to one that something does. */
+struct misspelling {
+    const char *name, *meant;
+};
 
 enum subject {
     SUBJECT_MACHINE,
@@ -47,7 +65,8 @@ enum subject {
     SUBJECT_PYTHON,
     SUBJECT_JAVA,
     SUBJECT_PROCESS,
-    SUBJECT_IMAGE
+    SUBJECT_IMAGE,
+    SUBJECT_RUN
 };
 
 struct evidence {
@@ -62,17 +81,22 @@ struct evidence {
     str_list inputs;            /* files that were read, beside those that load */
 
     /* Each is set only for the targets that have it. */
+    VEC(struct launcher) launchers;
+    VEC(struct misspelling) misspellings;
     const struct toolchain *toolchain;
     const struct python_environment *python;
     class_path_list class_paths;
     const struct link_input *link_input;
     const struct image *image;
     const struct log *log;
+    const struct run *run;
 };
 
 typedef VEC(const struct evidence *) evidence_list;
 
 bool evidence_uses_driver(const struct evidence *evidence);
+/* Whether some process uses both a GPU and a library of the MPI stack. */
+bool evidence_is_distributed(const struct evidence *evidence);
 /* Every object once, though several processes may load it. */
 object_list evidence_objects(const struct evidence *evidence);
 
@@ -80,6 +104,10 @@ object_list evidence_objects(const struct evidence *evidence);
 struct object *process_find(const struct process_image *process, const char *component);
 /* The first object that was wanted as this component, whatever became of it. */
 struct object *process_find_wanted(const struct process_image *process, const char *component);
+/* The first MPI library that loads, or NULL. */
+struct object *process_mpi(const struct process_image *process);
+/* Marks the optional objects, and all that is there only for their sake. */
+void process_set_aside(struct process_image *process, object_list optional);
 /* Whether it runs code on a GPU. */
 bool process_uses_cuda(const struct process_image *process);
 /* CUDA, or another library of the driver. */

@@ -29,6 +29,7 @@ struct finding {
     str_list evidence;
     const char *symptom;
     VEC(struct fix) fixes;
+    bool shows_evidence; /* even as a note */
 
     /* For a finding from a log. */
     unsigned long line, count;

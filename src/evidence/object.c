@@ -41,7 +41,24 @@ const char *object_label(const struct object *object)
 
 bool object_is(const struct object *object, const char *component)
 {
-    return object && str_equal(object->identity.component, component);
+    enum role role = object ? object->identity.member.role : ROLE_PLUGIN;
+    return role < ROLE_PART && str_equal(object_kind(object), component);
+}
+
+const char *object_kind(const struct object *object)
+{
+    return str_or(object->identity.component, object->identity.member.family);
+}
+
+object_list object_closure(const struct object *object)
+{
+    object_list reached = {0};
+    VEC_PUSH(reached, (struct object *)object);
+    VEC_EACH_POINTER(member, reached)
+        VEC_EACH(need, member->needs)
+            if (!need->by_dlopen && !object_list_has(reached, need->object))
+                VEC_PUSH(reached, need->object);
+    return reached;
 }
 
 bool object_is_present(const struct object *object)

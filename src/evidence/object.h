@@ -5,6 +5,19 @@
 #include "evidence/gpu_code.h"
 #include "evidence/package.h"
 
+enum role { ROLE_NONE, ROLE_MPI, ROLE_CORE, ROLE_PART, ROLE_PLUGIN, ROLE_LAUNCHER };
+
+/* A file's place in the MPI stack; see data/families.tsv. */
+struct membership {
+    const char *family;
+    enum role role;
+    const char *interface;
+    const char *protocol; /* NULL when it may speak several */
+    const char *cuda_switch;
+    const char *built_with_ucx;
+    bool has_cuda; /* this file says that it was built with CUDA */
+};
+
 /* What a library is. All is NULL for one that the tables do not know. */
 struct identity {
     const char *component;
@@ -14,6 +27,7 @@ struct identity {
     const char *build_id;
     const char *stub_symptom; /* set for a stub */
     bool opens_driver, is_driver_part;
+    struct membership member;
 };
 
 enum via {
@@ -102,6 +116,10 @@ struct object {
     enum severity worst;        /* the most that its absence can mean */
     const char *absent_symptom; /* what its absence looks like */
 
+    /* It is there only for a plugin, or for a dlopen that failed: the process goes on without it.
+     */
+    bool is_aside;
+
     struct identity identity;
     const struct package *package;   /* for a missing one: the package whose record lists it */
     const struct package *lost_from; /* a wheel whose own copy, which would have loaded, is gone */
@@ -129,12 +147,17 @@ const char *via_name(enum via via);
 const char *object_reason(const struct object *object);
 /* Its file name, without the folder. */
 const char *object_label(const struct object *object);
+/* By its component, or by its family if it is a main library of one. */
 bool object_is(const struct object *object, const char *component);
+/* Its component or its family, or NULL. */
+const char *object_kind(const struct object *object);
 bool object_is_present(const struct object *object);
 /* The loaded dependency that is this component, or NULL. */
 struct object *object_dependency(const struct object *object, const char *component);
 /* Whether `needed_by` itself opens it with dlopen. */
 bool object_is_opened_by_name(const struct object *object);
 bool object_list_has(object_list list, const struct object *object);
+/* It, and all that must load with it. */
+object_list object_closure(const struct object *object);
 /* "/usr/lib/libcudart.so.12 (12.1.105), by ld.so.cache" */
 const char *copy_describe(const struct copy *copy);

@@ -4,23 +4,16 @@
 
 #include "evidence/evidence.h"
 
-#define MEMBER(type, member) (((struct type *)0)->member)
-#define ONE(type, member, kind)                                                                    \
-#member, offsetof(struct type, member), sizeof(__typeof__(MEMBER(type, member))), FIELD_##kind
-#define LIST(type, member, kind)                                                                   \
-#member, offsetof(struct type, member), sizeof(__typeof__(*MEMBER(type, member).items)),       \
-        FIELD_##kind, true
-
-static const char severities[] = "quiet note warning error";
+const char severities[] = "quiet note warning error";
 static const char ways[] = "target interpreter preload path rpath library-path runpath cache "
                            "default opened-first runtime mapped promised other-driver none";
 static const char states[] = "loaded missing corrupt assumed";
 static const char code_kinds[] = "cubin ptx lto";
 static const char kinds[] = "machine program static-program library import jni running object";
-static const char subjects[] = "machine file folder python java process image";
+static const char subjects[] = "machine file folder python java process image run";
 static const char sources[] = "jars pom cache";
 
-static const struct shape object_shape;
+static const struct shape object_shape, own_environment_shape, own_machine_shape;
 
 static const struct field package_fields[] = {
     {ONE(package, manager, TEXT), .is_required = true},
@@ -29,6 +22,18 @@ static const struct field package_fields[] = {
     {0},
 };
 static const struct shape package_shape = {sizeof(struct package), package_fields, "packages"};
+
+static const struct field membership_fields[] = {
+    {ONE(membership, family, TEXT)},
+    {ONE(membership, role, CHOICE), .choices = "none mpi core part plugin launcher"},
+    {ONE(membership, interface, TEXT)},
+    {ONE(membership, protocol, TEXT)},
+    {ONE(membership, cuda_switch, TEXT)},
+    {ONE(membership, built_with_ucx, VERSION)},
+    {ONE(membership, has_cuda, FLAG)},
+    {0},
+};
+static const struct shape membership_shape = {sizeof(struct membership), membership_fields};
 
 static const struct field identity_fields[] = {
     {ONE(identity, component, TEXT)},
@@ -39,6 +44,7 @@ static const struct field identity_fields[] = {
     {ONE(identity, stub_symptom, TEXT)},
     {ONE(identity, opens_driver, FLAG)},
     {ONE(identity, is_driver_part, FLAG)},
+    {ONE(identity, member, STRUCT), .shape = &membership_shape},
     {0},
 };
 static const struct shape identity_shape = {sizeof(struct identity), identity_fields};
@@ -141,6 +147,7 @@ static const struct field object_fields[] = {
     {ONE(object, by_dlopen, FLAG)},
     {ONE(object, worst, CHOICE), .choices = severities},
     {ONE(object, absent_symptom, TEXT)},
+    {ONE(object, is_aside, FLAG)},
     {ONE(object, identity, STRUCT), .shape = &identity_shape},
     {ONE(object, package, POINTER), .shape = &package_shape},
     {ONE(object, lost_from, POINTER), .shape = &package_shape},
@@ -212,11 +219,16 @@ static const struct field process_image_fields[] = {
     {ONE(process_image, is_musl, FLAG)},
     {ONE(process_image, is_secure, FLAG)},
     {ONE(process_image, lacks_execute_bit, FLAG)},
+    {ONE(process_image, was_traced, FLAG)},
+    {ONE(process_image, trusts_driver, FLAG)},
+    {ONE(process_image, environment, POINTER), .shape = &own_environment_shape},
+    {ONE(process_image, machine, POINTER), .shape = &own_machine_shape},
+    {ONE(process_image, cuda_turned_off_in, TEXT)},
     {LIST(process_image, objects, POINTER), .shape = &object_shape},
     {0},
 };
-static const struct shape process_image_shape = {sizeof(struct process_image), process_image_fields,
-                                                 "process_records"};
+const struct shape process_image_shape = {sizeof(struct process_image), process_image_fields,
+                                          "process_records"};
 
 static const struct field gpu_fields[] = {
     {ONE(gpu, name, TEXT)},
@@ -257,6 +269,7 @@ static const struct field machine_fields[] = {
     {0},
 };
 static const struct shape machine_shape = {sizeof(struct machine), machine_fields};
+static const struct shape own_machine_shape = {sizeof(struct machine), machine_fields, "machines"};
 
 static const struct field toolkit_fields[] = {
     {ONE(toolkit, folder, TEXT), .is_required = true},
@@ -386,6 +399,8 @@ static const struct field environment_fields[] = {
     {0},
 };
 static const struct shape environment_shape = {sizeof(struct environment), environment_fields};
+static const struct shape own_environment_shape = {sizeof(struct environment), environment_fields,
+                                                   "environments"};
 
 static const struct field unchecked_fields[] = {
     {ONE(unchecked, what, TEXT), .is_required = true},
@@ -393,6 +408,21 @@ static const struct field unchecked_fields[] = {
     {0},
 };
 static const struct shape unchecked_shape = {sizeof(struct unchecked), unchecked_fields};
+
+static const struct field launcher_fields[] = {
+    {ONE(launcher, path, TEXT), .is_required = true},
+    {ONE(launcher, identity, STRUCT), .shape = &identity_shape, .is_required = true},
+    {ONE(launcher, is_first_on_path, FLAG)},
+    {0},
+};
+static const struct shape launcher_shape = {sizeof(struct launcher), launcher_fields};
+
+static const struct field misspelling_fields[] = {
+    {ONE(misspelling, name, TEXT), .is_required = true},
+    {ONE(misspelling, meant, TEXT), .is_required = true},
+    {0},
+};
+static const struct shape misspelling_shape = {sizeof(struct misspelling), misspelling_fields};
 
 static const struct field evidence_fields[] = {
     {ONE(evidence, target, TEXT)},
@@ -402,11 +432,14 @@ static const struct field evidence_fields[] = {
     {ONE(evidence, machine, STRUCT), .shape = &machine_shape},
     {LIST(evidence, processes, POINTER), .shape = &process_image_shape},
     {LIST(evidence, gaps, STRUCT), .shape = &unchecked_shape},
+    {LIST(evidence, launchers, STRUCT), .shape = &launcher_shape},
+    {LIST(evidence, misspellings, STRUCT), .shape = &misspelling_shape},
     {ONE(evidence, toolchain, POINTER), .shape = &toolchain_shape},
     {ONE(evidence, python, POINTER), .shape = &python_environment_shape},
     {LIST(evidence, class_paths, POINTER), .shape = &class_path_shape},
     {ONE(evidence, link_input, POINTER), .shape = &link_input_shape},
     {ONE(evidence, image, POINTER), .shape = &image_shape},
+    {ONE(evidence, run, POINTER), .shape = &run_shape},
     {0},
 };
 const struct shape evidence_shape = {sizeof(struct evidence), evidence_fields};

@@ -2,5 +2,15 @@
 
 #include "evidence/shape.h"
 
-/* Of struct evidence, without a log and without the paths of its inputs. */
 extern const struct shape evidence_shape;
+
+/* For the files that define shapes. */
+extern const struct shape process_image_shape, run_shape;
+extern const char severities[];
+
+#define MEMBER(type, member) (((struct type *)0)->member)
+#define ONE(type, member, kind)                                                                    \
+#member, offsetof(struct type, member), sizeof(__typeof__(MEMBER(type, member))), FIELD_##kind
+#define LIST(type, member, kind)                                                                   \
+#member, offsetof(struct type, member), sizeof(__typeof__(*MEMBER(type, member).items)),       \
+        FIELD_##kind, true

@@ -37,13 +37,31 @@ static bool is_sound_object(const struct process_image *process, const struct ob
             if (target->kind == CODE_PTX && !target->ptx_version)
                 return false;
     bool has_file = object->state == OBJECT_LOADED || object->state == OBJECT_CORRUPT;
+    const struct membership *member = &object->identity.member;
+    if (member->role && (!member->family || object->state != OBJECT_LOADED ||
+                         (member->role == ROLE_MPI && !member->interface)))
+        return false;
     return (object->path || !has_file) && (object->real_path || object->state != OBJECT_LOADED) &&
            (has_file || (!object->identity.stub_symptom && !object->code.groups.count &&
                          !object->is_deleted && !object->unbound.count && !object->is_compat));
 }
 
+static bool is_sound_run(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(traced, evidence->run->processes) {
+        bool is_listed = !traced->image;
+        VEC_EACH_POINTER(process, evidence->processes)
+            is_listed |= process == traced->image;
+        if (!is_listed)
+            return false;
+    }
+    return true;
+}
+
 static bool is_sound(const struct evidence *evidence)
 {
+    if (evidence->run && evidence->subject != SUBJECT_RUN)
+        return false;
     VEC_EACH_POINTER(process, evidence->processes) {
         if (!process->objects.count || (process->kind == TARGET_IMPORT && !evidence->python))
             return false;
@@ -61,6 +79,7 @@ static bool is_sound(const struct evidence *evidence)
     case SUBJECT_PROCESS: return has_process && evidence->target;
     case SUBJECT_PYTHON: return evidence->python && evidence->target;
     case SUBJECT_IMAGE: return evidence->image && evidence->target;
+    case SUBJECT_RUN: return evidence->run && evidence->target && is_sound_run(evidence);
     default: return evidence->target;
     }
 }

@@ -62,7 +62,9 @@ const struct row *library_by_symbol(const char *symbol)
 
 const char *library_title(const char *component)
 {
-    return str_or(row_text(library_by_component(component), "title"), component);
+    const struct row *row = library_by_component(component);
+    return str_or(row_text(row ? row : table_find("families", "family", component), "title"),
+                  component);
 }
 
 bool library_is_driver_part(const char *name)

@@ -14,7 +14,7 @@ bool library_stem_fits(const struct row *row, const char *stem);
 const struct row *library_by_name(const char *name);
 const struct row *library_by_component(const char *component);
 const struct row *library_by_symbol(const char *symbol);
-/* "cuBLAS" for "cublas". */
+/* "cuBLAS" for "cublas"; also for a family. */
 const char *library_title(const char *component);
 bool library_is_driver_part(const char *name);
 

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/pattern.h"
+
 const struct row *status_by_code(const char *api, int code)
 {
     TABLE_EACH(row, "statuses")
@@ -43,4 +45,24 @@ bool status_has_own_cause(const struct row *status)
 {
     return !row_is(table_match("causes", "status", row_text(status, "name")), "name",
                    "other-status");
+}
+
+const struct row *status_of_call(const char *call, int code)
+{
+    return status_by_code(str_or(pattern_capture("^(nccl|cusolver)", call), "cuda"), code);
+}
+
+const struct row *status_cause(const struct row *status)
+{
+    TABLE_EACH(cause, "causes")
+        if (pattern_matches(row_text(cause, "status"), row_text(status, "name")) &&
+            !row_text(cause, "needs") && !row_text(cause, "line"))
+            return cause;
+    return NULL;
+}
+
+bool status_blames_the_stack(const struct row *status)
+{
+    const struct row *cause = status_cause(status);
+    return cause && !row_is(cause, "severity", "note");
 }

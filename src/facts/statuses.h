@@ -8,5 +8,11 @@ const struct row *status_by_name(const char *name);
 const struct row *status_by_code(const char *api, int code);
 /* The status whose message `text` starts with, whatever its case. */
 const struct row *status_by_message(const char *api, const char *text);
+/* By the name of the function that returned it. */
+const struct row *status_of_call(const char *call, int code);
+/* Its first record in data/causes. */
+const struct row *status_cause(const struct row *status);
+/* Whether it means that the driver or a library is at fault, and not the program. */
+bool status_blames_the_stack(const struct row *status);
 /* Whether data/causes has more to say of it than its name. */
 bool status_has_own_cause(const struct row *status);

@@ -12,17 +12,15 @@
 #include "fs/fs.h"
 
 /* Returns 0 or an errno. */
-static int write_and_close(int descriptor, const char *text, bool syncs)
+static int write_and_close(int descriptor, struct bytes content, bool syncs)
 {
     int code = descriptor < 0 ? errno : 0;
-    for (size_t left = strlen(text); left && !code;) {
-        ssize_t done = write(descriptor, text, left);
+    while (content.size && !code) {
+        ssize_t done = write(descriptor, content.data, content.size);
         if (done < 0)
             code = errno;
-        else {
-            text += done;
-            left -= (size_t)done;
-        }
+        else
+            content = bytes_from(content, (uint64_t)done);
     }
     if (!code && syncs && fsync(descriptor) != 0 && errno != EINVAL)
         code = errno;
@@ -31,14 +29,14 @@ static int write_and_close(int descriptor, const char *text, bool syncs)
     return code;
 }
 
-static int replace(const char *path, const char *text, mode_t mode)
+static int replace(const char *path, struct bytes content, bool syncs, mode_t mode)
 {
     char *temporary = str_format("%s/.cuwhy-XXXXXX", path_folder(path));
     int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)
         return errno;
     fchmod(descriptor, mode);
-    int code = write_and_close(descriptor, text, true);
+    int code = write_and_close(descriptor, content, syncs);
     if (!code && rename(temporary, path) != 0)
         code = errno;
     if (code)
@@ -48,12 +46,17 @@ static int replace(const char *path, const char *text, mode_t mode)
 
 bool fs_save(const char *path, const char *text, struct error *error)
 {
+    return fs_save_bytes(path, bytes_of(text), true, error);
+}
+
+bool fs_save_bytes(const char *path, struct bytes content, bool syncs, struct error *error)
+{
     struct stat status;
     mode_t mask = umask(0);
     umask(mask);
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) { /* a device or a pipe cannot be replaced */
-        int code = write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, false);
+        int code = write_and_close(open(path, O_WRONLY | O_CLOEXEC), content, false);
         return !code || error_set(error, "%s", strerror(code));
     }
     /* A signal waits until the temporary file is gone. */
@@ -61,8 +64,8 @@ bool fs_save(const char *path, const char *text, struct error *error)
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    int code = replace(exists ? str_or(fs_resolve(fs_host(), path, NULL), path) : path, text,
-                       exists ? status.st_mode & 0777 : 0666 & ~mask);
+    int code = replace(exists ? str_or(fs_resolve(fs_host(), path, NULL), path) : path, content,
+                       syncs, exists ? status.st_mode & 0777 : 0666 & ~mask);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return !code || error_set(error, "%s", strerror(code));
 }

@@ -19,6 +19,7 @@ struct want {
     enum severity worst;
     const char *absent_symptom;
     bool by_dlopen, is_preload;
+    bool is_named; /* by the dlopen itself */
 };
 
 static bool list_has(loaded_list list, const struct loaded *loaded)
@@ -148,6 +149,29 @@ static struct object *record_failure(struct loader *loader, struct object found,
     return object;
 }
 
+static void correct_by_sighting(struct loader *loader, const struct want *want,
+                                struct search_result *result)
+{
+    const struct sighting *seen = loader->setup.observe(loader->setup.context, want->name);
+    if (seen && seen->path) {
+        struct search_result real = loader_search(loader, NULL, seen->path, false);
+        if (real.elf && real.elf == result->elf)
+            return;
+        real.found.via = seen->via;
+        if (!real.elf) /* it has been removed since */
+            real.found =
+                (struct object){.path = seen->path, .state = OBJECT_ASSUMED, .via = seen->via};
+        *result = real;
+        return;
+    }
+    /* A dlopen with RTLD_NOLOAD finds a file and leaves it alone. */
+    bool is_new = want->is_named && result->elf;
+    VEC_EACH_POINTER(other, loader->all)
+        is_new &= other->elf != result->elf;
+    if (is_new)
+        *result = (struct search_result){.found.state = OBJECT_MISSING, .found.via = VIA_PROMISED};
+}
+
 /* Returns what loaded; after a failure, `failure` says why. */
 static struct loaded *request(struct loader *loader, const struct want *want,
                               struct object *failure)
@@ -164,6 +188,8 @@ static struct loaded *request(struct loader *loader, const struct want *want,
     const struct loaded *searcher =
         want->is_preload && loader->system.is_musl ? NULL : want->requester;
     struct search_result result = loader_search(loader, searcher, want->name, want->is_preload);
+    if (loader->setup.observe)
+        correct_by_sighting(loader, want, &result);
     *failure = result.found;
     if (!result.elf)
         return NULL;
@@ -221,7 +247,8 @@ static void bind_new(struct loader *loader, loaded_list local, bool now)
         add_once(&scope, loaded);
     add_once(&scope, loader->interpreter);
     VEC_EACH_POINTER(loaded, local) {
-        if (!loaded->bound)
+        if (!loaded->bound && (!loader->setup.has_bound ||
+                               table_match("families", "name", library_stem(loaded->object->name))))
             loader_bind(loader, loaded, scope, now || (forced && *forced));
         loaded->bound = true;
     }
@@ -351,7 +378,8 @@ struct object *loader_dlopen(struct loader *loader, struct object *caller,
     struct want want = {.requester = loaded_of(loader, caller),
                         .worst = request_made->if_absent,
                         .absent_symptom = request_made->absent_symptom,
-                        .by_dlopen = true};
+                        .by_dlopen = true,
+                        .is_named = true};
     struct loaded *loaded = NULL;
     struct object failure = {.state = OBJECT_MISSING};
     const char *failed_name = NULL;
@@ -369,7 +397,8 @@ struct object *loader_dlopen(struct loader *loader, struct object *caller,
         }
     }
     if (!loaded &&
-        (!failed_name || (failure.state == OBJECT_MISSING && want.worst == SEVERITY_QUIET)))
+        (!failed_name || (failure.state == OBJECT_MISSING &&
+                          (want.worst == SEVERITY_QUIET || failure.via == VIA_PROMISED))))
         return NULL;
     if (!loaded)
         want.name = failed_name;

@@ -16,6 +16,11 @@ struct preloading {
     void *context;
 };
 
+struct sighting {
+    const char *path; /* NULL: it was not found */
+    enum via via;
+};
+
 struct loader_setup {
     struct fs *fs;
     const struct environment *environment;
@@ -27,6 +32,10 @@ struct loader_setup {
     bool (*is_promised)(const void *context, const char *name);
     const void *context;
     struct preloading preloading; /* at the start */
+    /* To replay a real run, which outranks the model: what came of a name there, or NULL. */
+    const struct sighting *(*observe)(const void *context, const char *name);
+    bool has_bound; /* that run went well, so only the MPI stack, which hides failures, is bound
+                       again */
 };
 
 struct dlopen_request {

@@ -8,27 +8,21 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 enum { LONGEST_OUTPUT = 1 << 20, GRACE_MS = 200 };
 
 /* Running from memory needs no writable folder, and works where /tmp is noexec. */
-static int hold_in_memory(struct bytes program)
+int child_hold_in_memory(struct bytes program)
 {
-    int descriptor = memfd_create("cuwhy-probe", MFD_CLOEXEC);
+    int descriptor = memfd_create("cuwhy", MFD_CLOEXEC);
     if (descriptor >= 0 && write(descriptor, program.data, program.size) != (ssize_t)program.size) {
         close(descriptor);
         return -1;
     }
     return descriptor;
-}
-
-static long now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static _Noreturn void become_child(int program, int output, str_list arguments,
@@ -50,7 +44,7 @@ static _Noreturn void become_child(int program, int output, str_list arguments,
 /* False at the deadline. */
 static bool read_output(int descriptor, long deadline, str_builder *output)
 {
-    for (long left; (left = deadline - now_ms()) > 0;) {
+    for (long left; (left = deadline - clock_ms()) > 0;) {
         struct pollfd waiting = {.fd = descriptor, .events = POLLIN};
         if (poll(&waiting, 1, (int)left) <= 0)
             continue;
@@ -68,7 +62,7 @@ static int end_child(pid_t pid)
 {
     int status = 0;
     kill(pid, SIGKILL);
-    for (long deadline = now_ms() + GRACE_MS; now_ms() < deadline; usleep(200))
+    for (long deadline = clock_ms() + GRACE_MS; clock_ms() < deadline; usleep(200))
         if (waitpid(pid, &status, WNOHANG) != 0)
             break;
     return WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL ? WTERMSIG(status) : 0;
@@ -93,7 +87,7 @@ static bool run(int held, str_list arguments, str_list environment, int seconds,
 
     if (pid > 0) {
         str_builder output = {0};
-        result->timed_out = !read_output(ends[0], now_ms() + 1000L * seconds, &output);
+        result->timed_out = !read_output(ends[0], clock_ms() + 1000L * seconds, &output);
         result->signal = end_child(pid);
         result->output = str_finish(&output);
     }
@@ -110,7 +104,7 @@ bool child_run_file(str_list arguments, str_list environment, int seconds,
 bool child_run(struct bytes program, str_list arguments, str_list environment, int seconds,
                struct child_result *result, struct error *error)
 {
-    int held = hold_in_memory(program);
+    int held = child_hold_in_memory(program);
     if (held < 0)
         return error_set_code(error, errno);
     bool started = run(held, arguments, environment, seconds, result, error);

@@ -4,6 +4,16 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+/* Written by cmake/embed.cmake. */
+struct embedded_program {
+    const char *name;
+    const unsigned char *start, *end;
+};
+#define EMBEDDED_BYTES(file) ((struct bytes){(file)->start, (size_t)((file)->end - (file)->start)})
+
+/* A descriptor of a nameless file with these bytes, or -1. */
+int child_hold_in_memory(struct bytes program);
+
 struct child_result {
     const char *output; /* all that it printed in time */
     bool timed_out;

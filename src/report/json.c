@@ -112,7 +112,8 @@ static json_t *object_json(const struct object *object, const char *target)
         {"path", object->path},
         {"needed_by", object->needed_by ? object->needed_by->name : NULL},
         {"via", via_name(object->via)},
-        {"component", identity->component},
+        {"component", object_kind(object)},
+        {"interface", identity->member.interface},
         {"version", identity->version},
         {"package", package_id(object->package)},
         {"package_version", object->package ? object->package->version : NULL},
@@ -131,6 +132,7 @@ static json_t *object_json(const struct object *object, const char *target)
         json_object_set_new(record, fields[i].key, text(fields[i].value));
     json_object_set_new(record, "stub", json_boolean(identity->stub_symptom));
     json_object_set_new(record, "deleted", json_boolean(object->is_deleted));
+    json_object_set_new(record, "optional", json_boolean(object->is_aside));
     json_object_set_new(record, "dlopen", json_boolean(object->by_dlopen));
     json_object_set_new(record, "gpu_code", code_json(&object->code));
     json_object_set_new(record, "unbound", unbound_json(object));
@@ -203,6 +205,55 @@ static json_t *unchecked_json(const struct unchecked *unchecked, const char *tar
                      "target", text(target));
 }
 
+static json_t *number_or_null(int number)
+{
+    return number < 0 ? json_null() : json_integer(number);
+}
+
+static json_t *traced_json(const struct traced_process *process, const char *target)
+{
+    json_t *record = json_pack(
+        "{si si so so so so sb so so so so s[] s[] s[] s[]}", "pid", process->pid, "parent",
+        process->parent, "rank", number_or_null(process->is_the_rank ? process->rank : NO_RANK),
+        "program", text(process->program), "host", text(process->host), "untraced",
+        text(process->untraced), "running", process->ending == ENDING_NONE, "status",
+        number_or_null(process->ending == ENDING_EXIT ? process->code : -1), "signal",
+        number_or_null(process->ending == ENDING_SIGNAL ? process->code : -1), "mpi_call",
+        text(process->mpi_call), "target", text(target), "objects", "gpus", "failed_calls",
+        "stacks");
+    VEC_EACH_POINTER(object, traced_objects(process))
+        append(record, "objects", object_json(object, target));
+    VEC_EACH(use, process->gpus)
+        append(record, "gpus",
+               json_pack("{si si so}", "thread", use->thread, "device", use->number, "uuid",
+                         text(use->uuid)));
+    VEC_EACH(call, process->failures)
+        append(record, "failed_calls",
+               json_pack("{so si so si sI so}", "call", text(call->name), "status", call->status,
+                         "caller", text(call->caller), "thread", call->thread, "times",
+                         (json_int_t)(call->times ? call->times : 1), "messages",
+                         texts(call->messages)));
+    VEC_EACH(stack, process->stacks)
+        append(record, "stacks",
+               json_pack("{si sI so}", "thread", stack->thread, "threads",
+                         (json_int_t)stack->thread_count, "frames", texts(stack->frames)));
+    return record;
+}
+
+static void add_run(json_t *report, const struct run *run, const char *target)
+{
+    static const char *const outcomes[] = {"exit", "signal", "timeout", "silent", "interrupted"};
+    json_object_update_missing_new(report, json_pack("{s[] s[]}", "runs", "processes"));
+    append(report, "runs",
+           json_pack("{ss so so sf sI so}", "outcome", outcomes[run->outcome], "status",
+                     number_or_null(run->outcome == OUTCOME_EXIT ? run->code : -1), "signal",
+                     number_or_null(run->outcome == OUTCOME_SIGNAL ? run->code : -1), "seconds",
+                     ((double)run->ended - (double)run->started) / 1e6, "folded_processes",
+                     (json_int_t)run->folded_count, "target", text(target)));
+    VEC_EACH_POINTER(process, run->processes)
+        append(report, "processes", traced_json(process, target));
+}
+
 static json_t *new_report(void)
 {
     return json_pack("{si s[] s[] s[] s[] sn s[] sn s[] s[] s[]}", "schema", SCHEMA, "findings",
@@ -212,7 +263,7 @@ static json_t *new_report(void)
 
 static void write_report(FILE *out, json_t *report)
 {
-    json_dumpf(report, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_dumpf(report, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);
     json_decref(report);
 }
@@ -256,6 +307,8 @@ void report_json(FILE *out, diagnosis_list diagnoses)
         object_list objects = evidence_objects(&diagnosis->evidence);
         VEC_EACH_POINTER(object, objects)
             append(report, "objects", object_json(object, target));
+        if (diagnosis->evidence.run)
+            add_run(report, diagnosis->evidence.run, target);
         if (diagnosis->evidence.toolchain)
             add_toolchain(report, diagnosis->evidence.toolchain);
         const struct image *image = diagnosis->evidence.image;

@@ -21,7 +21,8 @@ static void write_finding(const struct terminal *terminal, const struct finding 
     terminal_write(terminal, INK_BOLD, ": %s", finding->title);
     terminal_end_line(terminal);
     /* A note is one line and its fix, so that a healthy report stays short. */
-    bool is_brief = finding->severity == SEVERITY_NOTE && !terminal->verbose && !finding->line;
+    bool is_brief = finding->severity == SEVERITY_NOTE && !terminal->verbose && !finding->line &&
+                    !finding->shows_evidence;
     for (size_t i = 0; !is_brief && i < finding->evidence.count; i++) {
         terminal_write(terminal, INK_PLAIN, "  %s", finding->evidence.items[i]);
         terminal_end_line(terminal);
@@ -81,8 +82,10 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
         terminal_end_line(terminal);
     }
     write_total(terminal, conclusions,
-                diagnosis->evidence.log ? "no known fault of the CUDA stack in this log"
-                                        : "no problems found");
+                diagnosis->evidence.run && run_has_failed(diagnosis->evidence.run)
+                    ? "no known fault of the CUDA stack in this run"
+                : diagnosis->evidence.log ? "no known fault of the CUDA stack in this log"
+                                          : "no problems found");
 }
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style)

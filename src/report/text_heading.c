@@ -17,7 +17,7 @@ static const char *describe_process(const struct process_image *process)
     bool has_cuda = process_uses_driver(process);
     VEC_EACH_POINTER(object, process->objects) {
         loaded += object->state == OBJECT_LOADED && object->via != VIA_TARGET;
-        has_cuda |= object->identity.component != NULL;
+        has_cuda |= object->identity.component && !object->is_aside;
     }
     if (!process->processor)
         return NULL;
@@ -53,6 +53,21 @@ static const char *describe_java(const struct evidence *evidence)
     return counted(first->jar_count, "jar", "jars");
 }
 
+static const char *describe_run(const struct run *run)
+{
+    size_t ranks = 0;
+    str_list hosts = {0};
+    VEC_EACH_POINTER(process, run->processes) {
+        ranks += process->is_the_rank;
+        str_list_add_once(&hosts, process->host);
+    }
+    return str_format(
+        "%s, with %s%s", run_describe(run),
+        ranks ? counted(ranks, "rank", "ranks")
+              : counted(run->processes.count + run->folded_count, "process", "processes"),
+        hosts.count > 1 ? str_format(" on %zu nodes", hosts.count) : "");
+}
+
 static const char *describe(const struct evidence *evidence)
 {
     const struct link_input *input = evidence->link_input;
@@ -70,6 +85,7 @@ static const char *describe(const struct evidence *evidence)
                 : "",
             evidence->image->entry ? "which runs " : "with no entry point to judge",
             str_or(evidence->image->entry, ""));
+    case SUBJECT_RUN: return describe_run(evidence->run);
     case SUBJECT_JAVA: return describe_java(evidence);
     case SUBJECT_FOLDER:
         if (!evidence->processes.count && evidence->class_paths.count)

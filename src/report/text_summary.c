@@ -50,7 +50,7 @@ static bool repeats_earlier_part(const struct process_image *process, const stru
     VEC_EACH_POINTER(earlier, process->objects) {
         if (earlier == object)
             break;
-        if (earlier->state == OBJECT_LOADED && object_is(earlier, object->identity.component) &&
+        if (earlier->state == OBJECT_LOADED && object_is(earlier, object_kind(object)) &&
             !version_differs(earlier->identity.version, object->identity.version))
             return true;
     }
@@ -62,7 +62,7 @@ static void add_object(line_list *lines, const struct terminal *terminal,
                        bool lists_code)
 {
     const struct gpu_code *code = &object->code;
-    const char *component = object->identity.component;
+    const char *component = object_is(object, object_kind(object)) ? object_kind(object) : NULL;
     if (component && (terminal->verbose || !repeats_earlier_part(process, object))) {
         const char *version = text_version(object);
         VEC_PUSH(*lines, (struct line){library_title(component),
@@ -189,6 +189,25 @@ static void add_artifacts(line_list *lines, const struct evidence *evidence)
         }
 }
 
+static void add_gpus_used(line_list *lines, const struct run *run)
+{
+    enum { MOST_LISTED = 8 };
+    str_list uuids = {0};
+    VEC_EACH_POINTER(process, run->processes)
+        VEC_EACH(use, process->gpus)
+            if (uuids.count < MOST_LISTED)
+                str_list_add_once(&uuids, use->uuid);
+    VEC_EACH_POINTER(uuid, uuids) {
+        traced_list users = {0};
+        VEC_EACH_POINTER(process, run->processes)
+            VEC_EACH(use, process->gpus)
+                if (str_equal(use->uuid, uuid) && (!users.count || *VEC_LAST(users) != process))
+                    VEC_PUSH(users, process);
+        add_line(lines, str_format("%.12s", uuid), str_format("used by %s", traced_labels(users)),
+                 NULL);
+    }
+}
+
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
@@ -205,10 +224,13 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         add_python(&lines, evidence);
     add_artifacts(&lines, evidence);
     VEC_EACH_POINTER(object, all.objects)
-        if (object->state == OBJECT_LOADED && (object->identity.component || lists_code))
+        if (object->state == OBJECT_LOADED && (object_kind(object) || lists_code) &&
+            (!object->is_aside || object->identity.member.role == ROLE_CORE || terminal->verbose))
             add_object(&lines, terminal, &all, object, lists_code);
     if (evidence_uses_driver(evidence))
         add_machine(&lines, diagnosis);
+    if (evidence->run)
+        add_gpus_used(&lines, evidence->run);
     if (evidence->toolchain && (is_machine || evidence->toolchain->toolkits.count))
         add_toolchain(&lines, terminal, evidence->toolchain);
     if (is_machine)

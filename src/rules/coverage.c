@@ -64,7 +64,8 @@ static void note_object(struct judge *judge, const struct object *object)
 
 void rules_coverage(struct judge *judge)
 {
-    if (process_uses_driver(judge->process))
+    if (judge_weighs_driver(judge) &&
+        !(judge->process->was_traced && !machine_is_known(judge->machine)))
         note_machine(judge);
     str_list promised = {0};
     VEC_EACH_POINTER(object, judge->process->objects) {

@@ -8,9 +8,9 @@
 const char *describe_library(const struct object *object)
 {
     const struct identity *identity = &object->identity;
-    if (!identity->component)
+    if (!object_kind(object) || identity->member.role == ROLE_PLUGIN)
         return object_label(object);
-    const char *title = library_title(identity->component);
+    const char *title = library_title(object_kind(object));
     return identity->version ? str_format("%s %s", title, version_cut(identity->version, 3))
                              : title;
 }
@@ -19,7 +19,7 @@ static const char *version_cell(const struct object *object)
 {
     if (object->identity.stub_symptom)
         return "stub";
-    return str_or(object->identity.version, object->identity.component ? "?" : "");
+    return str_or(object->identity.version, object_kind(object) ? "?" : "");
 }
 
 static int widest(int width, const char *text)

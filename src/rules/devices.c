@@ -110,7 +110,8 @@ static bool select_gpus(struct judge *judge, const char *value)
 
 void rules_devices(struct judge *judge)
 {
-    if (!process_uses_cuda(judge->process) || !machine_is_known(judge->machine))
+    if (!process_uses_cuda(judge->process) || judge->process->trusts_driver ||
+        !machine_is_known(judge->machine))
         return;
     const char *value = judge_variable(judge, "CUDA_VISIBLE_DEVICES");
     if (value && select_gpus(judge, value))

@@ -281,7 +281,7 @@ void rules_driver(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
     const struct object *libcuda = process_find(judge->process, "libcuda");
-    if (!process_uses_driver(judge->process) || !machine_has_driver(machine))
+    if (!judge_weighs_driver(judge) || !machine_has_driver(machine))
         return;
     if (!check_against_module(judge, libcuda) || (libcuda && libcuda->identity.stub_symptom)) {
         judge->driver_is_down = true;

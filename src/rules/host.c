@@ -236,7 +236,7 @@ static void report_given_without_driver(struct judge *judge)
 void rules_host(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
-    if (!process_uses_driver(judge->process) || !machine_is_known(machine))
+    if (!judge_weighs_driver(judge) || !machine_is_known(machine))
         return;
     VEC_EACH(gpu, machine->gpus)
         check_gpu(judge, gpu);

@@ -18,13 +18,14 @@ struct finding *judge_finding_for(const struct judge *judge, const struct object
 
 bool judge_is_sound(const struct judge *judge, const struct object *object)
 {
-    return object->state == OBJECT_LOADED && object->identity.component &&
+    return object->state == OBJECT_LOADED && object_kind(object) &&
            !judge_finding_for(judge, object);
 }
 
 const char *judge_variable(const struct judge *judge, const char *name)
 {
-    return environment_get(&judge->evidence->environment, name);
+    const struct environment *own = judge->process ? judge->process->environment : NULL;
+    return environment_get(own ? own : &judge->evidence->environment, name);
 }
 
 const char *judge_built_with(const struct object *object)
@@ -44,6 +45,19 @@ const struct object *judge_user_of(const struct object *object)
     return object;
 }
 
+bool judge_weighs_driver(const struct judge *judge)
+{
+    return process_uses_driver(judge->process) && !judge->process->trusts_driver;
+}
+
+struct finding *judge_finding_of(const struct judge *judge, const char *id)
+{
+    VEC_EACH_POINTER(finding, judge->conclusions->findings)
+        if (str_equal(finding->id, id) && finding->severity > SEVERITY_NOTE)
+            return finding;
+    return NULL;
+}
+
 bool judge_is_hosted(const struct judge *judge)
 {
     return judge->process->kind == TARGET_IMPORT || judge->process->kind == TARGET_JNI;
@@ -55,12 +69,7 @@ bool judge_lacks_a_dependency(const struct judge *judge, const struct object *ob
     if (judge_is_hosted(judge)) {
         while (object->needed_by && !object_is_opened_by_name(object))
             object = object->needed_by;
-        reached = (object_list){0};
-        VEC_PUSH(reached, (struct object *)object);
-        VEC_EACH_POINTER(member, reached)
-            VEC_EACH(need, member->needs)
-                if (!need->by_dlopen && !object_list_has(reached, need->object))
-                    VEC_PUSH(reached, need->object);
+        reached = object_closure(object);
     }
     VEC_EACH_POINTER(member, reached)
         if ((!object_is_present(member) || member->via == VIA_PROMISED) &&

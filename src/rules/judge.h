@@ -13,9 +13,10 @@ typedef VEC(const struct gpu *) gpu_pointers;
 
 struct judge {
     const struct evidence *evidence;
-    const struct process_image *process;
+    const struct process_image *process; /* without the objects that are aside */
     const struct machine *machine;
     struct conclusions *conclusions;
+    const struct process_image *whole;
     VEC(struct blame) blames;
     object_list explained; /* importers whose unbound symbols a finding covers */
 
@@ -39,6 +40,10 @@ const char *judge_release_needed(const struct object *object);
 /* The nearest object, from this one up, that is not NVIDIA's. */
 const struct object *judge_user_of(const struct object *object);
 
+/* The process uses the driver, and no run has shown that to go well. */
+bool judge_weighs_driver(const struct judge *judge);
+/* The first finding of this id above a note, or NULL. */
+struct finding *judge_finding_of(const struct judge *judge, const char *id);
 /* Python or a JVM, where every library is opened at run time. */
 bool judge_is_hosted(const struct judge *judge);
 /* Whether something is not at hand that the file above this object, or its dependencies, need. */
@@ -50,6 +55,11 @@ void rules_natives(struct judge *judge);
 void rules_loaded_clashes(struct judge *judge);
 void rules_extensions(struct judge *judge);
 void rules_loading(struct judge *judge);
+void rules_mpi(struct judge *judge);
+void rules_transports(struct judge *judge);
+void rules_plugins(struct judge *judge);
+void rules_gpu_transfers(struct judge *judge);
+void rules_origins(struct judge *judge);
 void rules_sonames(struct judge *judge);
 void rules_parts(struct judge *judge);
 void rules_requirements(struct judge *judge);
@@ -69,7 +79,13 @@ struct conclusions rules_class_path(const struct class_path *class_path);
 /* The families for the whole target; `process` is NULL. */
 void rules_python(struct judge *judge);
 void rules_toolchain(struct judge *judge);
+void rules_spelling(struct judge *judge);
 void rules_linking(struct judge *judge);
+/* For a run, last: they weigh what the others have found. */
+void rules_job(struct judge *judge);
+void rules_failed_calls(struct judge *judge);
+void rules_output(struct judge *judge);
+void rules_first_failure(struct judge *judge);
 void rules_container(struct judge *judge);
 void rules_requirements_of_image(struct judge *judge);
 void rules_image_needs(struct judge *judge);

@@ -33,6 +33,13 @@ static struct finding *confirmation(const struct finding *from_log,
     return NULL;
 }
 
+struct finding *rules_confirmation(const struct finding *from_log, const struct evidence *evidence,
+                                   const struct conclusions *from_check)
+{
+    struct finding *found = confirmation(from_log, from_check);
+    return found || !may_be(from_log, "driver-missing") ? found : absent_gpu(evidence);
+}
+
 static struct finding *confirm(const struct finding *from_log, struct finding *found)
 {
     str_list evidence = str_list_of(from_log->evidence.items[0]);

@@ -1,5 +1,4 @@
 /* Products whose parts must come from one release: cuBLAS with cuBLASLt, and cuDNN. */
-#include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
 #include "rules/describe.h"
@@ -56,45 +55,9 @@ static struct mix find_mix(object_list parts, int fields)
     return (struct mix){0};
 }
 
-static const struct copy *copy_in(const struct object *object, const char *folder)
-{
-    VEC_EACH(copy, object->copies)
-        if (!copy->problem && !copy->identity.stub_symptom &&
-            str_equal(path_folder(copy->path), folder))
-            return copy;
-    return NULL;
-}
-
-static bool holds_matched_set(object_list parts, const char *folder)
-{
-    const char *version = NULL;
-    VEC_EACH_POINTER(part, parts) {
-        const struct copy *copy = copy_in(part, folder);
-        if (!copy && !str_equal(path_folder(part->path), folder))
-            return false;
-        const char *its_version = copy ? copy->identity.version : part->identity.version;
-        if (version_differs(version, its_version))
-            return false;
-        version = version_newer(version, its_version);
-    }
-    return true;
-}
-
 static void advise_on_mix(const struct judge *judge, struct finding *finding, object_list parts)
 {
-    str_list folders = {0};
-    VEC_EACH_POINTER(part, parts)
-        str_list_add_once(&folders, path_folder(part->path));
-    VEC_EACH(copy, parts.items[0]->copies)
-        str_list_add_once(&folders, path_folder(copy->path));
-    VEC_EACH_POINTER(folder, folders) {
-        if (finding->fixes.count || !holds_matched_set(parts, folder))
-            continue;
-        VEC_EACH_POINTER(part, parts)
-            if (!finding->fixes.count && copy_in(part, folder))
-                remedy_use_copy(judge, finding, part, copy_in(part, folder));
-    }
-    if (finding->fixes.count)
+    if (remedy_use_matched_set(judge, finding, parts))
         return;
     const struct object *top = parts.items[0];
     finding_add_fix(finding, NULL,
@@ -157,6 +120,6 @@ static void check_parts(struct judge *judge, struct object *top)
 void rules_parts(struct judge *judge)
 {
     VEC_EACH_POINTER(object, judge->process->objects)
-        if (judge_is_sound(judge, object))
+        if (object->identity.component && judge_is_sound(judge, object))
             check_parts(judge, object);
 }

@@ -49,7 +49,7 @@ static void check_requirement(struct judge *judge, struct object *object, const 
     const char *at_least = row_text(rule, "at_least");
     struct object *needed = object_dependency(object, row_text(rule, "needs"));
     if (!needed)
-        needed = process_find(judge->process, row_text(rule, "needs"));
+        needed = process_find(judge->whole, row_text(rule, "needs"));
     if (!needed || !judge_is_sound(judge, needed))
         return;
     /* libcublas has no version of its own, and reports libcublasLt's. */
@@ -58,7 +58,7 @@ static void check_requirement(struct judge *judge, struct object *object, const 
     const char *found = speaker ? speaker->identity.version : needed->identity.version;
     if (!version_agrees(version_cut(found, 1), at_least) || !version_below(found, at_least))
         return;
-    const char *title = library_title(needed->identity.component);
+    const char *title = library_title(object_kind(needed));
     struct finding *finding = finding_add(
         judge->conclusions, severity_parse(row_text(rule, "severity")), "library-version-mismatch",
         "%s needs %s %s or later, but %s will load", describe_library(object), title, at_least,
@@ -77,6 +77,8 @@ static void check_requirement(struct judge *judge, struct object *object, const 
                         str_format("sudo apt-get install --allow-change-held-packages %s",
                                    row_text(rule, "exact_package")),
                         "install the patched %s from NVIDIA's repository", title);
+    else if (!needed->identity.component)
+        finding_add_fix(finding, NULL, "use %s %s or later", title, at_least);
     else
         remedy_install(finding, str_or(needed->soname, needed->name), object->identity.cuda,
                        at_least);
@@ -112,11 +114,39 @@ static void check_major(struct judge *judge, const struct object *user, struct o
         remedy_install(finding, object->name, built, NULL);
 }
 
+static void check_break(struct judge *judge, const struct object *user, const struct object *object)
+{
+    TABLE_EACH(row, "interface-breaks") {
+        if (!object_is(object, row_text(row, "component")) || user->identity.component ||
+            !judge_is_sound(judge, object) || !row_covers(row, object->identity.version) ||
+            !object_dependency(user, row_text(row, "with")) ||
+            object_dependency(user, row_text(row, "without")))
+            continue;
+        struct finding *finding =
+            finding_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
+                        "%s will load, but %s looks built for %s", describe_library(object),
+                        object_label(user), row_text(row, "built_for"));
+        judge_blame(judge, object, finding);
+        describe_object(finding, object);
+        finding_add_evidence(finding, "%s links %s and not %s", object_label(user),
+                             library_title(row_text(row, "with")),
+                             library_title(row_text(row, "without")));
+        describe_copies(finding, object);
+        finding->symptom =
+            "it loads, since the soname did not change, and crashes when it makes the process grid";
+        finding_add_fix(finding, NULL,
+                        "use the release that it was built with, or port it to this one");
+    }
+}
+
 void rules_sonames(struct judge *judge)
 {
     VEC_EACH_POINTER(user, judge->process->objects)
-        VEC_EACH(need, user->needs)
+        VEC_EACH(need, user->needs) {
             check_soname(judge, user, need);
+            if (need->object->identity.component)
+                check_break(judge, user, need->object);
+        }
 }
 
 void rules_requirements(struct judge *judge)

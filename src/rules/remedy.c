@@ -95,6 +95,47 @@ bool remedy_use_better_copy(const struct judge *judge, struct finding *finding,
     return copy != NULL;
 }
 
+static const struct copy *copy_in(const struct object *object, const char *folder)
+{
+    VEC_EACH(copy, object->copies)
+        if (!copy->problem && !copy->identity.stub_symptom &&
+            str_equal(path_folder(copy->path), folder))
+            return copy;
+    return NULL;
+}
+
+static bool holds_matched_set(object_list parts, const char *folder)
+{
+    const char *version = NULL;
+    VEC_EACH_POINTER(part, parts) {
+        const struct copy *copy = copy_in(part, folder);
+        if (!copy && !str_equal(path_folder(part->path), folder))
+            return false;
+        const char *its_version = copy ? copy->identity.version : part->identity.version;
+        if (version_differs(version, its_version))
+            return false;
+        version = version_newer(version, its_version);
+    }
+    return true;
+}
+
+bool remedy_use_matched_set(const struct judge *judge, struct finding *finding, object_list parts)
+{
+    str_list folders = {0};
+    VEC_EACH_POINTER(part, parts)
+        str_list_add_once(&folders, path_folder(part->path));
+    VEC_EACH(copy, parts.items[0]->copies)
+        str_list_add_once(&folders, path_folder(copy->path));
+    VEC_EACH_POINTER(folder, folders) {
+        if (finding->fixes.count || !holds_matched_set(parts, folder))
+            continue;
+        VEC_EACH_POINTER(part, parts)
+            if (!finding->fixes.count && copy_in(part, folder))
+                remedy_use_copy(judge, finding, part, copy_in(part, folder));
+    }
+    return finding->fixes.count;
+}
+
 static struct fix *set_or_unset(struct finding *finding, const char *name, str_list kept,
                                 const char *text)
 {

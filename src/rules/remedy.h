@@ -16,6 +16,8 @@ const struct copy *remedy_better_copy(const struct object *object, const char *a
 /* Offers that copy; false when there is none. */
 bool remedy_use_better_copy(const struct judge *judge, struct finding *finding,
                             const struct object *object, const char *at_least);
+/* Offers a folder that has all the parts in one version; false when there is none. */
+bool remedy_use_matched_set(const struct judge *judge, struct finding *finding, object_list parts);
 /* Takes a folder off LD_LIBRARY_PATH. */
 struct fix *remedy_leave_out(const struct judge *judge, struct finding *finding,
                              const char *folder);

@@ -8,7 +8,7 @@
 #include "facts/releases.h"
 #include "facts/variables.h"
 
-enum outcome { UNMET, UNKNOWN, MET, MALFORMED };
+enum fulfilment { UNMET, UNKNOWN, MET, MALFORMED };
 
 /* NULL is unknown. */
 struct host {
@@ -24,7 +24,7 @@ static int order_of(const char *a, const char *b)
     return 0;
 }
 
-static enum outcome judge_term(const struct host *host, const char *term)
+static enum fulfilment judge_term(const struct host *host, const char *term)
 {
     const char *relation = pattern_capture(
         "^(?:(?:cuda|driver|arch)(?=[<>!=]+[\\d.]+$)|brand(?=!?=))(!=|[<>]=?|=)[^<>!=]+$", term);
@@ -46,16 +46,16 @@ static enum outcome judge_term(const struct host *host, const char *term)
 }
 
 /* From left to right, as far as it takes; a malformed term counts only if it is reached. */
-static enum outcome judge_expression(const struct host *host, const char *expression,
-                                     const char **bad_term)
+static enum fulfilment judge_expression(const struct host *host, const char *expression,
+                                        const char **bad_term)
 {
-    enum outcome best = UNMET;
+    enum fulfilment best = UNMET;
     str_list alternatives = str_words(str_lower(expression), " ");
     VEC_EACH_POINTER(alternative, alternatives) {
-        enum outcome all = MET;
+        enum fulfilment all = MET;
         str_list terms = str_words(alternative, ",");
         for (size_t i = 0; i < terms.count && all != UNMET; i++) {
-            enum outcome one = judge_term(host, terms.items[i]);
+            enum fulfilment one = judge_term(host, terms.items[i]);
             *bad_term = terms.items[i];
             if (one == MALFORMED)
                 return best == UNMET && all == MET ? MALFORMED : UNKNOWN;
@@ -77,16 +77,16 @@ static str_list brands_of(const struct gpu *gpu)
 }
 
 /* A name allows more than one brand, and the outcome must be the same for each. */
-static enum outcome judge_gpu(struct host *host, const struct gpu *gpu, const char *expression,
-                              const char **bad_term)
+static enum fulfilment judge_gpu(struct host *host, const struct gpu *gpu, const char *expression,
+                                 const char **bad_term)
 {
     str_list brands = brands_of(gpu);
     host->arch = gpu && gpu->sm ? str_format("%d.%d", gpu->sm / 10, gpu->sm % 10) : NULL;
     host->brand = NULL;
-    enum outcome outcome = judge_expression(host, expression, bad_term);
+    enum fulfilment outcome = judge_expression(host, expression, bad_term);
     for (size_t i = 0; i < brands.count; i++) {
         host->brand = brands.items[i];
-        enum outcome one = judge_expression(host, expression, bad_term);
+        enum fulfilment one = judge_expression(host, expression, bad_term);
         outcome = !i || one == outcome ? one : UNKNOWN;
     }
     host->brand = brands.count ? str_join(brands, " or ") : NULL;
@@ -136,7 +136,7 @@ static void check(struct judge *judge, const char *name, const char *expression)
     struct host host = {machine->max_cuda, machine->driver};
     for (size_t i = 0; i < machine->gpus.count || !i; i++) {
         const char *bad_term = NULL;
-        enum outcome outcome = judge_gpu(
+        enum fulfilment outcome = judge_gpu(
             &host, machine->gpus.count ? &machine->gpus.items[i] : NULL, expression, &bad_term);
         if (outcome == UNKNOWN && machine->given)
             unchecked_add(

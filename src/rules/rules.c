@@ -8,14 +8,23 @@ static struct conclusions judge_process(const struct evidence *evidence,
                                         const struct process_image *process)
 {
     static void (*const families[])(struct judge *) = {
-        rules_replaced, rules_natives,    rules_loaded_clashes,  rules_extensions,
-        rules_loading,  rules_sonames,    rules_parts,           rules_requirements,
-        rules_symbols,  rules_built_with, rules_shadowed_wheels, rules_capabilities,
-        rules_host,     rules_driver,     rules_devices,         rules_kernels,
-        rules_defects,  rules_coverage,   rules_python_advice,
+        rules_replaced,        rules_natives,      rules_loaded_clashes, rules_extensions,
+        rules_loading,         rules_mpi,          rules_transports,     rules_sonames,
+        rules_parts,           rules_requirements, rules_symbols,        rules_built_with,
+        rules_shadowed_wheels, rules_capabilities, rules_host,           rules_driver,
+        rules_devices,         rules_kernels,      rules_plugins,        rules_gpu_transfers,
+        rules_origins,         rules_defects,      rules_coverage,       rules_python_advice,
     };
     struct conclusions conclusions = {0};
-    struct judge judge = {evidence, process, &evidence->machine, &conclusions};
+    struct process_image *essential = ARENA_NEW(struct process_image);
+    *essential = *process;
+    essential->objects = (object_list){0};
+    VEC_EACH_POINTER(object, process->objects)
+        if (!object->is_aside || object == process->objects.items[0])
+            VEC_PUSH(essential->objects, object);
+    struct judge judge = {evidence, essential,
+                          process->machine ? process->machine : &evidence->machine, &conclusions,
+                          process};
     for (size_t i = 0; i < COUNT_OF(families); i++)
         families[i](&judge);
     conclusions_sort(&conclusions);
@@ -40,10 +49,17 @@ struct conclusions rules_apply(const struct evidence *evidence)
     struct judge judge = {evidence, NULL, &evidence->machine, &conclusions};
     rules_python(&judge);
     rules_toolchain(&judge);
+    rules_spelling(&judge);
     rules_linking(&judge);
     rules_container(&judge);
     rules_image_needs(&judge);
     rules_image_advice(&judge);
+    if (evidence->run) {
+        rules_job(&judge);
+        rules_failed_calls(&judge);
+        rules_output(&judge);
+        rules_first_failure(&judge);
+    }
     VEC_EACH(gap, evidence->gaps)
         VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);

@@ -5,6 +5,9 @@
 
 struct conclusions rules_apply(const struct evidence *evidence);
 struct conclusions rules_explain(const struct log *log);
+/* The finding of a check that bears out one from a log, or NULL. It may be a new one. */
+struct finding *rules_confirmation(const struct finding *from_log, const struct evidence *evidence,
+                                   const struct conclusions *from_check);
 /* Lets a check of the machine or the program decide between the causes that a log allows. */
 void rules_weigh_in(struct conclusions *from_log, const struct evidence *evidence,
                     const struct conclusions *from_check);

@@ -1,0 +1,85 @@
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "audit.h"
+
+long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+#if defined(__x86_64__)
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+#else
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+#endif
+}
+
+/* The kernel reads the mask before it rejects the request. */
+bool system_can_read(uintptr_t address)
+{
+    return address && SYSTEM(SYS_rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
+}
+
+void *system_pointer(uintptr_t address)
+{
+    return (void *)address; // NOLINT(performance-no-int-to-ptr): the loader speaks in numbers
+}
+
+size_t text_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    while (*prefix)
+        if (*text++ != *prefix++)
+            return NULL;
+    return text;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    const char *rest = text_after(a, b);
+    return rest && !*rest;
+}
+
+void text_append(char *buffer, size_t size, const char *text)
+{
+    size_t at = text_length(buffer);
+    while (*text && at + 1 < size)
+        buffer[at++] = *text++;
+    buffer[at] = '\0';
+}
+
+struct digits text_digits(long number)
+{
+    struct digits digits = {"-"};
+    unsigned long rest = number < 0 ? -(unsigned long)number : (unsigned long)number;
+    size_t end = (number < 0) + 1;
+    for (unsigned long left = rest; left >= 10; left /= 10)
+        end++;
+    do
+        digits.text[--end] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    return digits;
+}

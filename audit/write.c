@@ -1,0 +1,145 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+
+#include "audit.h"
+
+enum {
+    MOST_KEYS = 16384,
+    MOST_PROBES = 64,
+    MOST_FIELDS = 10,
+    LONGEST_FOLDER = 512,
+    ROOM = 16 << 20
+};
+
+static char prefix[LONGEST_FOLDER];
+static long owner;
+static struct {
+    uint64_t key;
+    unsigned count;
+} counters[MOST_KEYS];
+
+static long now(void)
+{
+    struct timespec time = {0, 0};
+    SYSTEM(SYS_clock_gettime, CLOCK_REALTIME, &time);
+    return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+
+bool write_start(const char *folder)
+{
+    /* A write past the limit on file sizes would kill the program. */
+    struct rlimit limit = {0, 0};
+    SYSTEM(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+    if (limit.rlim_cur < ROOM || SYSTEM(SYS_faccessat, AT_FDCWD, folder, 2) != 0)
+        return false;
+    static char boot[RECORD_BOOT_LENGTH + 1];
+    static char pid_namespace[64];
+    long descriptor = SYSTEM(SYS_openat, AT_FDCWD, RECORD_BOOT_FILE, O_RDONLY | O_CLOEXEC);
+    SYSTEM(SYS_read, descriptor, boot, RECORD_BOOT_LENGTH);
+    SYSTEM(SYS_close, descriptor);
+    SYSTEM(SYS_readlinkat, AT_FDCWD, RECORD_NAMESPACE_LINK, pid_namespace,
+           sizeof pid_namespace - 1);
+    text_append(prefix, sizeof prefix, folder);
+    text_append(prefix, sizeof prefix, "/");
+    text_append(prefix, sizeof prefix, NUMBER(record_place(boot, pid_namespace)));
+    text_append(prefix, sizeof prefix, "-");
+    owner = now() ^ SYSTEM(SYS_getpid) << 40;
+    return true;
+}
+
+/* The name is made anew each time, since a fork gives no notice. */
+static long open_own(const char *suffix, int flags)
+{
+    char path[LONGEST_FOLDER + 32];
+    path[0] = '\0';
+    text_append(path, sizeof path, prefix);
+    text_append(path, sizeof path, NUMBER(SYSTEM(SYS_getpid)));
+    text_append(path, sizeof path, suffix);
+    return SYSTEM(SYS_openat, AT_FDCWD, path, flags | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static unsigned *counter_of(uint64_t key)
+{
+    key = (key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) | 1;
+    for (size_t i = 0; i < MOST_PROBES; i++) {
+        size_t at = ((key >> 40) + i) % MOST_KEYS;
+        uint64_t found = __atomic_load_n(&counters[at].key, __ATOMIC_RELAXED);
+        if (!found)
+            found = __sync_val_compare_and_swap(&counters[at].key, 0, key);
+        if (!found || found == key)
+            return &counters[at].count;
+    }
+    return NULL;
+}
+
+unsigned write_count(uint64_t key)
+{
+    enum { HIGHEST = 1 << 20 };
+    unsigned *counter = counter_of(key);
+    if (!counter || __atomic_load_n(counter, __ATOMIC_RELAXED) >= HIGHEST)
+        return counter ? HIGHEST : 0;
+    return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
+}
+
+void write_line(const char *const *fields)
+{
+    if (!prefix[0])
+        return;
+    struct digits head[] = {text_digits(owner), text_digits(now()),
+                            text_digits(SYSTEM(SYS_gettid))};
+    struct iovec pieces[2 * MOST_FIELDS];
+    size_t count = 0;
+    for (size_t i = 0; i < MOST_FIELDS; i++) {
+        const char *field = i == 0                ? fields[0]
+                            : i <= COUNT_OF(head) ? head[i - 1].text
+                                                  : fields[i - COUNT_OF(head)];
+        if (!field)
+            break;
+        pieces[count++] = (struct iovec){(char *)field, text_length(field)};
+        pieces[count++] = (struct iovec){RECORD_FIELD_END, 1};
+    }
+    pieces[count - 1].iov_base = RECORD_LINE_END;
+    long descriptor = open_own("", O_WRONLY | O_APPEND);
+    SYSTEM(SYS_writev, descriptor, pieces, count);
+    SYSTEM(SYS_close, descriptor);
+}
+
+static uint64_t key_of(const char *const *fields)
+{
+    uint64_t key = 1;
+    while (*fields)
+        key = record_hash(key, *fields++);
+    return key;
+}
+
+bool write_line_once(const char *const *fields)
+{
+    bool is_new = write_count(key_of(fields)) == 1;
+    if (is_new)
+        write_line(fields);
+    return is_new;
+}
+
+void write_forget(uint64_t key)
+{
+    unsigned *counter = counter_of(key);
+    if (counter)
+        __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
+}
+
+struct progress *write_map_progress(void)
+{
+    static const struct progress blank;
+    long descriptor = open_own(RECORD_PROGRESS_SUFFIX, O_RDWR);
+    /* A mapped page that the disk has no room for would be a bus error. */
+    long address =
+        SYSTEM(SYS_write, descriptor, &blank, sizeof blank) == sizeof blank
+            ? SYSTEM(SYS_mmap, 0, sizeof blank, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor)
+            : -1;
+    SYSTEM(SYS_close, descriptor);
+    return address < 0 ? NULL : system_pointer((uintptr_t)address);
+}

@@ -1,0 +1,126 @@
+#include "diagnose/run.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "cli/saving.h"
+#include "collect/trace/ranks.h"
+#include "fs/save.h"
+#include "process/watch.h"
+
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
+
+struct destination {
+    const struct options *options;
+    const char *working_folder;
+    const char *report, *snapshot; /* either may be NULL */
+    bool is_quiet;
+    int rank;
+};
+
+static void report(struct diagnosis *diagnosis, const void *context)
+{
+    const struct destination *to = context;
+    diagnosis_list one = {0};
+    VEC_PUSH(one, diagnosis);
+    if (to->snapshot)
+        saving_save(to->options, to->snapshot, to->working_folder, diagnosis, to->rank);
+    bool is_taken = to->report && session_is_input(to->report, diagnosis);
+    if (is_taken)
+        command_fail("will not write over %s, which the command has loaded", to->report);
+    FILE *out = to->report && !is_taken ? session_open_output(to->options) : NULL;
+    if (out)
+        session_write(to->options, out, one, false);
+    /* The run cannot be had again, so its report is not lost with the file. */
+    if ((out && session_close_output(to->options, out)) || to->is_quiet)
+        return;
+    if (to->options->format == FORMAT_TEXT)
+        fputs("\n", stderr);
+    session_write(to->options, stderr, one, false);
+    fflush(stderr);
+}
+
+static void settle(void)
+{
+    static char buffer[1 << 16]; /* so that the report is not cut up by the command's output */
+    command_settle();
+    signal(SIGPIPE, SIG_IGN);
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+}
+
+/* Before the command starts, since it may run for days. */
+static bool can_write(const char *name, const char *working_folder)
+{
+    struct error error = {0};
+    const char *path = name && !str_equal(name, "-") ? path_join(working_folder, name) : NULL;
+    if (!path)
+        return true;
+    if (saving_is_to_folder(path) && !fs_make_folder(path, &error))
+        errno = error.code;
+    else if (access(fs_exists(fs_host(), path) ? path : path_folder(path), W_OK) == 0)
+        return true;
+    command_fail("cannot write %s: %m", name);
+    return false;
+}
+
+static enum exit_status run(const struct options *options)
+{
+    struct diagnosis_request request;
+    struct error error = {0};
+    if (!options->arguments.count)
+        return command_fail("run needs a command: cuwhy run -- ./app");
+    if (options->root || options->driver || options->gpus.count || options->host ||
+        options->pids.count || options->class_paths.count || options->entry || options->here ||
+        options->target)
+        return command_fail(
+            "run judges a command on this machine; `cuwhy help run` lists its options");
+    if (options->silence_ms && options->leaves_output)
+        return command_fail(
+            "--hang-after must see the output, so it does not go with --no-capture");
+    if (!session_start(options, &request, &error))
+        return command_fail("%s", error.message);
+    request.environment = environment_applied(&request.environment);
+    struct traced_process own = {0};
+    ranks_read(&own, request.environment.inherited);
+    struct destination to = {options, request.host_folder, options->output, options->snapshot,
+                             .rank = own.rank};
+    if (to.report && !to.snapshot && saving_is_to_folder(path_join(to.working_folder, to.report)))
+        to = (struct destination){options, to.working_folder, NULL, to.report, true, to.rank};
+    if (!can_write(to.report, to.working_folder) || !can_write(to.snapshot, to.working_folder))
+        return EXIT_UNUSABLE;
+    request.target = options->arguments.items[0];
+    request.wants_origins = to.snapshot || options->verbose || options->format != FORMAT_TEXT;
+    int status;
+    if (diagnose_run(&request,
+                     &(struct run_plan){options->arguments, options->timeout_ms,
+                                        options->silence_ms, !options->leaves_output, settle,
+                                        report, &to},
+                     &status, &error)) {
+        fflush(NULL);
+        watch_exit_alike(status);
+    }
+    command_fail("cannot run %s: %s%s", request.target, error.message,
+                 error.code == ENOENT && access(request.target, F_OK) == 0
+                     ? "; its loader or interpreter is missing, as `cuwhy check` shows"
+                     : "");
+    return !error.code ? EXIT_UNUSABLE
+                       : (enum exit_status)(error.code == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .arguments = "-- COMMAND...",
+    .summary = "run it, and report what each rank loaded and what failed first",
+    .description =
+        "Runs COMMAND, and follows all its processes: what they load, which GPU they use, which "
+        "CUDA\n"
+        "calls fail and where they hang. The report goes to standard error, or to -o FILE. With\n"
+        "-o DIR/, each rank leaves a snapshot, and `cuwhy check DIR` merges them:\n\n"
+        "  cuwhy run --timeout 60 -- mpirun -n 2 ./app\n"
+        "  srun cuwhy run -o ranks/ -- ./app\n\n"
+        "It exits as COMMAND does, or with 124 after --timeout.",
+    .run = run,
+    .settles_itself = true,
+};

@@ -1,0 +1,50 @@
+#include "cli/saving.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "evidence/snapshot.h"
+#include "facts/variables.h"
+#include "fs/save.h"
+#include "report/redact.h"
+
+bool saving_is_to_folder(const char *path)
+{
+    return str_ends(path, "/") || fs_is_folder(fs_host(), path);
+}
+
+static const char *file_name_for(const char *host, int rank)
+{
+    return str_format("%s%s.json", str_replace(host + (host[0] == '.'), "/", "_"),
+                      rank == NO_RANK ? "" : str_format("-rank%d", rank));
+}
+
+enum exit_status saving_save(const struct options *options, const char *output,
+                             const char *working_folder, const struct diagnosis *diagnosis,
+                             int rank)
+{
+    struct evidence evidence = diagnosis->evidence;
+    const char *host = str_or(evidence.host, "unknown");
+    struct redaction redaction =
+        redaction_for(host, str_or(getenv("USER"), getenv("LOGNAME")), getenv("HOME"));
+    evidence.environment.inherited = variables_to_keep(evidence.environment.inherited);
+    evidence.environment.given = variables_to_keep(evidence.environment.given);
+    const char *text = snapshot_write(&evidence, options->redacts ? redact : NULL, &redaction);
+    if (!output || str_equal(output, "-"))
+        return fputs(text, stdout) >= 0 ? EXIT_CLEAN
+                                        : command_fail("cannot write to standard output: %m");
+
+    struct error error;
+    const char *path = path_join(working_folder, output);
+    if (saving_is_to_folder(path)) {
+        if (!fs_make_folder(path, &error))
+            return command_fail("cannot make %s: %s", output, error.message);
+        path = path_join(path,
+                         file_name_for(options->redacts ? redact(host, &redaction) : host, rank));
+    }
+    if (session_is_input(path, diagnosis))
+        return command_fail("will not write over %s, which is being examined", path);
+    return fs_save(path, text, &error) ? EXIT_CLEAN
+                                       : command_fail("cannot write %s: %s", path, error.message);
+}

@@ -1,0 +1,10 @@
+/* Writes a snapshot where the user says. */
+#pragma once
+
+#include "cli/session.h"
+
+bool saving_is_to_folder(const char *path);
+/* In a folder, the file is named after the host, and after `rank` unless that is NO_RANK. */
+enum exit_status saving_save(const struct options *options, const char *output,
+                             const char *working_folder, const struct diagnosis *diagnosis,
+                             int rank);

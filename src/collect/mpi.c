@@ -1,0 +1,97 @@
+#include "collect/mpi.h"
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "binary/identify.h"
+#include "facts/libraries.h"
+
+enum { LARGEST_SCRIPT = 64 << 10 };
+
+static str_list plugin_folders(const struct loader_setup *setup, const struct object *host,
+                               const struct row *row)
+{
+    const char *variable = row_text(row, "variable");
+    str_list named =
+        str_words(variable ? environment_get(setup->environment, variable) : NULL, ":");
+    str_list folders = {0};
+    if (!named.count || !row_is(row, "order", "instead")) {
+        const char *beside = path_join(path_folder(host->real_path), row_text(row, "folder"));
+        VEC_PUSH(folders, beside);
+        str_list_add_all(&folders, fs_glob_in(setup->fs, beside, "lib/openmpi*")); /* Debian's */
+    }
+    VEC_EACH_POINTER(folder, named)
+        VEC_PUSH(folders, path_join(setup->environment->working_folder, folder));
+    return folders;
+}
+
+void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, struct object *host,
+                      object_list *plugins)
+{
+    if (!host->identity.member.family)
+        return;
+    bool uses_cuda = process_uses_cuda(loader_image(loader));
+    TABLE_EACH(row, "stack-plugins") {
+        if (!row_is(row, "host", library_stem(host->name)) ||
+            (!uses_cuda && !row_text(row, "fits_from")))
+            continue;
+        str_list folders = plugin_folders(setup, host, row);
+        str_list paths = {0};
+        VEC_EACH_POINTER(folder, folders)
+            if (!paths.count)
+                paths = fs_glob_in(setup->fs, folder, row_text(row, "files"));
+        VEC_EACH_POINTER(path, paths) {
+            struct object *plugin = loader_dlopen(
+                loader, host,
+                &(struct dlopen_request){str_list_of(path), .if_absent = SEVERITY_NOTE});
+            plugin->name = path_name(plugin->name);
+            VEC_PUSH(*plugins, plugin);
+        }
+    }
+}
+
+void mpi_read_settings(const struct loader_setup *setup, struct process_image *image)
+{
+    const struct object *mpi = process_find(image, "openmpi");
+    if (!mpi || environment_get(setup->environment, "OMPI_MCA_opal_cuda_support"))
+        return;
+    const char *path =
+        path_join(path_folder(path_folder(mpi->real_path)), "etc/openmpi-mca-params.conf");
+    if (pattern_capture_bytes("(?m)^\\s*opal_cuda_support\\s*=\\s*(?:0|false)\\b",
+                              fs_read_all(setup->fs, path, LARGEST_SCRIPT)))
+        image->cuda_turned_off_in = path;
+}
+
+static void add_launcher(struct survey *survey, const char *path, bool is_first_on_path)
+{
+    struct fs *fs = survey->base;
+    const char *file = path ? fs_resolve(fs, path, NULL) : NULL;
+    struct elf_file *elf;
+    VEC_EACH(known, survey->evidence->launchers)
+        if (str_equal(known->path, path))
+            return;
+    if (file && elf_open(fs, file, &elf, NULL) == ELF_NOT_ELF &&
+        bytes_contains(fs_read_all(fs, file, LARGEST_SCRIPT), "mpiexec.hydra")) /* Intel's script */
+        file = path_join(path_folder(file), "mpiexec.hydra");
+    if (!file || elf_open(fs, file, &elf, NULL) != ELF_OK)
+        return;
+    struct identity identity = identify_library(elf, file);
+    if (identity.member.role == ROLE_LAUNCHER)
+        VEC_PUSH(survey->evidence->launchers, (struct launcher){path, identity, is_first_on_path});
+}
+
+void mpi_find_launchers(struct survey *survey)
+{
+    VEC_EACH_POINTER(process, survey->evidence->processes) {
+        const struct object *mpi = process_mpi(process);
+        if (!mpi)
+            continue;
+        add_launcher(survey,
+                     str_or(survey_which(survey, "mpirun"), survey_which(survey, "mpiexec")), true);
+        str_list names = str_words(
+            row_text(table_find("families", "family", object_kind(mpi)), "launchers"), " ");
+        const char *prefix = pattern_capture("^(.*)/lib(?:64)?/", mpi->real_path);
+        VEC_EACH_POINTER(name, names)
+            if (prefix)
+                add_launcher(survey, str_format("%s/bin/%s", prefix, name), false);
+    }
+}

@@ -1,0 +1,70 @@
+#include "collect/trace/failures.h"
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "facts/libraries.h"
+
+/* A runtime's call fails this soon after the driver's call inside it. */
+enum { SAME_EVENT_US = 200000, MOST_FAILURES = 64 };
+
+static bool fits(const struct row *row, const char *column, const char *text)
+{
+    return !row_text(row, column) || pattern_matches(row_text(row, column), text);
+}
+
+static const struct row *expectation_of(const struct failed_call *call)
+{
+    TABLE_EACH(row, "expected-failures")
+        if (fits(row, "call", call->name) && fits(row, "status", str_format("%d", call->status)) &&
+            fits(row, "caller", call->caller))
+            return row;
+    return NULL;
+}
+
+static bool is_within(const struct failed_call *inner, const struct failed_call *outer)
+{
+    return inner->thread == outer->thread && outer->time - inner->time < SAME_EVENT_US &&
+           str_starts(outer->name, "cuda") &&
+           (str_starts(inner->caller, "libcudart") ||
+            (!inner->times && str_equal(inner->name, outer->name)));
+}
+
+void failures_add(struct driver_log *log, struct traced_process *process, struct failed_call call)
+{
+    if (log->thread == call.thread && call.time - log->time < SAME_EVENT_US)
+        call.messages = log->messages;
+    log->messages = (str_list){0};
+    call.is_inner =
+        library_by_name(call.caller) || table_match("families", "name", library_stem(call.caller));
+    if (process->failures.count && is_within(VEC_LAST(process->failures), &call)) {
+        call.messages = call.messages.count ? call.messages : VEC_LAST(process->failures)->messages;
+        process->failures.count--;
+    }
+    VEC_EACH(known, process->failures)
+        if (str_equal(known->name, call.name) && known->status == call.status &&
+            str_equal(known->caller, call.caller)) {
+            known->times = call.times > known->times ? call.times : known->times + 1;
+            return;
+        }
+    const struct row *expected = expectation_of(&call);
+    call.is_question = expected;
+    if ((!expected || row_text(expected, "counts")) && process->failures.count < MOST_FAILURES)
+        VEC_PUSH(process->failures, call);
+}
+
+void failures_add_message(struct driver_log *log, struct traced_process *process,
+                          const char *message, int thread, long time)
+{
+    const struct row *implied = table_match("driver-messages", "pattern", message);
+    if (log->thread != thread || time - log->time > SAME_EVENT_US || implied)
+        log->messages = (str_list){0};
+    log->thread = thread;
+    log->time = time;
+    if (!str_starts(message, "Returning "))
+        VEC_PUSH(log->messages, message);
+    if (implied && process->program)
+        failures_add(log, process,
+                     (struct failed_call){row_text(implied, "call"), row_number(implied, "status"),
+                                          path_name(process->program), .thread = thread,
+                                          .time = time});
+}

@@ -1,0 +1,300 @@
+#include "collect/trace/records.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "audit/record.h"
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/trace/failures.h"
+#include "fs/fs.h"
+
+struct reaping {
+    const char *place;
+    int pid, status;
+    long time;
+};
+
+struct reader {
+    record_list records;
+    struct map starters; /* by owner */
+    VEC(struct reaping) reapings;
+    /* Of the file in hand. */
+    const char *place;
+    int pid;
+    struct record *record;
+    struct driver_log log;
+};
+
+struct line {
+    const char **values;
+    long time;
+    int thread;
+};
+
+bool records_next_line(char **rest, const char *fields[LINE_MOST_FIELDS])
+{
+    char *line = strsep(rest, RECORD_LINE_END);
+    for (size_t i = 0; i < LINE_MOST_FIELDS; i++)
+        fields[i] = str_or(strsep(&line, RECORD_FIELD_END), "");
+    return *rest != NULL;
+}
+
+const char *records_own_place(void)
+{
+    static const char *place;
+    if (!place)
+        place = str_format(
+            "%" PRIu64, record_place(str_or(fs_read_text(fs_host(), RECORD_BOOT_FILE), ""),
+                                     str_or(fs_link_target(fs_host(), RECORD_NAMESPACE_LINK), "")));
+    return place;
+}
+
+static void take_start(struct reader *reader, struct line line)
+{
+    struct record *record = reader->record;
+    record->process->program = path_tidy(path_join("/", line.values[0]));
+    record->process->parent = str_number(line.values[1]);
+    record->folder = path_tidy(path_join("/", line.values[2]));
+    record->process->host = line.values[3];
+    map_put(&reader->starters, record->owner, record);
+}
+
+static void take_setting(struct reader *reader, struct line line)
+{
+    VEC_PUSH(reader->record->settings, line.values[0]);
+}
+
+static void take_main(struct reader *reader, struct line line)
+{
+    (void)line;
+    reader->record->reached_main = true;
+}
+
+static void take_driver(struct reader *reader, struct line line)
+{
+    (void)line;
+    reader->record->started_driver = true;
+}
+
+static void take_load(struct reader *reader, struct line line)
+{
+    VEC_PUSH(reader->record->loads, (struct load_event){line.values[0], line.values[1],
+                                                        *line.values[2] ? line.values[2] : NULL,
+                                                        str_number(line.values[3])});
+}
+
+static void take_drop(struct reader *reader, struct line line)
+{
+    VEC_EACH(load, reader->record->loads)
+        load->was_dropped |= str_equal(load->path, line.values[0]);
+}
+
+static void take_execute(struct reader *reader, struct line line)
+{
+    reader->record->execution = line.values[0];
+}
+
+static void take_untraced(struct reader *reader, struct line line)
+{
+    reader->record->process->untraced = str_format(
+        "%s needs more static TLS than glibc leaves under auditing", path_name(line.values[0]));
+}
+
+static void take_reap(struct reader *reader, struct line line)
+{
+    VEC_PUSH(reader->reapings, (struct reaping){reader->place, str_number(line.values[0]),
+                                                str_number(line.values[1]), line.time});
+}
+
+static void take_fail(struct reader *reader, struct line line)
+{
+    failures_add(&reader->log, reader->record->process,
+                 (struct failed_call){line.values[0], (int)strtol(line.values[1], NULL, 10),
+                                      path_name(line.values[2]), .thread = line.thread,
+                                      .time = line.time,
+                                      .times = (unsigned)str_number(line.values[3])});
+}
+
+static void take_say(struct reader *reader, struct line line)
+{
+    failures_add_message(&reader->log, reader->record->process, line.values[0], line.thread,
+                         line.time);
+}
+
+static void take_gpu(struct reader *reader, struct line line)
+{
+    VEC_PUSH(reader->record->process->gpus,
+             (struct gpu_use){line.thread, str_number(line.values[0]),
+                              *line.values[1] ? str_format("GPU-%s", line.values[1]) : NULL});
+}
+
+static void take_join(struct reader *reader, struct line line)
+{
+    reader->record->process->has_joined = true;
+    if (*line.values[0])
+        reader->record->process->joined_gpu = str_format("GPU-%s", line.values[0]);
+}
+
+static void take_buffer(struct reader *reader, struct line line)
+{
+    reader->record->process->gpu_buffer_call = line.values[0];
+}
+
+static void take_phase(struct traced_process *process, struct line line, enum mpi_phase phase)
+{
+    if (phase <= process->phase)
+        return;
+    if (phase != MPI_FINISHED)
+        process->phase_time = line.time;
+    process->phase = phase;
+    process->abort_code = (int)strtol(line.values[1], NULL, 10);
+}
+
+static void take_enter(struct reader *reader, struct line line)
+{
+    take_phase(reader->record->process, line,
+               str_equal(line.values[0], "MPI_Abort")      ? MPI_ABORTED
+               : str_equal(line.values[0], "MPI_Finalize") ? MPI_FINISHING
+                                                           : MPI_STARTING);
+}
+
+static void take_leave(struct reader *reader, struct line line)
+{
+    take_phase(reader->record->process, line,
+               str_equal(line.values[0], "MPI_Finalize") ? MPI_FINISHED : MPI_STARTED);
+}
+
+static void take_world(struct reader *reader, struct line line)
+{
+    struct traced_process *process = reader->record->process;
+    *(str_ends(line.values[0], "_rank") ? &process->mpi_rank : &process->mpi_rank_count) =
+        str_number(line.values[1]);
+}
+
+static void begin_record(struct reader *reader, const char *owner, long time)
+{
+    struct record *record = ARENA_NEW(struct record);
+    *record = (struct record){ARENA_NEW(struct traced_process), reader->place, owner, .time = time};
+    *record->process = (struct traced_process){reader->pid, .rank = NO_RANK, .mpi_rank = NO_RANK};
+    if (reader->record)
+        reader->record->was_replaced = true;
+    reader->record = record;
+    VEC_PUSH(reader->records, record);
+}
+
+static void read_progress(struct traced_process *process, const char *path)
+{
+    struct progress progress;
+    struct bytes bytes = fs_read_all(fs_host(), path, sizeof progress);
+    if (bytes.size != sizeof progress)
+        return;
+    memcpy(&progress, bytes.data, sizeof progress);
+    if (progress.depth)
+        process->mpi_call = str_slice(progress.call, strnlen(progress.call, sizeof progress.call));
+    if (progress.seen_at && progress.seen_calls == progress.calls)
+        process->still_ms = clock_ms() - (long)progress.seen_at;
+}
+
+static void read_file(struct reader *reader, const char *path)
+{
+    static const struct {
+        const char *kind;
+        void (*take)(struct reader *reader, struct line line);
+    } kinds[] = {
+        {"ask", take_load},        {"load", take_load},         {"setting", take_setting},
+        {"start", take_start},     {"main", take_main},         {"drop", take_drop},
+        {"execute", take_execute}, {"untraced", take_untraced}, {"reap", take_reap},
+        {"fail", take_fail},       {"say", take_say},           {"driver", take_driver},
+        {"gpu", take_gpu},         {"join", take_join},         {"buffer", take_buffer},
+        {"enter", take_enter},     {"leave", take_leave},       {"world", take_world},
+    };
+    const char *pid = pattern_capture("^\\d+-(\\d+)(?:-\\d+)?$", path_name(path));
+    char *rest = pid ? (char *)fs_read_all(fs_host(), path, RECORDS_LARGEST).data : NULL;
+    reader->place = pattern_capture("^\\d+", path_name(path));
+    reader->pid = str_number(pid);
+    reader->record = NULL;
+    reader->log = (struct driver_log){0};
+    for (const char *fields[LINE_MOST_FIELDS]; records_next_line(&rest, fields);) {
+        struct line line = {fields + LINE_VALUES, strtol(fields[LINE_TIME], NULL, 10),
+                            str_number(fields[LINE_THREAD])};
+        if (!reader->record || !str_equal(reader->record->owner, fields[LINE_OWNER]))
+            begin_record(reader, fields[LINE_OWNER], line.time);
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
+            if (str_equal(kinds[i].kind, fields[LINE_KIND]))
+                kinds[i].take(reader, line);
+    }
+    if (reader->record && reader->record->process->phase)
+        read_progress(reader->record->process, str_format("%s" RECORD_PROGRESS_SUFFIX, path));
+}
+
+/* A fork has its parent's program, settings and libraries. */
+static void inherit(struct record *record, const struct record *parent)
+{
+    __typeof__(record->loads) own = record->loads;
+    record->forked_from = parent;
+    record->process->program = parent->process->program;
+    record->process->host = parent->process->host;
+    record->process->parent = parent->process->pid;
+    record->folder = parent->folder;
+    record->settings = parent->settings;
+    record->reached_main = true;
+    if (!own.count && !record->started_driver && !record->process->phase &&
+        !record->process->failures.count)
+        return;
+    record->loads = (__typeof__(own)){0};
+    VEC_EACH(load, parent->loads)
+        VEC_PUSH(record->loads, *load);
+    VEC_EACH(load, own)
+        VEC_PUSH(record->loads, *load);
+}
+
+static void apply_reaping(const struct reader *reader, const struct reaping *reaping)
+{
+    struct record *latest = NULL;
+    VEC_EACH_POINTER(record, reader->records)
+        if (record->process->pid == reaping->pid && str_equal(record->place, reaping->place) &&
+            record->time <= reaping->time)
+            latest = record;
+    if (!latest)
+        return;
+    latest->process->ending = WIFSIGNALED(reaping->status) ? ENDING_SIGNAL : ENDING_EXIT;
+    latest->process->code =
+        WIFSIGNALED(reaping->status) ? WTERMSIG(reaping->status) : WEXITSTATUS(reaping->status);
+    latest->process->end_time = reaping->time;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct record *a = *(struct record *const *)left;
+    const struct record *b = *(struct record *const *)right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+record_list records_read(const char *folder)
+{
+    struct reader reader = {0};
+    const str_list paths[] = {fs_glob_in(fs_host(), folder, RECORDS_ENDED "/*"),
+                              fs_glob_in(fs_host(), folder, "[0-9]*")};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        VEC_EACH_POINTER(path, paths[i])
+            read_file(&reader, path);
+    record_list all = reader.records;
+    if (all.count)
+        qsort(all.items, all.count, sizeof(struct record *), compare_starts);
+    reader.records = (record_list){0};
+    VEC_EACH_POINTER(record, all) {
+        const struct record *starter = map_get(&reader.starters, record->owner);
+        if (starter && starter != record)
+            inherit(record, starter);
+        if (starter)
+            VEC_PUSH(reader.records, record);
+    }
+    VEC_EACH(reaping, reader.reapings)
+        apply_reaping(&reader, reaping);
+    return reader.records;
+}

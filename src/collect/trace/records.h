@@ -1,0 +1,37 @@
+/* The audit module's records, read. audit/record.h has their form. */
+#pragma once
+
+#include "base/bytes.h"
+#include "evidence/run.h"
+
+struct load_event {
+    const char *user, *name;
+    const char *path; /* NULL for a request alone */
+    int flag;         /* LA_SER_ */
+    bool was_dropped;
+};
+
+/* One program in one process, before its libraries are examined. */
+struct record {
+    struct traced_process *process;
+    const char *place, *owner, *folder;
+    const struct record *forked_from;
+    long time;
+    str_list settings;
+    VEC(struct load_event) loads;
+    bool reached_main, started_driver;
+    bool was_replaced;     /* by an exec */
+    const char *execution; /* the last that it tried */
+};
+typedef VEC(struct record *) record_list;
+
+enum { LINE_KIND, LINE_OWNER, LINE_TIME, LINE_THREAD, LINE_VALUES, LINE_MOST_FIELDS = 8 };
+/* Cuts the next whole line off `*rest`, and into fields; absent ones are "". */
+bool records_next_line(char **rest, const char *fields[LINE_MOST_FIELDS]);
+/* By the time of their start. */
+record_list records_read(const char *folder);
+/* What the audit module takes this machine and namespace to be. */
+const char *records_own_place(void);
+/* The folder, below the records, that holds those of ended processes. */
+#define RECORDS_ENDED "ended"
+enum { RECORDS_LARGEST = 16 << 20 };

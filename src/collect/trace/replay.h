@@ -1,0 +1,15 @@
+/* Puts what a process really loaded through the model of the loader, which adds the reasons, the
+ * copies that lost and the symbols, so that the rules of `check` can judge it. */
+#pragma once
+
+#include "collect/survey.h"
+#include "collect/trace/records.h"
+
+struct replay {
+    struct survey *survey;
+    const char *last_output; /* which tells whether a failed dlopen mattered */
+    struct map images;       /* by all that they were made from */
+};
+
+/* NULL when it loaded nothing that can still be read. */
+const struct process_image *replay_record(struct replay *replay, const struct record *record);

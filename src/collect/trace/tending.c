@@ -1,0 +1,144 @@
+#include "collect/trace/tending.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "audit/record.h"
+#include "base/arena.h"
+#include "base/clock.h"
+#include "collect/program.h"
+#include "collect/trace/records.h"
+
+enum { MOST_KEPT = 4096, MOST_READ_AHEAD = 2000, BUDGET_MS = 50 };
+
+static void note_progress(int folder, const char *name)
+{
+    struct progress progress;
+    int descriptor = openat(folder, name, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (pread(descriptor, &progress, sizeof progress, 0) == sizeof progress &&
+        (!progress.seen_at || progress.seen_calls != progress.calls)) {
+        uint64_t notes[] = {progress.calls, (uint64_t)clock_ms()};
+        if (pwrite(descriptor, notes, sizeof notes, offsetof(struct progress, seen_calls)) < 0)
+            errno = 0; /* the rank then counts as making progress */
+    }
+    close(descriptor);
+}
+
+/* On the heap, and terminated. */
+static char *load(int folder, const char *name, size_t size)
+{
+    char *text = heap_alloc(size + 1);
+    int descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    ssize_t got = descriptor < 0 ? 0 : read(descriptor, text, size);
+    text[got > 0 ? got : 0] = '\0';
+    if (descriptor >= 0)
+        close(descriptor);
+    return text;
+}
+
+/* False when time ran out. */
+static bool read_ahead(struct tending *tending, char *rest, long deadline)
+{
+    for (const char *fields[LINE_MOST_FIELDS]; records_next_line(&rest, fields);) {
+        const char *path = fields[LINE_VALUES + 2];
+        struct elf_file *elf;
+        if (!str_equal(fields[LINE_KIND], "load") || path[0] != '/' ||
+            map_has(&tending->read_ahead, path) || tending->read_ahead.count >= MOST_READ_AHEAD)
+            continue;
+        if (clock_ms() > deadline)
+            return false;
+        path = str_copy(path);
+        map_put(&tending->read_ahead, path, NULL);
+        if (elf_open(fs_host(), path, &elf, NULL) == ELF_OK)
+            program_read_file(
+                fs_host(),
+                &(struct object){.name = path, .path = path, .real_path = path, .via = VIA_PATH},
+                elf);
+    }
+    return true;
+}
+
+/* Of all but its times and process ids; 0 for a process that did something with a GPU or MPI. */
+static uint64_t hash_of(char *rest)
+{
+    uint64_t hash = 1;
+    for (const char *fields[LINE_MOST_FIELDS]; records_next_line(&rest, fields);) {
+        const char *kind = fields[LINE_KIND];
+        if (str_equal(kind, "enter") || str_equal(kind, "join"))
+            return 0;
+        size_t pid_at = str_equal(kind, "start")  ? LINE_VALUES + 1
+                        : str_equal(kind, "reap") ? LINE_VALUES
+                                                  : 0;
+        hash = record_hash(hash, kind);
+        for (size_t i = LINE_VALUES; i < LINE_MOST_FIELDS; i++)
+            hash = i == pid_at ? hash : record_hash(hash, fields[i]);
+    }
+    return hash;
+}
+
+static void put_away(struct tending *tending, int folder, const char *name, char *text)
+{
+    char key[24];
+    char from[NAME_MAX + 8];
+    char to[NAME_MAX + 64];
+    uint64_t hash = hash_of(text);
+    snprintf(key, sizeof key, "%" PRIx64, hash);
+    bool is_kept = tending->kept_count < MOST_KEPT && !(hash && map_has(&tending->ended, key));
+    tending->kept_count += is_kept;
+    tending->folded_count += !is_kept;
+    if (is_kept)
+        map_put(&tending->ended, str_copy(key), NULL);
+    mkdirat(folder, RECORDS_ENDED, 0700);
+    for (int is_progress = 0; is_progress < 2; is_progress++) {
+        const char *suffix = is_progress ? RECORD_PROGRESS_SUFFIX : "";
+        snprintf(from, sizeof from, "%s%s", name, suffix);
+        snprintf(to, sizeof to, RECORDS_ENDED "/%s-%lu%s", name, tending->kept_count, suffix);
+        if (is_kept)
+            renameat(folder, from, folder, to);
+        else
+            unlinkat(folder, from, 0);
+    }
+}
+
+void tending_step(struct tending *tending)
+{
+    const char *place = records_own_place();
+    DIR *listing = opendir(tending->folder);
+    long deadline = clock_ms() + BUDGET_MS;
+    long now = time(NULL);
+    bool is_done = true;
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        int folder = dirfd(listing);
+        struct stat status;
+        if (str_ends(name, RECORD_PROGRESS_SUFFIX)) {
+            note_progress(folder, name);
+            continue;
+        }
+        if (!str_starts(name, place) || name[strlen(place)] != '-')
+            continue;
+        bool has_ended = kill(str_number(name + strlen(place) + 1), 0) != 0 && errno == ESRCH;
+        if (fstatat(folder, name, &status, 0) != 0 || status.st_size > RECORDS_LARGEST ||
+            (!has_ended && status.st_mtime + 1 < tending->last_time))
+            continue;
+        char *text = load(folder, name, (size_t)status.st_size);
+        if (has_ended)
+            put_away(tending, folder, name, text);
+        else
+            is_done &= read_ahead(tending, text, deadline);
+        free(text);
+    }
+    if (is_done)
+        tending->last_time = now;
+    if (listing)
+        closedir(listing);
+}

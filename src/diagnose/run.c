@@ -1,0 +1,194 @@
+#include "diagnose/run.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/log.h"
+#include "collect/trace/tending.h"
+#include "collect/trace/trace.h"
+#include "process/child.h"
+#include "process/tracer.h"
+#include "process/watch.h"
+#include "rules/rules.h"
+
+enum { LAST_OUTPUT = 4096, SAMPLE_US = 200000, ENDS_SOON_MS = 30000 };
+
+struct session {
+    const struct diagnosis_request *request;
+    const struct run_plan *plan;
+    struct tracer tracer;
+    struct watch watch;
+    struct tending tending;
+    long started;
+};
+
+/* The state of a command at one moment. */
+struct look {
+    struct trace trace;
+    struct run *run;
+    struct kept_output output;
+    long time;
+};
+
+static pid_list find_idle(const struct session *session)
+{
+    pid_list all = descendants_list(relay_pid(session->watch.relay));
+    pid_list idle = {0};
+    long *before = arena_array(all.count, sizeof *before);
+    for (size_t i = 0; i < all.count; i++)
+        before[i] = descendants_cpu_time(all.items[i]);
+    usleep(SAMPLE_US);
+    for (size_t i = 0; i < all.count; i++)
+        if (descendants_cpu_time(all.items[i]) == before[i])
+            VEC_PUSH(idle, all.items[i]);
+    return idle;
+}
+
+static struct look take_look(struct session *session, enum outcome outcome)
+{
+    const struct watch *watch = &session->watch;
+    struct look look = {{.command = session->plan->command.items[0],
+                         .pid = watch->pid,
+                         .is_traced = session->tracer.module},
+                        ARENA_NEW(struct run),
+                        .time = clock_ms()};
+    *look.run = (struct run){
+        outcome,
+        WIFSIGNALED(watch->status) ? WTERMSIG(watch->status) : WEXITSTATUS(watch->status),
+        session->started,
+        clock_wall(),
+        outcome == OUTCOME_SILENT ? watch->plan.silence_ms : watch->plan.timeout_ms,
+        .folded_count = session->tending.folded_count};
+    if (outcome == OUTCOME_TIMEOUT || outcome == OUTCOME_SILENT)
+        look.trace.idle = find_idle(session);
+    if (run_has_stalled(look.run))
+        look.trace.stopped = stacks_take(watch->pid, relay_pid(watch->relay));
+    look.trace.records = records_read(session->tracer.records);
+    look.output = relay_kept(watch->relay);
+    return look;
+}
+
+static void read_output(const struct session *session, struct survey *survey, struct look *look)
+{
+    struct bytes text = look->output.text;
+    struct bytes last = bytes_from(text, text.size > LAST_OUTPUT ? text.size - LAST_OUTPUT : 0);
+    look->trace.last_output = str_slice((const char *)last.data, last.size);
+    if (run_has_stalled(look->run))
+        look->run->last_line =
+            pattern_capture("([^\\n\\r]{1,200})[^\\n\\r]*\\s*\\z", look->trace.last_output);
+    if (!session->plan->captures)
+        survey_add_gap(survey, "the command's output", "--no-capture was given");
+    if (look->output.has_gap)
+        survey_add_gap(survey, "the middle of the command's output",
+                       "only its first and last 4 MB are read; `cuwhy explain` reads all of a log");
+    int held = text.size ? child_hold_in_memory(text) : -1;
+    struct log *log = held < 0 ? NULL : log_collect(str_format("/proc/self/fd/%d", held), NULL);
+    if (held >= 0)
+        close(held);
+    if (!log)
+        return;
+    VEC_EACH_POINTER(clue, log->clues) {
+        clue->line += clue->line > look->output.lines_before_gap ? look->output.lines_in_gap : 0;
+        clue->last_line +=
+            clue->last_line > look->output.lines_before_gap ? look->output.lines_in_gap : 0;
+    }
+    struct conclusions conclusions = rules_explain(log);
+    VEC_EACH_POINTER(finding, conclusions.findings)
+        VEC_PUSH(look->run->output_findings, finding);
+}
+
+static void report(struct session *session, struct look *look)
+{
+    struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
+    struct survey *survey = diagnose_start(session->request, &diagnosis->evidence);
+    survey->wants_build_ids = true;
+    read_output(session, survey, look);
+    trace_collect(survey, &look->trace, look->run);
+    diagnose_finish(session->request, survey);
+    diagnose_judge(session->request, diagnosis);
+    session->plan->report(diagnosis, session->plan->context);
+}
+
+static void forget(struct look *look)
+{
+    free((void *)look->output.text.data);
+    *look = (struct look){0};
+}
+
+/* Returns the look from before the end, if one was taken. */
+static struct look follow(struct session *session)
+{
+    struct watch *watch = &session->watch;
+    struct look look = {0};
+    for (;;) {
+        switch (watch_next(watch)) {
+        case WATCH_ENDED: return look;
+        case WATCH_TICK: tending_step(&session->tending); break;
+        case WATCH_INTERRUPTED:
+            /* A second Ctrl-C finds the job half ended. */
+            if (!look.run || clock_ms() - look.time > ENDS_SOON_MS) {
+                forget(&look);
+                look = take_look(session, OUTCOME_INTERRUPTED);
+            }
+            break;
+        case WATCH_SILENT: {
+            struct look silent = take_look(session, OUTCOME_SILENT);
+            relay_mute(watch->relay, true);
+            report(session, &silent);
+            relay_mute(watch->relay, false);
+            forget(&silent);
+            break;
+        }
+        case WATCH_TIMED_OUT:
+            forget(&look);
+            look = take_look(session, OUTCOME_TIMEOUT);
+            watch_end_all(watch);
+            return look;
+        }
+    }
+}
+
+bool diagnose_run(const struct diagnosis_request *request, const struct run_plan *plan, int *status,
+                  struct error *error)
+{
+    struct session session = {request, plan, .started = clock_wall()};
+    struct watch *watch = &session.watch;
+    bool may_spread = pattern_matches("^(srun|mpirun|mpiexec|orterun|prterun|aprun|jsrun)",
+                                      path_name(plan->command.items[0]));
+    if (!tracer_prepare(&session.tracer, may_spread, error))
+        return false;
+    session.tending.folder = session.tracer.records;
+    if (!watch_start(
+            watch,
+            (struct watch_plan){
+                plan->command, tracer_settings(&session.tracer, request->environment.inherited),
+                plan->timeout_ms, plan->silence_ms, plan->captures, tracer_remove, &session.tracer},
+            error)) {
+        tracer_remove(&session.tracer);
+        return false;
+    }
+    plan->on_start();
+    struct look look = follow(&session);
+    watch_finish(watch);
+    relay_flush(watch->relay);
+    *status = watch->has_timed_out ? W_EXITCODE(RUN_TIMED_OUT, 0) : watch->status;
+    /* A command that took the signal and went on ended in its own way. */
+    if (!look.run || (!watch->has_timed_out && clock_ms() - look.time > ENDS_SOON_MS)) {
+        forget(&look);
+        look = take_look(&session, WIFSIGNALED(watch->status) ? OUTCOME_SIGNAL : OUTCOME_EXIT);
+    }
+    /* Whatever a daemon starts later would have the loader complain of a missing module. */
+    if (watch_has_survivors(watch)) {
+        session.tracer.keeps_module = true;
+        relay_spare(watch->relay);
+    }
+    tracer_remove(&session.tracer);
+    report(&session, &look);
+    forget(&look);
+    return true;
+}

@@ -1,0 +1,110 @@
+/* What happened when a command was run. */
+#pragma once
+
+#include "evidence/finding.h"
+#include "evidence/log.h"
+
+#include "evidence/object.h"
+
+struct process_image;
+
+struct failed_call {
+    const char *name;
+    int status;
+    const char *caller; /* a file's name */
+    bool is_inner;      /* made by a library of the stack, which may have coped */
+    bool is_question;   /* healthy programs meet it too */
+    int thread;
+    long time;         /* as clock_wall gives it, like all times here */
+    unsigned times;    /* at least */
+    str_list messages; /* from the driver's log */
+};
+
+struct gpu_use {
+    int thread, number;
+    const char *uuid;
+};
+
+/* Threads with the same frames, innermost first. */
+struct stack {
+    int thread;
+    unsigned thread_count;
+    str_list frames;
+};
+typedef VEC(struct stack) stack_list;
+
+enum mpi_phase { MPI_UNUSED, MPI_STARTING, MPI_STARTED, MPI_FINISHING, MPI_FINISHED, MPI_ABORTED };
+
+enum ending {
+    ENDING_UNKNOWN, /* also a plain exit that its parent did not tell of */
+    ENDING_EXIT,
+    ENDING_SIGNAL,
+    ENDING_NONE, /* it was still there */
+};
+
+/* One program in one process. */
+struct traced_process {
+    int pid, parent;
+    const char *program, *host;
+    const char *untraced;              /* why nothing is known of it */
+    const struct process_image *image; /* equal ones are shared */
+
+    int rank, rank_count; /* by the launcher: NO_RANK and 0 without one */
+    const char *launcher;
+    int job;          /* the ranks of one launch share it */
+    bool is_the_rank; /* not a wrapper or a helper that has inherited the number */
+    int mpi_rank, mpi_rank_count;
+    enum mpi_phase phase;
+    long phase_time;
+    int abort_code;
+
+    VEC(struct failed_call) failures;
+    VEC(struct gpu_use) gpus;
+    bool has_joined; /* an NCCL communicator of several ranks */
+    const char *joined_gpu;
+    const char *gpu_buffer_call; /* the first MPI call that was given GPU memory */
+
+    enum ending ending;
+    int code; /* the exit status or the signal */
+    long end_time;
+
+    const char *mpi_call; /* the one that it was in, when it ended or was looked at */
+    long still_ms;        /* since it last began one */
+    bool is_idle;         /* it used no processor time */
+    stack_list stacks;
+    const char *stack_problem;
+};
+typedef VEC(struct traced_process *) traced_list;
+
+enum outcome { OUTCOME_EXIT, OUTCOME_SIGNAL, OUTCOME_TIMEOUT, OUTCOME_SILENT, OUTCOME_INTERRUPTED };
+
+struct run {
+    enum outcome outcome;
+    int code; /* the exit status or the signal */
+    long started, ended;
+    long limit_ms; /* the timeout or the silence */
+    traced_list processes;
+    unsigned long folded_count; /* processes just like one that is listed */
+    unsigned part_count;        /* how many saved runs were merged, or 0 */
+    VEC(struct finding *) output_findings;
+    const char *last_line; /* of the output, when it stalled; a snapshot does not keep it */
+};
+
+bool run_has_failed(const struct run *run);
+/* It was looked at before it ended. */
+bool run_has_stalled(const struct run *run);
+/* "exited with status 1", "was still running after 30 s" */
+const char *run_describe(const struct run *run);
+/* The ranks of each launch, in order. */
+typedef VEC(traced_list) job_ranks_list;
+job_ranks_list run_jobs(const struct run *run);
+
+/* "rank 1", or "python3 (process 41)" */
+const char *traced_label(const struct traced_process *process);
+/* "rank 1", "ranks 0-3,7" */
+const char *traced_labels(traced_list processes);
+object_list traced_objects(const struct traced_process *process);
+/* It ended badly, and not because it was told to. */
+bool traced_has_failed(const struct traced_process *process);
+/* "exited with status 1", "died of signal 11 (Segmentation fault)", or NULL. */
+const char *ending_describe(enum ending ending, int code);

@@ -1,0 +1,16 @@
+/* Where the threads of a command's processes are. */
+#pragma once
+
+#include "evidence/run.h"
+#include "process/descendants.h"
+
+struct stopped_process {
+    pid_t pid;
+    stack_list stacks;
+    const char *problem; /* why there are none */
+};
+typedef VEC(struct stopped_process) stopped_list;
+
+/* Holds `first` and all of cuwhy's descendants but `left_out` still for a moment, so that a
+ * launcher cannot end its ranks meanwhile. */
+stopped_list stacks_take(pid_t first, pid_t left_out);

@@ -1,0 +1,17 @@
+/* Puts the audit module where a command can load it, and makes a folder for its records. */
+#pragma once
+
+#include "base/error.h"
+
+struct tracer {
+    const char *folder, *records;
+    const char *module; /* NULL when it has no place */
+    bool keeps_module;
+};
+
+/* `may_spread` is for a command that can start processes on other machines. */
+bool tracer_prepare(struct tracer *tracer, bool may_spread, struct error *error);
+/* The user's settings, with those that load the module. */
+str_list tracer_settings(const struct tracer *tracer, str_list settings);
+/* Takes a `struct tracer`. */
+void tracer_remove(void *context);

@@ -1,0 +1,45 @@
+/* Runs the user's command as a shell would, and tells what happens to it. */
+#pragma once
+
+#include <signal.h>
+
+#include "process/relay.h"
+
+struct watch_plan {
+    str_list command, environment;
+    long timeout_ms, silence_ms; /* 0 for none */
+    bool captures;
+    void (*clean_up)(void *context); /* if cuwhy is killed */
+    void *context;
+};
+
+struct watch {
+    struct watch_plan plan;
+    struct relay *relay;
+    pid_t pid;
+    int status; /* as wait gives it */
+    bool has_ended, has_timed_out;
+    long started, next_tick, silence_told;
+    sigset_t signals, mask_before;
+    siginfo_t interrupt;
+};
+
+enum watch_event {
+    WATCH_TICK,
+    WATCH_ENDED,
+    WATCH_TIMED_OUT,
+    WATCH_SILENT,
+    WATCH_INTERRUPTED, /* the next call passes the signal on */
+};
+
+/* The error's code is the errno of a command that could not be started. */
+bool watch_start(struct watch *watch, struct watch_plan plan, struct error *error);
+enum watch_event watch_next(struct watch *watch);
+/* Ends the command and all that it has started: politely, then not. */
+void watch_end_all(struct watch *watch);
+/* Whether something that the command started is still there. */
+bool watch_has_survivors(const struct watch *watch);
+/* Lets Ctrl-C act on cuwhy again. */
+void watch_finish(struct watch *watch);
+/* Ends cuwhy as the command ended. */
+_Noreturn void watch_exit_alike(int status);
