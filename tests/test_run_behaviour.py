@@ -181,7 +181,7 @@ def test_a_terminal_stays_a_terminal():
 
 
 def test_a_terminals_size_and_modes_pass_through():
-    script = """trap '[ "$(stty size <&1)" = "40 120" ] && exit 5' WINCH
+    script = """trap '[ "$(stty size <&2)" = "40 120" ] && exit 5' WINCH
         stty -echo <&1; echo ready; while :; do sleep 0.1; done"""
     terminal = Terminal(cuwhy.BINARY, "run", *QUIET, "sh", "-c", script)
     terminal.read_until(b"ready")
