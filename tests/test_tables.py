@@ -42,7 +42,7 @@ def test_order(name, key):
 
 
 def test_components_are_known():
-    components = column("libraries", "component")
+    components = column("libraries", "component") | column("families", "family")
     assert column("requirements", "component") | column("requirements", "needs") <= components
     assert column("defects", "component") | column("lowest-gpus", "component") <= components | {
         "nvcc"

@@ -87,7 +87,10 @@ static json_t *write_item(struct transfer *transfer, const struct field *field, 
     case FIELD_FLAG: return *(const bool *)at ? json_true() : NULL;
     case FIELD_NUMBER:
         return load_number(at, field->size) ? json_integer(load_number(at, field->size)) : NULL;
-    case FIELD_CHOICE: return json_string(str_words(field->choices, " ").items[*(const int *)at]);
+    case FIELD_CHOICE:
+        return !*(const int *)at && str_starts(field->choices, "none ")
+                   ? NULL
+                   : json_string(str_words(field->choices, " ").items[*(const int *)at]);
     case FIELD_POINTER:
         return *(void *const *)at ? write_pointer(transfer, field->shape, *(void *const *)at)
                                   : NULL;
