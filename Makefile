@@ -69,7 +69,7 @@ bench: all
 	PYTHONPATH=tools $(PYTHON) bench/run.py build/cuwhy $(PARTS)
 
 bench-gpu:
-	python3 bench/gpu.py build/cuwhy
+	python3 bench/gpu.py build/cuwhy $(PARTS)
 
 clean:
 	rm -rf build

@@ -1,11 +1,11 @@
-"""On a GPU machine, with its Python environment active: cuwhy beside nvidia-smi and collect_env."""
+"""On a GPU machine, with its Python environment active: the figures that need a GPU."""
 
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def measure(command: Sequence[str], runs: int, env: dict[str, str]) -> tuple[float, float]:
@@ -31,6 +31,21 @@ def compare(ours: Sequence[str], theirs: Sequence[str], goal: float, env: dict[s
     return met
 
 
+def overhead(title: str, cuwhy: str, command: Sequence[str], rounds: int, prints_time: bool = False) -> bool:
+    """Plain and traced runs take turns, so that a drift of the machine meets both."""
+
+    def seconds(prefix: Sequence[str]) -> float:
+        start = time.monotonic()
+        output = subprocess.check_output([*prefix, *command])
+        return float(output) if prints_time else time.monotonic() - start
+
+    pairs = [(seconds([]), seconds([cuwhy, "run", "-o", "/dev/null", "--"])) for _ in range(rounds + 1)][1:]
+    plain, traced = (statistics.median(column) for column in zip(*pairs, strict=True))
+    added = 100 * (traced / plain - 1)
+    print(f"{title}: {plain:.3f} s, and {traced:.3f} s under run: {added:+.1f}% (goal: 2%): {'met' if added <= 2 else 'MISSED'}")
+    return added <= 2
+
+
 def main() -> int:
     cuwhy, env = sys.argv[1], dict(os.environ)
     subprocess.run(
@@ -42,10 +57,19 @@ def main() -> int:
     plain["PATH"] = ":".join(
         folder for folder in env["PATH"].split(":") if not folder.startswith(sys.prefix)
     )
-    results = [
-        compare([cuwhy, sys.prefix], [sys.executable, "-m", "torch.utils.collect_env"], 20, env),
-        compare([cuwhy], ["nvidia-smi"], 1, plain),
-    ]
+    bundle = os.path.join(os.path.dirname(cuwhy), "gpu")
+    start_up = [sys.executable, "-c", "import torch; torch.ones(1).cuda().sum().item()"]
+    parts: dict[str, Callable[[], list[bool]]] = {
+        "check": lambda: [
+            compare([cuwhy, sys.prefix], [sys.executable, "-m", "torch.utils.collect_env"], 20, env),
+            compare([cuwhy], ["nvidia-smi"], 1, plain),
+        ],
+        "run": lambda: [
+            overhead("PyTorch's start-up, with cuwhy's report", cuwhy, start_up, 9),
+            overhead("500,000 launches", cuwhy, [f"{bundle}/calls-static", "launch"], 7, True),
+        ],
+    }
+    results = [met for name in sys.argv[2:] or parts for met in parts[name]()]
     return int(not all(results))
 
 

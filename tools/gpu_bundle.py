@@ -39,6 +39,10 @@ def main(bundle: Path) -> None:
         subprocess.run(
             [*build, "-Xlinker=-s", SOURCES / "kernel.cu", "-o", bundle / name], check=True
         )
+    for runtime in ("static", "shared"):
+        build = [*releases.nvcc("nvcc-13_2"), "-arch=sm_90", SOURCES / "calls.cu", "-Xlinker=-s"]
+        shared = ["-cudart=none", f"-Xlinker={releases.library('cuda-13_0', 'libcudart')}"]
+        subprocess.run([*build, *(shared if runtime == "shared" else []), "-o", bundle / f"calls-{runtime}"], check=True)
     cublas = releases.library("cublas-13_3", "libcublas")
     subprocess.run(
         [

@@ -32,7 +32,7 @@ void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, s
     bool uses_cuda = process_uses_cuda(loader_image(loader));
     TABLE_EACH(row, "stack-plugins") {
         if (!row_is(row, "host", library_stem(host->name)) ||
-            (!uses_cuda && !row_text(row, "fits_from")))
+            (!uses_cuda && !row_is(row, "needed", "host")))
             continue;
         str_list folders = plugin_folders(setup, host, row);
         str_list paths = {0};

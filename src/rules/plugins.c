@@ -22,7 +22,9 @@ const struct object *plugin_obstacle(const struct judge *judge, const struct obj
 {
     object_list closure = object_closure(plugin);
     const struct object *driver = NULL;
+    bool is_whole = true; /* a library that is not at hand may define any symbol */
     VEC_EACH_POINTER(object, closure) {
+        is_whole &= object->state != OBJECT_ASSUMED;
         if (!object_is_present(object) && !object->identity.is_driver_part)
             return object;
         if (!object_is_present(object) || object->identity.stub_symptom)
@@ -35,7 +37,8 @@ const struct object *plugin_obstacle(const struct judge *judge, const struct obj
                    ? driver
                    : NULL;
     VEC_EACH_POINTER(object, closure)
-        if (object->is_aside && (object->unbound.count || object->unmet_versions.count))
+        if (object->is_aside && ((is_whole && object->unbound.count) ||
+                                 transports_unbound(object) || object->unmet_versions.count))
             return object;
     return NULL;
 }
@@ -77,9 +80,9 @@ static void report_release(struct judge *judge, struct object *plugin, const str
     VEC_PUSH(pair, (struct object *)core);
     VEC_PUSH(pair, plugin);
     describe_objects(finding, pair);
-    if (plugin->unbound.count)
+    if (transports_unbound(plugin))
         finding_add_evidence(finding, "it uses %s, which nothing that loads defines",
-                             plugin->unbound.items[0].name);
+                             transports_unbound(plugin)->name);
     finding->symptom = is_dropped
                            ? str_format("no message, and %s is gone", row_text(row, "purpose"))
                            : "every symbol binds, and a transfer can then crash";
@@ -96,9 +99,10 @@ static const char *explain_obstacle(const struct object *obstacle)
         return str_format("%s is damaged", object_label(obstacle));
     if (obstacle->state == OBJECT_MISSING)
         return str_format("%s is not found", object_label(obstacle));
-    return str_format("%s is not defined", obstacle->unbound.count
-                                               ? obstacle->unbound.items[0].name
-                                               : obstacle->unmet_versions.items[0].name);
+    return str_format("%s is not defined",
+                      transports_unbound(obstacle) ? transports_unbound(obstacle)->name
+                      : obstacle->unbound.count    ? obstacle->unbound.items[0].name
+                                                   : obstacle->unmet_versions.items[0].name);
 }
 
 static const char *own_cuda_major(const struct judge *judge)

@@ -14,8 +14,9 @@ static struct finding *seen_finding(const struct judge *judge, const struct find
     static const char *const of_symbols[] = {"library-mixed-releases", "library-version-mismatch",
                                              "mpi-abi-mismatch", "abi-mismatch"};
     struct finding *found = rules_confirmation(printed, judge->evidence, judge->conclusions);
-    for (size_t i = 0;
-         i < COUNT_OF(of_symbols) && !found && str_equal(printed->id, "symbol-missing"); i++)
+    bool is_of_symbol = str_equal(printed->id, "symbol-missing") ||
+                        str_contains(printed->evidence.items[0], "undefined symbol");
+    for (size_t i = 0; i < COUNT_OF(of_symbols) && !found && is_of_symbol; i++)
         found = judge_finding_of(judge, of_symbols[i]);
     return found;
 }

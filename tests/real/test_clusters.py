@@ -6,12 +6,12 @@ import os
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from support import cuwhy
 from support.root import require
+from support.runs import wait_until
 
 CONFIG = """
 ClusterName=test
@@ -43,13 +43,6 @@ def free_ports(count):
             stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
             for _ in range(count)
         ]
-
-
-def wait_until(is_done):
-    deadline = time.monotonic() + 60
-    while not is_done():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 @pytest.fixture
@@ -121,6 +114,16 @@ def test_slurm(tmp_path, slurm):
         "NCCL_IB_DISABLE",
         ["node[01,03]", "node02"],
     )
+
+
+def test_a_run_across_nodes(tmp_path, slurm, steps, cpu_driver):
+    script = f'RANK=$SLURM_PROCID LD_LIBRARY_PATH={cpu_driver} GPUS=3 exec {steps} "gpu=$SLURM_PROCID" 1:bad-copy 1:exit=1'
+    command = ["srun", "-N3", cuwhy.BINARY, "run", "-o", "ranks/", "--", "sh", "-c", script]
+    assert subprocess.run(command, env=slurm, cwd=tmp_path, timeout=120, check=False).returncode == 1
+    report = cuwhy.report(tmp_path / "ranks")
+    assert report.labels == ["error[rank-failed]"]
+    assert "rank 1 failed first: cuMemcpyHtoD" in report.text
+    assert "on node02" in report.text
 
 
 def test_mpirun(tmp_path):

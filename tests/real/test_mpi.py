@@ -65,7 +65,7 @@ def test_the_wrong_launcher(tmp_path, stack, launcher, runs_singly):
     assert "rank 1 of 2" in fixed.stdout
 
 
-@pytest.mark.parametrize(("first", "second"), [("openmpi-5", "mpich-4"), ("mpich-4", "openmpi-5")])
+@pytest.mark.parametrize(("first", "second"), [("openmpi-5", "mpich-5"), ("mpich-5", "openmpi-5")])
 def test_two_families_in_one_process(tmp_path, first, second):
     solver = build(tmp_path / "libsolver.so", second, source=SIZE)
     main = "#include <mpi.h>\nint size(void); int main(void) { MPI_Init(0, 0); size(); MPI_Finalize(); }"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import releases
-from support import cuwhy, graphs
+from support import cuwhy, graphs, runs
 
 
 def loader_of(name):
@@ -37,3 +37,15 @@ def test_the_probe_runs_on_glibc_2_17():
         releases.library("stubs", "libcuda"),
     ]
     assert subprocess.check_output(command, text=True) == "started\nstatus\t34\ndone\n"
+
+
+@pytest.mark.parametrize("name", ["glibc-2_17", "glibc-2_28"])
+def test_a_run_is_traced(tmp_path, name):
+    loader = loader_of(name)
+    old = ["-nostdlib", "-w", "-fno-builtin", loader.with_name("libc.so.6"), f"-Wl,-rpath,{loader.parent}:{tmp_path}"]
+    driver = runs.compile_c(tmp_path / "libcuda.so.1", "int cuMemcpyHtoD_v2(void) { return 1; }", *old)
+    source = """int cuMemcpyHtoD_v2(void); void exit(int);
+        __attribute__((force_align_arg_pointer)) void _start(void) { exit(cuMemcpyHtoD_v2() - 1); }"""
+    report = runs.traced(runs.compile_c(tmp_path / "app", source, driver, *old, f"-Wl,-I{loader}"))
+    assert (report.status, report.stderr, report.labels) == (0, "", ["warning[cuda-call-failed]"])
+    assert Path(report.object("libc.so.6")["path"]).parent == loader.parent

@@ -129,15 +129,15 @@ def test_ucc_over_a_ucx_that_is_too_old(tmp_path, ucc):
 
 
 def test_a_cuda_plugin_without_its_runtime(tmp_path):
-    """The plugins of this UCX are for CUDA 12."""
+    """The plugins of this UCX are for CUDA 11."""
     env = hide_prefix(assemble(tmp_path / "lib", (ucx("1.18"), CORE, CUDA)))
     program = ucx_user(tmp_path, *with_cudart("cuda-13_0"))
     report = check(program, env, *ON_A_GPU)
     assert report.labels == [f"warning[{DROPPED}]"], report.text
-    assert "it is built for CUDA 12, and the program for CUDA 13" in report.text
+    assert "it is built for CUDA 11, and the program for CUDA 13" in report.text
     real = plainly(env | SAYS_DROPS, program)
     assert (real.returncode, "cannot open shared object" in real.stdout + real.stderr) == (0, True)
-    assert check(ucx_user(tmp_path, *with_cudart("cuda-12_9")), env, *ON_A_GPU).labels == []
+    assert check(ucx_user(tmp_path, *with_cudart("cuda-11_8")), env, *ON_A_GPU).labels == []
     assert check(ucx_user(tmp_path), env, *ON_A_GPU).labels == []
 
 
@@ -145,7 +145,7 @@ def test_a_cuda_plugin_over_the_stub(tmp_path):
     folder = assemble(tmp_path / "lib", (ucx("1.18"), CORE, CUDA))
     for stem in ("libcuda", "libnvidia-ml"):
         shutil.copy(releases.library("stubs", stem), folder / f"{stem}.so.1")
-    program, env = ucx_user(tmp_path, *with_cudart("cuda-12_9")), hide_prefix(folder)
+    program, env = ucx_user(tmp_path, *with_cudart("cuda-11_8")), hide_prefix(folder)
     assert {label.split("[")[1] for label in check(program, env).alarms} == {"library-is-stub]"}
     real = plainly(env, program)
     assert (real.returncode, "cuda_copy" in real.stdout) == (0, False)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -47,6 +49,9 @@ def traced(*command, env=None, flags=(), prefix=(), **options):
         result = cuwhy.Report(json.loads(report.read_text()))
         assert cuwhy.report(saved).labels == result.labels
         assert cuwhy.run("tree", "-v", saved).stderr == cuwhy.run("-v", saved).stderr == ""
+        if "CUWHY_KEEP_RUNS" in os.environ:
+            name = re.sub(r"\W+", "-", os.environ["PYTEST_CURRENT_TEST"].split("::")[1].split()[0])
+            shutil.copy(saved, Path(os.environ["CUWHY_KEEP_RUNS"], f"{name.strip('-')}.json"))
     assert all(finding["fixes"] and finding["symptom"] for finding in result["findings"])
     result.status, result.stdout, result.stderr = done.returncode, done.stdout, done.stderr
     return result

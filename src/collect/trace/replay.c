@@ -97,7 +97,7 @@ static void open_again(struct rerun *rerun, const struct load_event *load)
         loader_dlopen(rerun->loader, user,
                       &(struct dlopen_request){str_list_of(load->name), .if_absent = SEVERITY_ERROR,
                                                .global = true});
-    if (object && object->by_dlopen && object->needed_by == user)
+    if (object && object->by_dlopen)
         VEC_PUSH(rerun->opened, object);
 }
 

@@ -126,6 +126,8 @@ void trace_collect(struct survey *survey, const struct trace *trace, struct run 
         if (record->forked_from && !record->loads.count)
             continue;
         add_state(trace, run, record);
+        if (evidence->host && str_equal(record->place, records_own_place()))
+            process->host = evidence->host; /* as the scheduler names it */
         if (process->untraced)
             survey_add_gap(survey, str_format("what %s loaded and called", process->program),
                            "it ran untraced: %s", process->untraced);
