@@ -15,7 +15,7 @@ add_compile_options(
     $<$<BOOL:${CUWHY_WERROR}>:-Werror>)
 
 # The probe is never sanitized: it must start on any glibc from 2.17 on.
-add_executable(cuwhy-probe probe/main.c probe/start.c)
+add_executable(cuwhy-probe probe/main.c probe/serve.c probe/start.c)
 target_compile_options(cuwhy-probe PRIVATE -fno-stack-protector -U_FORTIFY_SOURCE)
 target_link_options(cuwhy-probe PRIVATE -nostartfiles -s -Wl,--no-as-needed)
 target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
@@ -39,6 +39,8 @@ target_include_directories(cuwhy-core PUBLIC src .)
 target_link_libraries(cuwhy-core PUBLIC dw elf jansson pcre2-8 expat sqlite3 archive squashfuse bz2 lzma lzo2 zstd lz4 z stdc++ m)
 file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
 embed_files(cuwhy-core data_files ${data_files})
+embed_files(cuwhy-core kernel_files "${PROJECT_SOURCE_DIR}/src/verify/kernels.ptx"
+    "${PROJECT_SOURCE_DIR}/src/verify/tensor.ptx")
 embed_files(cuwhy-core probe_files "${CMAKE_BINARY_DIR}/cuwhy-probe")
 embed_files(cuwhy-core audit_files "${CMAKE_BINARY_DIR}/libcuwhy-audit.so")
 add_dependencies(cuwhy-core cuwhy-probe cuwhy-audit)

@@ -1,5 +1,6 @@
 """On a GPU machine, with its Python environment active: the figures that need a GPU."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -46,6 +47,25 @@ def overhead(title: str, cuwhy: str, command: Sequence[str], rounds: int, prints
     return added <= 2
 
 
+def default_verify(title: str, command: Sequence[str], env: dict[str, str]) -> bool:
+    subprocess.run(command, env=env, check=True, stdout=subprocess.DEVNULL)
+    seconds = measure(command, 3, env)[0]
+    print(f"verify of {title}: {seconds:.2f} s (goal: 5 s): {'met' if seconds <= 5 else 'MISSED'}")
+    return seconds <= 5
+
+
+def soak(cuwhy: str, bundle: str) -> list[bool]:
+    report = subprocess.check_output([cuwhy, "verify", f"{bundle}/gemm-loop", "--for=9", "--format=json"])
+    results = []
+    for rate in json.loads(report)["verification"]["soak"][:3]:
+        side, _, depth = map(str, rate["size"])
+        bare = float(subprocess.check_output([f"{bundle}/gemm-loop", rate["type"], side, depth, "3"]))
+        share = rate["gigaflops"] / bare
+        results.append(share >= 0.9)
+        print(f"soak, {rate['type']}: {rate['gigaflops']} GFLOP/s, and {bare:.0f} in a bare loop: {share:.1%} (goal: 90%): {'met' if results[-1] else 'MISSED'}")
+    return results
+
+
 def main() -> int:
     cuwhy, env = sys.argv[1], dict(os.environ)
     subprocess.run(
@@ -67,6 +87,11 @@ def main() -> int:
         "run": lambda: [
             overhead("PyTorch's start-up, with cuwhy's report", cuwhy, start_up, 9),
             overhead("500,000 launches", cuwhy, [f"{bundle}/calls-static", "launch"], 7, True),
+        ],
+        "verify": lambda: [
+            default_verify("the toolkit", [cuwhy, "verify"], plain),
+            default_verify("the environment", [cuwhy, "verify", sys.prefix], env),
+            *soak(cuwhy, bundle),
         ],
     }
     results = [met for name in sys.argv[2:] or parts for met in parts[name]()]

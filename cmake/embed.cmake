@@ -6,7 +6,7 @@ function(embed_files target symbol)
     set(index "")
     set(number 0)
     foreach(path IN LISTS ARGN)
-        string(REGEX REPLACE "^.*/data/" "" name "${path}")
+        string(REGEX REPLACE "^.*/data/|^.*/" "" name "${path}")
         string(APPEND contents ".Lname${number}: .asciz \"${name}\"\n"
             ".Lstart${number}: .incbin \"${path}\"\n.Lend${number}: .byte 0\n")
         string(APPEND index ".quad .Lname${number}, .Lstart${number}, .Lend${number}\n")

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "old_glibc.h"
+#include "protocol.h"
 
 OLD_SYMBOL(dlopen);
 OLD_SYMBOL(dlsym);
@@ -93,6 +94,8 @@ static void ask_cuda(void)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], "serve") == 0)
+        return probe_serve();
     if (argc != 3)
         return 2;
     dprintf(STDOUT_FILENO, "started\n");

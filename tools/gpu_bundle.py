@@ -1,6 +1,6 @@
 """Builds what `make test-gpu` needs into a folder that can be copied to a GPU machine."""
 
-import gzip
+import lzma
 import shutil
 import subprocess
 import sys
@@ -55,7 +55,13 @@ def main(bundle: Path) -> None:
         ],
         check=True,
     )
-    (bundle / "libcublas-13.3.gz").write_bytes(gzip.compress(cublas.read_bytes(), 6))
+    loop = [*releases.nvcc("nvcc-12_9"), SOURCES / "gemm_loop.cu", "-arch=sm_75", f"-Xlinker={cublas},--allow-shlib-undefined,-s"]
+    subprocess.run([*loop, f"-I{cublas.parents[1] / 'include'}", "-o", bundle / "gemm-loop"], check=True)
+    faults = [SOURCES.with_name("support") / "faults.c", "-o", bundle / "libfaults.so"]
+    subprocess.run(["cc", "-shared", "-fPIC", *faults], check=True)
+    packed = bundle / "libcublas-13.3.xz"
+    if not packed.exists():
+        packed.write_bytes(lzma.compress(cublas.read_bytes()))
     for stem in ("libcuda", "libcublas"):
         shutil.copy(releases.library("stubs", stem), bundle / f"stub-{stem}")
 

@@ -6,9 +6,9 @@
 #include "base/escape.h"
 #include "cli/command.h"
 
-const struct command *const commands[] = {
-    &command_check,    &command_tree, &command_explain, &command_run,
-    &command_snapshot, &command_diff, &command_help,    NULL};
+const struct command *const commands[] = {&command_check, &command_tree,   &command_explain,
+                                          &command_run,   &command_verify, &command_snapshot,
+                                          &command_diff,  &command_help,   NULL};
 
 const struct command *command_find(const char *name)
 {
@@ -45,10 +45,9 @@ static enum exit_status dispatch(struct options *options)
     }
     if (!command || !command->settles_itself)
         command_settle();
-    if (command != &command_run &&
-        (options->timeout_ms || options->silence_ms || options->leaves_output || options->snapshot))
-        return command_fail(
-            "--timeout, --hang-after, --no-capture and --snapshot belong to `cuwhy run`");
+    const char *misplaced = options_misplaced(options, (command ? command : &command_check)->name);
+    if (misplaced)
+        return command_fail("%s", misplaced);
     if (options->wants_version)
         printf("cuwhy %s\n", CUWHY_VERSION);
     else if (options->wants_help)

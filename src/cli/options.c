@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/pattern.h"
+#include "evidence/verification.h"
 #include "facts/explanations.h"
 
 enum {
@@ -29,6 +30,9 @@ enum {
     HANG_AFTER,
     NO_CAPTURE,
     SNAPSHOT,
+    DEVICE,
+    SEED,
+    FOR,
     VERSION
 };
 
@@ -36,6 +40,7 @@ static const struct {
     struct option option;
     const char *usage, *help;
     const char *commands; /* those whose help lists it; NULL for all */
+    bool is_theirs_alone; /* the others refuse it */
 } known[] = {
     {{"driver", required_argument, NULL, DRIVER},
      "--driver VERSION",
@@ -71,7 +76,7 @@ static const struct {
     {{"redact", no_argument, NULL, REDACT},
      "--redact",
      "hide user and host names in a snapshot",
-     "snapshot run"},
+     "snapshot run verify"},
     {{"here", no_argument, NULL, HERE},
      "--here",
      "explain: decide between causes from this machine",
@@ -82,20 +87,39 @@ static const struct {
      "explain"},
     {{"timeout", required_argument, NULL, TIMEOUT},
      "--timeout SECONDS",
-     "run: then report where it is, and end it",
-     "run"},
+     "run: then report where it is, and end it; verify: the wait for one call",
+     "run verify",
+     true},
     {{"hang-after", required_argument, NULL, HANG_AFTER},
      "--hang-after SECONDS",
      "run: report after this much silence, and let it go on",
-     "run"},
+     "run",
+     true},
     {{"no-capture", no_argument, NULL, NO_CAPTURE},
      "--no-capture",
      "run: leave its output alone, and unread",
-     "run"},
+     "run",
+     true},
+    {{"device", required_argument, NULL, DEVICE},
+     "--device N",
+     "verify: only this GPU, as CUDA numbers them",
+     "verify",
+     true},
+    {{"seed", required_argument, NULL, SEED},
+     "--seed N",
+     "verify: the seed of the inputs (default 1)",
+     "verify",
+     true},
+    {{"for", required_argument, NULL, FOR},
+     "--for DURATION",
+     "verify: then soak the GPUs this long, such as 90s, 10m or 2h",
+     "verify",
+     true},
     {{"snapshot", required_argument, NULL, SNAPSHOT},
      "--snapshot FILE",
      "also save a snapshot, to FILE or into DIR/",
-     "run verify"},
+     "run verify",
+     true},
     {{"ignore", required_argument, NULL, IGNORE},
      "--ignore ID",
      "leave out findings with this id; repeatable"},
@@ -122,6 +146,16 @@ void options_print_help(const char *command)
         if (known[i].usage &&
             (!command || !known[i].commands || str_contains(known[i].commands, command)))
             printf("  %-22s%s\n", known[i].usage, known[i].help);
+}
+
+const char *options_misplaced(const struct options *options, const char *command)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].is_theirs_alone && options->given >> i & 1 &&
+            !str_contains(known[i].commands, command))
+            return str_format("--%s belongs to `cuwhy %s`", known[i].option.name,
+                              str_replace(known[i].commands, " ", "` and `cuwhy "));
+    return NULL;
 }
 
 /* The position of `word` among `choices`, or -1. */
@@ -198,6 +232,17 @@ static bool take(int code, struct options *options, struct error *error)
     case REDACT: options->redacts = true; break;
     case TIMEOUT: return take_duration("--timeout", &options->timeout_ms, error);
     case HANG_AFTER: return take_duration("--hang-after", &options->silence_ms, error);
+    case FOR: return take_duration("--for", &options->soak_ms, error);
+    case DEVICE:
+    case SEED:
+        if (!pattern_matches("^\\d{1,9}\\z", optarg))
+            return error_set(error, "--%s takes a whole number of up to 9 digits, not '%s'",
+                             code == SEED ? "seed" : "device", optarg);
+        if (code == SEED)
+            options->seed = (unsigned long)str_number(optarg);
+        else
+            options->device = str_number(optarg);
+        break;
     case NO_CAPTURE: options->leaves_output = true; break;
     case SNAPSHOT: options->snapshot = optarg; break;
     case IGNORE: return take_ignored(options, error);
@@ -219,7 +264,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
     struct option table[COUNT_OF(known) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         table[i] = known[i].option;
-    *options = (struct options){0};
+    *options = (struct options){.seed = 1, .device = ALL_GPUS};
     for (int code, at = optind; (code = getopt_long(argc, argv, "-:o:vh", table, NULL)) != -1;
          at = optind) {
         if (code == ':')
@@ -228,6 +273,8 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
             return error_set(error, "unknown option %s; `cuwhy help` lists the options", argv[at]);
         if (!(code == COLOR ? take_colour(argc, argv, options, error) : take(code, options, error)))
             return false;
+        for (size_t i = 0; i < COUNT_OF(known); i++)
+            options->given |= (unsigned long long)(known[i].option.val == code) << i;
         /* From the command's name on, the options are its own. */
         if (options->arguments.count == 2 && str_equal(options->arguments.items[0], "run"))
             break;

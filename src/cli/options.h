@@ -12,7 +12,10 @@ struct options {
     enum colour colour;
     const char *output, *root, *driver, *host, *target, *entry;
     const char *snapshot;
-    long timeout_ms, silence_ms;
+    long timeout_ms, silence_ms, soak_ms;
+    unsigned long seed;
+    int device;
+    unsigned long long given; /* a bit for each option */
     bool leaves_output;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
@@ -20,5 +23,7 @@ struct options {
 };
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
+/* A message for an option that belongs to other commands, or NULL. */
+const char *options_misplaced(const struct options *options, const char *command);
 /* Those of one command, or all for NULL. */
 void options_print_help(const char *command);

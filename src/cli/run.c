@@ -50,21 +50,6 @@ static void settle(void)
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
 }
 
-/* Before the command starts, since it may run for days. */
-static bool can_write(const char *name, const char *working_folder)
-{
-    struct error error = {0};
-    const char *path = name && !str_equal(name, "-") ? path_join(working_folder, name) : NULL;
-    if (!path)
-        return true;
-    if (saving_is_to_folder(path) && !fs_make_folder(path, &error))
-        errno = error.code;
-    else if (access(fs_exists(fs_host(), path) ? path : path_folder(path), W_OK) == 0)
-        return true;
-    command_fail("cannot write %s: %m", name);
-    return false;
-}
-
 static enum exit_status run(const struct options *options)
 {
     struct diagnosis_request request;
@@ -88,7 +73,8 @@ static enum exit_status run(const struct options *options)
                              .rank = own.rank};
     if (to.report && !to.snapshot && saving_is_to_folder(path_join(to.working_folder, to.report)))
         to = (struct destination){options, to.working_folder, NULL, to.report, true, to.rank};
-    if (!can_write(to.report, to.working_folder) || !can_write(to.snapshot, to.working_folder))
+    if (!saving_can_write(to.report, to.working_folder) ||
+        !saving_can_write(to.snapshot, to.working_folder))
         return EXIT_UNUSABLE;
     request.target = options->arguments.items[0];
     request.wants_origins = to.snapshot || options->verbose || options->format != FORMAT_TEXT;

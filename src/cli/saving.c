@@ -1,7 +1,9 @@
 #include "cli/saving.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "evidence/snapshot.h"
@@ -12,6 +14,20 @@
 bool saving_is_to_folder(const char *path)
 {
     return str_ends(path, "/") || fs_is_folder(fs_host(), path);
+}
+
+bool saving_can_write(const char *name, const char *working_folder)
+{
+    struct error error = {0};
+    const char *path = name && !str_equal(name, "-") ? path_join(working_folder, name) : NULL;
+    if (!path)
+        return true;
+    if (saving_is_to_folder(path) && !fs_make_folder(path, &error))
+        errno = error.code;
+    else if (access(fs_exists(fs_host(), path) ? path : path_folder(path), W_OK) == 0)
+        return true;
+    command_fail("cannot write %s: %m", name);
+    return false;
 }
 
 static const char *file_name_for(const char *host, int rank)

@@ -117,8 +117,8 @@ void session_write(const struct options *options, FILE *out, diagnosis_list diag
                                            shows_tree});
 }
 
-static enum exit_status report(const struct options *options, diagnosis_list diagnoses,
-                               bool shows_tree)
+enum exit_status session_report(const struct options *options, diagnosis_list diagnoses,
+                                bool shows_tree)
 {
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (writes_to_file(options) && session_is_input(options->output, diagnosis))
@@ -198,6 +198,6 @@ enum exit_status session_run(const struct options *options, session_step *step, 
             command_fail("%s", error.message);
     }
     enum exit_status status =
-        diagnoses.count ? report(options, diagnoses, shows_tree) : EXIT_UNUSABLE;
+        diagnoses.count ? session_report(options, diagnoses, shows_tree) : EXIT_UNUSABLE;
     return diagnoses.count < jobs.count ? EXIT_UNUSABLE : status;
 }

@@ -28,6 +28,9 @@ bool session_close_output(const struct options *options, FILE *out);
 bool session_wants_colour(const struct options *options, FILE *out);
 void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
                    bool shows_tree);
+/* Writes the report where the options say, and gives its status. */
+enum exit_status session_report(const struct options *options, diagnosis_list diagnoses,
+                                bool shows_tree);
 /* Takes the step for each argument, and reports. */
 enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree);
 /* The step of `check` and `tree`. */

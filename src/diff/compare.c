@@ -135,7 +135,7 @@ struct comparison compare(member_list members)
     column_list columns = make_columns(members);
     const char **values = arena_array(members.count, sizeof *values);
     str_builder *signatures = arena_array(members.count, sizeof *signatures);
-    for (enum weight weight = WEIGHT_LIBRARY; weight <= WEIGHT_SYSTEM; weight++)
+    for (enum weight weight = WEIGHT_RESULT; weight <= WEIGHT_SYSTEM; weight++)
         VEC_EACH_POINTER(column, columns) {
             struct difference difference = column->first->weight == weight
                                                ? compare_column(column, members, values)

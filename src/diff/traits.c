@@ -7,6 +7,7 @@
 #include "facts/java.h"
 #include "facts/libraries.h"
 #include "facts/variables.h"
+#include "rules/describe.h"
 
 static void add(trait_list *traits, struct trait trait)
 {
@@ -170,9 +171,26 @@ static void add_python(trait_list *traits, const struct python_environment *pyth
     add(traits, (struct trait){"Python", python->version, .weight = WEIGHT_TOOLS});
 }
 
+static const char *describe_results(const struct verification *verification)
+{
+    str_list faults = {0};
+    VEC_EACH_POINTER(trial, verification->trials)
+        if (trial_is_bad(trial))
+            str_list_add_once(
+                &faults,
+                str_format("%s: %s%s", trial_layer_title(trial), trial_result(trial),
+                           trial->gpu == ALL_GPUS ? "" : str_format(" on GPU %d", trial->gpu)));
+    return faults.count                               ? str_join_some(faults, 4)
+           : verification_is_incomplete(verification) ? "could not check"
+                                                      : "right and repeatable";
+}
+
 trait_list traits_of(const struct evidence *evidence)
 {
     trait_list traits = {0};
+    if (evidence->verification)
+        add(&traits, (struct trait){"numerical tests", describe_results(evidence->verification),
+                                    .weight = WEIGHT_RESULT});
     if (evidence->python)
         add_python(&traits, evidence->python);
     VEC_EACH_POINTER(class_path, evidence->class_paths)

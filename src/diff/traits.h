@@ -5,6 +5,7 @@
 
 /* The most telling first. */
 enum weight {
+    WEIGHT_RESULT,
     WEIGHT_LIBRARY,
     WEIGHT_PROCESSOR,
     WEIGHT_DRIVER,

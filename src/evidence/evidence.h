@@ -11,6 +11,7 @@
 #include "evidence/python.h"
 #include "evidence/run.h"
 #include "evidence/toolchain.h"
+#include "evidence/verification.h"
 
 enum target_kind {
     TARGET_MACHINE,
@@ -90,6 +91,7 @@ struct evidence {
     const struct image *image;
     const struct log *log;
     const struct run *run;
+    const struct verification *verification;
 };
 
 typedef VEC(const struct evidence *) evidence_list;

@@ -30,6 +30,7 @@ struct finding {
     const char *symptom;
     VEC(struct fix) fixes;
     bool shows_evidence; /* even as a note */
+    const char *place; /* from verify: "library", "driver", "card", "driver-or-card" or "unknown" */
 
     /* For a finding from a log. */
     unsigned long line, count;

@@ -440,6 +440,7 @@ static const struct field evidence_fields[] = {
     {ONE(evidence, link_input, POINTER), .shape = &link_input_shape},
     {ONE(evidence, image, POINTER), .shape = &image_shape},
     {ONE(evidence, run, POINTER), .shape = &run_shape},
+    {ONE(evidence, verification, POINTER), .shape = &verification_shape},
     {0},
 };
 const struct shape evidence_shape = {sizeof(struct evidence), evidence_fields};

@@ -49,7 +49,9 @@ bool status_has_own_cause(const struct row *status)
 
 const struct row *status_of_call(const char *call, int code)
 {
-    return status_by_code(str_or(pattern_capture("^(nccl|cusolver)", call), "cuda"), code);
+    return status_by_code(
+        str_or(pattern_capture("^(nccl|cusolver|cublas|cudnn|cufft|cusparse|nvrtc)", call), "cuda"),
+        code);
 }
 
 const struct row *status_cause(const struct row *status)

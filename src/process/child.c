@@ -58,11 +58,11 @@ static bool read_output(int descriptor, long deadline, str_builder *output)
 }
 
 /* A process stuck inside the driver outlives SIGKILL, so the wait has a limit too. */
-static int end_child(pid_t pid)
+int child_end(pid_t pid, long grace_ms)
 {
     int status = 0;
     kill(pid, SIGKILL);
-    for (long deadline = clock_ms() + GRACE_MS; clock_ms() < deadline; usleep(200))
+    for (long deadline = clock_ms() + grace_ms; clock_ms() < deadline; usleep(200))
         if (waitpid(pid, &status, WNOHANG) != 0)
             break;
     return WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL ? WTERMSIG(status) : 0;
@@ -88,7 +88,7 @@ static bool run(int held, str_list arguments, str_list environment, int seconds,
     if (pid > 0) {
         str_builder output = {0};
         result->timed_out = !read_output(ends[0], clock_ms() + 1000L * seconds, &output);
-        result->signal = end_child(pid);
+        result->signal = child_end(pid, GRACE_MS);
         result->output = str_finish(&output);
     }
     close(ends[0]);

@@ -1,6 +1,8 @@
 /* Runs a program under a time limit. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/bytes.h"
 #include "base/error.h"
 
@@ -13,6 +15,9 @@ struct embedded_program {
 
 /* A descriptor of a nameless file with these bytes, or -1. */
 int child_hold_in_memory(struct bytes program);
+
+/* Kills it. Returns the signal that had ended it already, or 0. */
+int child_end(pid_t pid, long grace_ms);
 
 struct child_result {
     const char *output; /* all that it printed in time */

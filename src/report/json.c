@@ -42,6 +42,8 @@ static json_t *finding_json(const struct finding *finding, const char *target)
         "{ss ss so so so so so}", "id", finding->id, "severity", severity_name(finding->severity),
         "title", text(finding->title), "evidence", texts(finding->evidence), "symptom",
         text(str_or(finding->symptom, "")), "fixes", fixes, "target", text(target));
+    if (finding->place)
+        json_object_set_new(record, "at_fault", text(finding->place));
     if (!finding->line)
         return record;
     json_t *alternatives = json_array();
@@ -254,6 +256,37 @@ static void add_run(json_t *report, const struct run *run, const char *target)
         append(report, "processes", traced_json(process, target));
 }
 
+static json_t *real_or_null(const char *number)
+{
+    json_t *real = number ? json_real(strtod(number, NULL)) : NULL;
+    return real ? real : json_null();
+}
+
+static json_t *verification_json(const struct verification *verification)
+{
+    json_t *record =
+        json_pack("{sI sb s[] s[] s[]}", "seed", (json_int_t)verification->seed, "complete",
+                  !verification_is_incomplete(verification), "gpus", "tests", "soak");
+    VEC_EACH(gpu, verification->gpus)
+        append(record, "gpus",
+               json_pack("{si so so}", "device", gpu->number, "name", text(gpu->name), "arch",
+                         text(str_format("sm_%d", gpu->sm))));
+    VEC_EACH_POINTER(trial, verification->trials)
+        append(record, "tests",
+               json_pack("{so so so so ss so so so}", "name", text(trial->name), "layer",
+                         text(trial->layer), "library", text(trial->library), "device",
+                         number_or_null(trial->gpu), "result", trial_result(trial), "detail",
+                         text(str_or(trial->wrong, str_or(trial->unsteady, trial->problem))),
+                         "error", real_or_null(trial->error), "allowed",
+                         real_or_null(trial->allowed)));
+    VEC_EACH(rate, verification->rates)
+        append(record, "soak",
+               json_pack("{si so sI sI s[iii]}", "device", rate->gpu, "type", text(rate->type),
+                         "products", (json_int_t)rate->products, "gigaflops",
+                         (json_int_t)rate->gigaflops, "size", rate->side, rate->side, rate->depth));
+    return record;
+}
+
 static json_t *new_report(void)
 {
     return json_pack("{si s[] s[] s[] s[] sn s[] sn s[] s[] s[]}", "schema", SCHEMA, "findings",
@@ -309,6 +342,9 @@ void report_json(FILE *out, diagnosis_list diagnoses)
             append(report, "objects", object_json(object, target));
         if (diagnosis->evidence.run)
             add_run(report, diagnosis->evidence.run, target);
+        if (diagnosis->evidence.verification)
+            json_object_set_new(report, "verification",
+                                verification_json(diagnosis->evidence.verification));
         if (diagnosis->evidence.toolchain)
             add_toolchain(report, diagnosis->evidence.toolchain);
         const struct image *image = diagnosis->evidence.image;

@@ -70,6 +70,17 @@ static void write_log_heading(const struct terminal *terminal, const struct evid
     terminal_end_line(terminal);
 }
 
+static const char *all_clear_for(const struct evidence *evidence)
+{
+    if (evidence->verification)
+        return verification_is_incomplete(evidence->verification)
+                   ? "could not check"
+                   : "the numbers are right and repeatable";
+    if (evidence->run && run_has_failed(evidence->run))
+        return "no known fault of the CUDA stack in this run";
+    return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";
+}
+
 static void write_conclusions(const struct terminal *terminal, const struct diagnosis *diagnosis)
 {
     const struct conclusions *conclusions = &diagnosis->conclusions;
@@ -81,11 +92,7 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
         terminal_write(terminal, INK_PLAIN, "%s: %s", unchecked->what, unchecked->why);
         terminal_end_line(terminal);
     }
-    write_total(terminal, conclusions,
-                diagnosis->evidence.run && run_has_failed(diagnosis->evidence.run)
-                    ? "no known fault of the CUDA stack in this run"
-                : diagnosis->evidence.log ? "no known fault of the CUDA stack in this log"
-                                          : "no problems found");
+    write_total(terminal, conclusions, all_clear_for(&diagnosis->evidence));
 }
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style)

@@ -6,6 +6,7 @@
 #include "facts/java.h"
 #include "facts/libraries.h"
 #include "report/text.h"
+#include "rules/describe.h"
 
 const char *text_version(const struct object *object)
 {
@@ -208,6 +209,85 @@ static void add_gpus_used(line_list *lines, const struct run *run)
     }
 }
 
+static const char *count_results(trial_list trials, enum ink *ink)
+{
+    size_t passed = 0;
+    size_t bad = 0;
+    VEC_EACH_POINTER(trial, trials) {
+        passed += trial_has_passed(trial);
+        bad += trial_is_bad(trial);
+    }
+    *ink = bad ? INK_RED : passed == trials.count ? INK_GREEN : INK_YELLOW;
+    return bad ? str_format("%zu of %zu failed", bad, trials.count)
+           : passed == trials.count
+               ? str_format("%zu passed", passed)
+               : str_format("%zu passed, %zu not run", passed, trials.count - passed);
+}
+
+static void add_layer(line_list *lines, const struct terminal *terminal,
+                      const struct evidence *evidence, trial_list trials)
+{
+    const struct trial *first = trials.items[0];
+    const char *title = trial_layer_title(first);
+    bool names_file = !trial_is_own(first) || str_equal(first->layer, "driver");
+    object_list objects = evidence_objects(evidence);
+    VEC_EACH_POINTER(object, objects)
+        if (names_file && str_equal(object->path, first->library) && object->identity.version)
+            title = str_format("%s %s", title, object->identity.version);
+    struct line line = {str_format("  %s", title), .detail = names_file ? first->library : NULL};
+    line.value = count_results(trials, &line.ink);
+    VEC_PUSH(*lines, line);
+    VEC_EACH_POINTER(trial, trials) {
+        const char *detail = str_or(trial->wrong, str_or(trial->unsteady, trial->problem));
+        if (!detail && trial->allowed && !str_equal(trial->allowed, "0"))
+            detail = str_format("an error of %s, of %s allowed", trial->error, trial->allowed);
+        if (terminal->verbose)
+            add_line(lines, str_format("    %s", trial->name), trial_result(trial), detail);
+    }
+}
+
+static void add_tests_of(line_list *lines, const struct terminal *terminal,
+                         const struct evidence *evidence, int gpu)
+{
+    const struct verification *verification = evidence->verification;
+    str_list shown = {0};
+    VEC_EACH_POINTER(first, verification->trials) {
+        const char *key = str_format("%s %s", first->layer, first->library);
+        trial_list trials = {0};
+        if (first->gpu != gpu || str_list_has(shown, key))
+            continue;
+        VEC_PUSH(shown, key);
+        VEC_EACH_POINTER(trial, verification->trials)
+            if (trial->gpu == gpu && str_equal(trial->layer, first->layer) &&
+                str_equal(trial->library, first->library))
+                VEC_PUSH(trials, trial);
+        add_layer(lines, terminal, evidence, trials);
+    }
+    VEC_EACH(rate, verification->rates)
+        if (rate->gpu == gpu)
+            add_line(lines, str_format("  soak, %s", rate->type),
+                     str_format("%.1f TFLOP/s", (double)rate->gigaflops / 1000),
+                     str_format("%lu products of %dx%dx%d", rate->products, rate->side, rate->side,
+                                rate->depth));
+}
+
+static void add_verification(line_list *lines, const struct terminal *terminal,
+                             const struct evidence *evidence)
+{
+    const struct verification *verification = evidence->verification;
+    VEC_EACH(gpu, verification->gpus) {
+        add_line(lines, str_format("GPU %d", gpu->number),
+                 str_format("%s, sm_%d; seed %lu", gpu->name, gpu->sm, verification->seed), NULL);
+        add_tests_of(lines, terminal, evidence, gpu->number);
+    }
+    line_list together = {0};
+    add_tests_of(&together, terminal, evidence, ALL_GPUS);
+    if (together.count)
+        add_line(lines, "all GPUs", "", NULL);
+    VEC_EACH(line, together)
+        VEC_PUSH(*lines, *line);
+}
+
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
@@ -220,6 +300,11 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
                       terminal->verbose;
     line_list lines = {0};
     text_heading(terminal, evidence);
+    if (evidence->verification) {
+        add_verification(&lines, terminal, evidence);
+        write_lines(terminal, lines);
+        return;
+    }
     if (!is_machine)
         add_python(&lines, evidence);
     add_artifacts(&lines, evidence);

@@ -61,6 +61,27 @@ static bool surely_covers(const struct row *defect, const char *version)
            (version_length(version) >= version_length(from) || version_differs(version, from));
 }
 
+bool defects_describe(struct finding *finding, const struct object *object, str_list calls, int sm,
+                      const char *gpu_name)
+{
+    bool has_any = false;
+    TABLE_EACH(defect, "defects") {
+        const char *gpu = row_text(defect, "gpu");
+        bool is_called = !row_text(defect, "routine");
+        VEC_EACH_POINTER(call, calls)
+            is_called |= pattern_matches(row_text(defect, "routine"), call);
+        if (!is_called || !object_is(object, row_text(defect, "component")) ||
+            !surely_covers(defect, object->identity.version) ||
+            (gpu && !pattern_matches(gpu, str_format("sm_%d %s", sm, gpu_name))))
+            continue;
+        finding_add_evidence(finding, "a known defect may be the cause: %s (%s)",
+                             row_text(defect, "defect"), row_text(defect, "source"));
+        finding_add_fix(finding, NULL, "%s", row_text(defect, "remedy"));
+        has_any = true;
+    }
+    return has_any;
+}
+
 static void check_row(struct judge *judge, const struct row *defect)
 {
     const char *component = row_text(defect, "component");

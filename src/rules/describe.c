@@ -15,6 +15,13 @@ const char *describe_library(const struct object *object)
                              : title;
 }
 
+const char *trial_layer_title(const struct trial *trial)
+{
+    return str_equal(trial->layer, "kernels") ? "own kernels"
+           : trial_is_own(trial)              ? trial->layer
+                                              : str_or(library_title(trial->layer), trial->layer);
+}
+
 static const char *version_cell(const struct object *object)
 {
     if (object->identity.stub_symptom)

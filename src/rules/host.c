@@ -146,7 +146,7 @@ static void report_no_library(struct judge *judge, const struct object *object)
                         str_or(machine->driver, "in use"), version_field(machine->driver, 0));
 }
 
-static void report_status(struct judge *judge, const char *api, const char *call, int status)
+void host_report_status(struct judge *judge, const char *api, const char *call, int status)
 {
     const struct row *known = NULL;
     TABLE_EACH(row, "driver-statuses")
@@ -178,9 +178,9 @@ static void check_answers(struct judge *judge)
             finding, "sudo dmesg | grep -i -e nvrm -e xid",
             "read the kernel's messages; without a fault there, turn on persistence mode");
     } else if (answers->cuda_status > 0 && answers->nvml_status != NVML_NO_PERMISSION) {
-        report_status(judge, "cuda", "cuInit", answers->cuda_status);
+        host_report_status(judge, "cuda", "cuInit", answers->cuda_status);
     } else if (answers->cuda_status != 0 && answers->nvml_status > 0) {
-        report_status(judge, "nvml", "nvmlInit", answers->nvml_status);
+        host_report_status(judge, "nvml", "nvmlInit", answers->nvml_status);
     } else if (answers->cuda_status != 0 && !machine->is_wsl && !machine->is_tegra &&
                !machine->can_make_nodes && !(machine->has_control_node && machine->has_uvm_node)) {
         struct finding *finding =

@@ -49,6 +49,12 @@ bool judge_is_hosted(const struct judge *judge);
 /* Whether something is not at hand that the file above this object, or its dependencies, need. */
 bool judge_lacks_a_dependency(const struct judge *judge, const struct object *object);
 
+/* A finding for a driver that does not start. `api` is a word of driver-statuses.tsv. */
+void host_report_status(struct judge *judge, const char *api, const char *call, int status);
+/* Adds the known defects that these calls on this GPU may have met. False when there are none. */
+bool defects_describe(struct finding *finding, const struct object *object, str_list calls, int sm,
+                      const char *gpu_name);
+
 /* The families for one process, in the order of cause and effect. */
 void rules_replaced(struct judge *judge);
 void rules_natives(struct judge *judge);
@@ -86,6 +92,7 @@ void rules_job(struct judge *judge);
 void rules_failed_calls(struct judge *judge);
 void rules_output(struct judge *judge);
 void rules_first_failure(struct judge *judge);
+void rules_verification(struct judge *judge);
 void rules_container(struct judge *judge);
 void rules_requirements_of_image(struct judge *judge);
 void rules_image_needs(struct judge *judge);

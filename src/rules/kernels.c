@@ -8,7 +8,7 @@
 typedef VEC(struct kernel_fault) fault_list;
 
 /* How the whole process fares on one GPU. */
-struct trial {
+struct fitting {
     fault_list faults;
     const struct kernel_fault *worst;
     const char *success;
@@ -70,9 +70,9 @@ static struct driver_policy policy_of(const struct judge *judge)
                                   is_on(judge, "CUDA_DISABLE_PTX_JIT")};
 }
 
-static struct trial try_gpu(const struct judge *judge, int sm)
+static struct fitting try_gpu(const struct judge *judge, int sm)
 {
-    struct trial trial = {0};
+    struct fitting fitting = {0};
     struct driver_policy policy = policy_of(judge);
     struct kernel_fault libraries = {.is_by_tables = true};
     VEC_EACH_POINTER(object, judge->process->objects) {
@@ -86,7 +86,7 @@ static struct trial try_gpu(const struct judge *judge, int sm)
         struct kernel_fault fault = {.outcome = code_fit(&object->code, sm, &policy)};
         bool is_whole = str_equal(place, "fatbin");
         enum severity by_tables = weigh_by_tables(identity, &fault.outcome, sm);
-        trial.is_incomplete |= object->code.damage != NULL;
+        fitting.is_incomplete |= object->code.damage != NULL;
         if (by_tables == SEVERITY_ERROR || (by_tables && !is_whole)) {
             if (!libraries.objects.count ||
                 process_find(judge->process, identity->component) == object)
@@ -94,17 +94,17 @@ static struct trial try_gpu(const struct judge *judge, int sm)
             libraries.severity = by_tables > libraries.severity ? by_tables : libraries.severity;
         } else if (is_whole && (fault.severity = weigh(judge, &fault.outcome))) {
             VEC_PUSH(fault.objects, object);
-            VEC_PUSH(trial.faults, fault);
-        } else if (!trial.success && fault.outcome.commonest.target && !identity->component) {
-            trial.success = describe_success(&fault.outcome);
+            VEC_PUSH(fitting.faults, fault);
+        } else if (!fitting.success && fault.outcome.commonest.target && !identity->component) {
+            fitting.success = describe_success(&fault.outcome);
         }
     }
     if (libraries.objects.count)
-        VEC_PUSH(trial.faults, libraries);
-    VEC_EACH(fault, trial.faults)
-        if (!trial.worst || fault->severity > trial.worst->severity)
-            trial.worst = fault;
-    return trial;
+        VEC_PUSH(fitting.faults, libraries);
+    VEC_EACH(fault, fitting.faults)
+        if (!fitting.worst || fault->severity > fitting.worst->severity)
+            fitting.worst = fault;
+    return fitting;
 }
 
 /* On a live machine, a program may never use a GPU beside one that works. */
@@ -153,20 +153,20 @@ static struct verdict judge_gpu(struct judge *judge, const struct gpu *gpu, enum
                       "its compute capability is unknown; give it with --gpu");
         return (struct verdict){label, 0, SEVERITY_NOTE, "not checked"};
     }
-    struct trial trial = try_gpu(judge, gpu->sm);
-    VEC_EACH(fault, trial.faults) {
+    struct fitting fitting = try_gpu(judge, gpu->sm);
+    VEC_EACH(fault, fitting.faults) {
         fault->severity = severity_lower(fault->severity, ceiling);
         merge_fault(faults, *fault, gpu);
     }
-    if (trial.worst)
-        return (struct verdict){label, gpu->sm, trial.worst->severity,
-                                kernel_fault_summary(trial.worst)};
-    if (trial.is_incomplete)
+    if (fitting.worst)
+        return (struct verdict){label, gpu->sm, fitting.worst->severity,
+                                kernel_fault_summary(fitting.worst)};
+    if (fitting.is_incomplete)
         return (struct verdict){label, gpu->sm, SEVERITY_NOTE,
                                 "not checked, as some GPU code cannot be read"};
-    const char *text = str_or(trial.success, judge->process->kind == TARGET_MACHINE
-                                                 ? "ready"
-                                                 : "supported by the libraries that load");
+    const char *text = str_or(fitting.success, judge->process->kind == TARGET_MACHINE
+                                                   ? "ready"
+                                                   : "supported by the libraries that load");
     if (conclusions_count(judge->conclusions, SEVERITY_ERROR))
         return (struct verdict){label, gpu->sm, SEVERITY_WARNING,
                                 str_format("%s, once the errors are mended", text)};

@@ -48,7 +48,8 @@ struct conclusions rules_apply(const struct evidence *evidence)
     struct conclusions conclusions = merger_finish(&merger);
     struct judge judge = {evidence, NULL, &evidence->machine, &conclusions};
     rules_python(&judge);
-    rules_toolchain(&judge);
+    if (!evidence->verification)
+        rules_toolchain(&judge);
     rules_spelling(&judge);
     rules_linking(&judge);
     rules_container(&judge);
@@ -60,6 +61,8 @@ struct conclusions rules_apply(const struct evidence *evidence)
         rules_output(&judge);
         rules_first_failure(&judge);
     }
+    if (evidence->verification)
+        rules_verification(&judge);
     VEC_EACH(gap, evidence->gaps)
         VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);

@@ -1,6 +1,6 @@
 """On a machine with one Hopper GPU and CUDA 13: each outcome is predicted, then run."""
 
-import gzip
+import lzma
 import importlib.util
 import os
 import shutil
@@ -135,7 +135,7 @@ def test_cublas_13_3_over_cublaslt_13_1(tmp_path):
     if not matched["version"].startswith("13.1."):
         pytest.skip("it needs cuBLAS 13.1 on the machine")
     (tmp_path / "libcublas.so.13").write_bytes(
-        gzip.decompress((BUNDLE / "libcublas-13.3.gz").read_bytes())
+        lzma.decompress((BUNDLE / "libcublas-13.3.xz").read_bytes())
     )
     shutil.copy(matched["path"], tmp_path / "libcublasLt.so.13")
     ldd = subprocess.run(

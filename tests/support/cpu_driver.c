@@ -12,12 +12,15 @@
 enum {
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
+    DEVICES_UNAVAILABLE = 46,
     NO_DEVICE = 100,
     INVALID_DEVICE = 101,
     NO_CONTEXT = 201,
     NOT_FOUND = 500,
     NOT_READY = 600
 };
+
+int is_busy(int device);
 
 static __thread int *context;
 static int contexts[] = {0, 1, 2, 3, 4, 5, 6, 7};
@@ -53,6 +56,18 @@ int cuInit(unsigned flags)
     return flags || !setting("GPUS", 1) ? NO_DEVICE : setting("INIT_STATUS", 0);
 }
 
+int cuDeviceGetCount(int *count)
+{
+    *count = setting("GPUS", 1);
+    return 0;
+}
+
+int cuMemGetInfo_v2(size_t *available, size_t *total)
+{
+    *available = *total = (size_t)setting("FREE_MIB", 4096) << 20;
+    return context ? 0 : NO_CONTEXT;
+}
+
 int cuLogsRegisterCallback(void (*callback)(void *, int, const char *, size_t))
 {
     listener = callback;
@@ -79,6 +94,8 @@ int cuDeviceGetUuid(unsigned char uuid[16], int device)
 
 int cuDevicePrimaryCtxRetain(int **primary, int device)
 {
+    if (is_busy(device))
+        return DEVICES_UNAVAILABLE;
     *primary = &contexts[device % 8];
     return device < setting("GPUS", 1) ? 0 : fail(INVALID_DEVICE, "No such device");
 }

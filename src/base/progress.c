@@ -1,0 +1,47 @@
+#include "base/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+enum { FIRST_MS = 700, EVERY_MS = 100, BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
+
+static bool is_shown;
+
+static bool is_due(void)
+{
+    static long next;
+    long now = clock_ms();
+    if (!next)
+        next = now + FIRST_MS;
+    if (now < next)
+        return false;
+    next = now + EVERY_MS;
+    return isatty(STDERR_FILENO) && !str_equal(getenv("TERM"), "dumb");
+}
+
+void progress_show(double done, const char *format, ...)
+{
+    if (!is_due())
+        return;
+    const char *line = escape_text(STR_FORMAT_REST(format));
+    done = done > 1 ? 1 : done;
+    if (done >= 0)
+        line = str_format("[%-*.*s] %3.0f%% %s", BAR_WIDTH, (int)(done * BAR_WIDTH),
+                          "####################", 100 * done, line);
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fprintf(stderr, "\r%.*s\033[K", (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1, line);
+    is_shown = true;
+}
+
+void progress_clear(void)
+{
+    if (is_shown)
+        fputs("\r\033[K", stderr);
+    is_shown = false;
+}

@@ -1,0 +1,194 @@
+#include "process/remote.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/pattern.h"
+#include "fs/fs.h"
+#include "probe/protocol.h"
+#include "process/child.h"
+
+extern const struct embedded_program probe_files[];
+
+/* The next probe can have a GPU in exclusive mode only when this one is gone. */
+enum { GRACE_MS = 3000, ALIGNMENT = 64, MOST_EXTENSIONS = 10 };
+
+static struct probe_exchange *exchange_of(const struct remote *remote)
+{
+    return (struct probe_exchange *)remote->memory;
+}
+
+static _Noreturn void become_probe(int socket, int memory, int output, str_list environment)
+{
+    enum { ABOVE_THE_FIXED = 10 };
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    int program =
+        fcntl(child_hold_in_memory(EMBEDDED_BYTES(probe_files)), F_DUPFD_CLOEXEC, ABOVE_THE_FIXED);
+    int sources[] = {[STDIN_FILENO] = output,
+                     [STDOUT_FILENO] = output,
+                     [STDERR_FILENO] = output,
+                     [PROBE_SOCKET] = socket,
+                     [PROBE_MEMORY] = memory};
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, ABOVE_THE_FIXED);
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        dup2(sources[i], (int)i);
+    VEC_PUSH(environment, NULL);
+    fexecve(program, (char *const[]){"cuwhy-probe", "serve", NULL},
+            (char *const *)environment.items);
+    _exit(127);
+}
+
+static const char *last_words(const struct remote *remote)
+{
+    char tail[400];
+    off_t size = lseek(remote->output, 0, SEEK_END);
+    off_t start = size > (off_t)sizeof tail ? size - (off_t)sizeof tail : 0;
+    ssize_t got = pread(remote->output, tail, sizeof tail, start);
+    str_list lines = str_words(str_slice(tail, got > 0 ? (size_t)got : 0), "\n");
+    return lines.count ? str_format(", after printing \"%s\"", *VEC_LAST(lines)) : "";
+}
+
+static const char *pages_read(pid_t pid)
+{
+    return pattern_capture("\\) (?:\\S+ ){9}(\\d+)",
+                           fs_read_text(fs_host(), str_format("/proc/%d/stat", pid)));
+}
+
+static bool is_readable_within(int descriptor, long limit_ms)
+{
+    for (long deadline = clock_ms() + limit_ms, left; (left = deadline - clock_ms()) > 0;)
+        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
+                 left < 60000 ? (int)left : 60000) > 0)
+            return true;
+    return false;
+}
+
+/* A probe that still pages a library in from a slow file system has not hung. */
+static bool wait_for_turn(const struct remote *remote)
+{
+    if (is_readable_within(remote->socket, remote->limit_ms / 2))
+        return true;
+    for (int i = 0; i < MOST_EXTENSIONS; i++) {
+        const char *before = pages_read(remote->pid);
+        if (is_readable_within(remote->socket, remote->limit_ms / 2))
+            return true;
+        if (!before || str_equal(before, pages_read(remote->pid)))
+            break;
+    }
+    return false;
+}
+
+static enum remote_result await_answer(struct remote *remote)
+{
+    char turn;
+    bool is_late = !wait_for_turn(remote);
+    if (!is_late && read(remote->socket, &turn, 1) == 1)
+        return REMOTE_DONE;
+    int fatal = child_end(remote->pid, GRACE_MS);
+    remote->pid = 0;
+    remote->problem =
+        is_late ? str_format("did not return within %g s", (double)remote->limit_ms / 1000)
+        : fatal ? str_format("crashed (%s)%s", strsignal(fatal), last_words(remote))
+                : str_format("ended the process%s", last_words(remote));
+    return is_late ? REMOTE_HUNG : REMOTE_CRASHED;
+}
+
+bool remote_start(struct remote *remote, str_list environment, long limit_ms, struct error *error)
+{
+    int ends[2];
+    int memory = memfd_create("cuwhy-shared", MFD_CLOEXEC);
+    int output = memfd_create("cuwhy-output", MFD_CLOEXEC);
+    char *mapped = MAP_FAILED;
+    if (memory >= 0 && output >= 0 && ftruncate(memory, PROBE_MEMORY_SIZE) == 0)
+        mapped = mmap(NULL, PROBE_MEMORY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    *remote = (struct remote){0};
+    if (mapped == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_set(error, "the probe could not start (%m)");
+    *remote = (struct remote){
+        .socket = ends[0], .output = output, .limit_ms = limit_ms, .memory = mapped};
+    remote_free_all(remote);
+    pid_t pid = fork();
+    if (pid == 0)
+        become_probe(ends[1], memory, output, environment);
+    if (pid < 0)
+        remote->problem = strerror(errno);
+    close(ends[1]);
+    close(memory);
+    remote->pid = pid > 0 ? pid : 0;
+    return (remote->pid && await_answer(remote) == REMOTE_DONE) ||
+           error_set(error, "the probe, which needs glibc 2.17 or later, could not start: it %s",
+                     remote->problem);
+}
+
+void remote_end(struct remote *remote)
+{
+    if (remote->pid)
+        child_end(remote->pid, GRACE_MS);
+    if (remote->memory) {
+        munmap(remote->memory, PROBE_MEMORY_SIZE);
+        close(remote->socket);
+        close(remote->output);
+    }
+    *remote = (struct remote){0};
+}
+
+static enum remote_result ask(struct remote *remote, enum probe_request request, const char *text)
+{
+    struct probe_exchange *exchange = exchange_of(remote);
+    if (!remote->pid)
+        return REMOTE_CRASHED;
+    exchange->request = request;
+    snprintf(exchange->text, sizeof exchange->text, "%s", text);
+    send(remote->socket, "", 1, MSG_NOSIGNAL);
+    enum remote_result result = await_answer(remote);
+    if (result != REMOTE_DONE || !exchange->is_absent)
+        return result;
+    remote->problem = str_slice(exchange->text, strnlen(exchange->text, sizeof exchange->text));
+    return REMOTE_ABSENT;
+}
+
+enum remote_result remote_open(struct remote *remote, const char *path)
+{
+    return ask(remote, PROBE_OPEN, path);
+}
+
+enum remote_result remote_call(struct remote *remote, const char *name, const long *arguments,
+                               size_t count, int *status)
+{
+    assert(count <= PROBE_MOST_ARGUMENTS);
+    memcpy(exchange_of(remote)->arguments, arguments, count * sizeof *arguments);
+    enum remote_result result = ask(remote, PROBE_CALL, name);
+    *status = exchange_of(remote)->result;
+    return result;
+}
+
+void *remote_alloc(struct remote *remote, size_t size)
+{
+    size_t start = (remote->used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    assert(size <= PROBE_MEMORY_SIZE - start); /* the tests have fixed sizes */
+    remote->used = start + size;
+    return memset(remote->memory + start, 0, size);
+}
+
+long remote_address(const struct remote *remote, const void *shared)
+{
+    return exchange_of(remote)->base + ((const char *)shared - remote->memory);
+}
+
+void remote_free_all(struct remote *remote)
+{
+    remote->used = sizeof(struct probe_exchange);
+}

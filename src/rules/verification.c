@@ -1,0 +1,384 @@
+/* Places the faults that the numerical tests found: in a library, the driver or a card. */
+#include "base/arena.h"
+#include "facts/libraries.h"
+#include "facts/variables.h"
+#include "rules/describe.h"
+#include "rules/judge.h"
+
+enum { MOST_SHOWN = 4 };
+
+/* The bad trials that have one cause. */
+struct fault {
+    const struct trial *first;
+    const struct object *library; /* NULL if the snapshot lacks it */
+    trial_list trials;
+    str_list gpus; /* their numbers */
+
+    const char *place, *culprit, *sureness, *reason;
+    const struct finding *cause; /* what the files already show */
+};
+typedef VEC(struct fault *) fault_list;
+
+static const char *number_of(int gpu)
+{
+    return str_format("%d", gpu);
+}
+
+static const char *name_gpus(const struct verification *verification, str_list numbers)
+{
+    const struct tested_gpu *only =
+        numbers.count == 1 ? verification_gpu(verification, str_number(numbers.items[0])) : NULL;
+    return only            ? str_format("GPU %d (%s)", only->number, only->name)
+           : numbers.count ? str_format("GPUs %s", str_join(numbers, ", "))
+                           : "the GPUs together";
+}
+
+static const struct object *object_at(const struct evidence *evidence, const char *path)
+{
+    object_list objects = evidence_objects(evidence);
+    VEC_EACH_POINTER(object, objects)
+        if (str_equal(object->path, path))
+            return object;
+    return NULL;
+}
+
+/* A library fails with the GPU below it, and with a library that it stands on. */
+static bool explains(const struct fault *fault, const struct trial *trial,
+                     const struct object *library)
+{
+    if (trial_is_own(fault->first))
+        return trial_is_own(trial) || trial->gpu == ALL_GPUS ||
+               str_list_has(fault->gpus, number_of(trial->gpu));
+    object_list below = library ? object_closure(library) : (object_list){0};
+    object_list above = fault->library ? object_closure(fault->library) : (object_list){0};
+    VEC_EACH_POINTER(object, below)
+        if (str_equal(object->path, fault->first->library))
+            return true;
+    VEC_EACH_POINTER(object, above)
+        if (str_equal(object->path, trial->library))
+            return true;
+    return str_equal(trial->library, fault->first->library);
+}
+
+static void add_trial(fault_list *faults, const struct evidence *evidence, struct trial *trial)
+{
+    const struct object *library = object_at(evidence, trial->library);
+    struct fault *home = NULL;
+    VEC_EACH_POINTER(fault, *faults)
+        if (!home && explains(fault, trial, library))
+            home = fault;
+    if (!home) {
+        home = ARENA_NEW(struct fault);
+        *home = (struct fault){trial, library};
+        VEC_PUSH(*faults, home);
+    }
+    VEC_PUSH(home->trials, trial);
+    if (trial->gpu != ALL_GPUS)
+        str_list_add_once(&home->gpus, number_of(trial->gpu));
+}
+
+/* The GPUs without this fault that passed its first trial. */
+static str_list find_witnesses(const struct verification *verification, const struct fault *fault,
+                               bool *has_twin)
+{
+    const struct tested_gpu *bad = verification_gpu(verification, fault->first->gpu);
+    str_list witnesses = {0};
+    VEC_EACH_POINTER(trial, verification->trials) {
+        const struct tested_gpu *gpu = verification_gpu(verification, trial->gpu);
+        if (!gpu || !bad || !trial_has_passed(trial) ||
+            !str_equal(trial->name, fault->first->name) ||
+            !str_equal(trial->library, fault->first->library) ||
+            str_list_has(fault->gpus, number_of(trial->gpu)))
+            continue;
+        str_list_add_once(&witnesses, number_of(trial->gpu));
+        *has_twin |= str_equal(gpu->name, bad->name);
+    }
+    return witnesses;
+}
+
+static bool own_kernels_are_right(const struct verification *verification,
+                                  const struct fault *fault)
+{
+    VEC_EACH_POINTER(trial, verification->trials)
+        if (str_equal(trial->layer, "kernels") && trial_has_passed(trial) && trial->error &&
+            (trial->gpu == fault->first->gpu || fault->first->gpu == ALL_GPUS) &&
+            trial->uses_tensor_cores >= fault->first->uses_tensor_cores)
+            return true;
+    return false;
+}
+
+static const struct finding *find_cause(const struct judge *judge, const struct fault *fault)
+{
+    object_list involved = fault->library ? object_closure(fault->library) : (object_list){0};
+    VEC_EACH_POINTER(finding, judge->conclusions->findings) {
+        if (finding->severity != SEVERITY_ERROR || finding->place)
+            continue;
+        if (str_starts(finding->id, "driver-") && !fault->first->wrong && !fault->first->unsteady)
+            return finding;
+        VEC_EACH_POINTER(object, involved)
+            if (object->identity.component && object->path &&
+                str_contains(str_join(finding->evidence, "\n"), object->path))
+                return finding;
+    }
+    return NULL;
+}
+
+static void place(struct fault *fault, const char *where, const char *culprit, const char *sureness,
+                  const char *reason)
+{
+    fault->place = where;
+    fault->culprit = culprit;
+    fault->sureness = sureness;
+    fault->reason = reason;
+}
+
+static void place_own_fault(struct fault *fault)
+{
+    if (fault->gpus.count > 1)
+        place(fault, "driver", "the driver", "likely",
+              "tests that use no library fail on several GPUs, and cards seldom break together");
+    else
+        place(fault, "driver-or-card", "the driver or the card", "sure",
+              "these tests use no library, and only a second GPU could tell the two apart");
+}
+
+static void place_library_fault(const struct verification *verification, struct fault *fault)
+{
+    static const char ladder[] = "cuwhy's own kernels are right on the same GPU and driver";
+    bool is_rare = true;
+    VEC_EACH_POINTER(trial, fault->trials)
+        is_rare &= trial->is_rare;
+    if (!own_kernels_are_right(verification, fault))
+        place(fault, "unknown", "the library, the driver or the card", "not placed",
+              "cuwhy's own kernels could not run to tell them apart");
+    else if (fault->first->gpu == ALL_GPUS)
+        place(fault, "library", "the library, or the links between the GPUs", "likely",
+              "cuwhy's own kernels are right on each GPU alone");
+    else if (fault->gpus.count > 1)
+        place(fault, "library", "the library", "very likely",
+              str_format("%s, and it fails on several GPUs", ladder));
+    else if (is_rare)
+        place(fault, "library", "the library", "unsure",
+              str_format("%s; but a weak card also fails rarely, and only under load", ladder));
+    else
+        place(fault, "library", "the library", "likely", ladder);
+}
+
+static void place_fault(const struct judge *judge, struct fault *fault)
+{
+    const struct verification *verification = judge->evidence->verification;
+    bool has_twin = false;
+    str_list witnesses = find_witnesses(verification, fault, &has_twin);
+    const char *card = name_gpus(verification, fault->gpus);
+    const char *contrast =
+        str_format("the same driver and libraries pass on %s", name_gpus(verification, witnesses));
+    fault->cause = witnesses.count ? NULL : find_cause(judge, fault);
+    bool blames_driver = fault->cause && str_starts(fault->cause->id, "driver-");
+    if (fault->cause)
+        place(fault, blames_driver ? "driver" : "library",
+              blames_driver ? "the driver" : "the library", "very likely",
+              str_format("%s [%s]", fault->cause->title, fault->cause->id));
+    else if (has_twin)
+        place(fault, "card", card, "very likely", contrast);
+    else if (witnesses.count)
+        place(fault, "card", str_format("%s, or the code for that model", card), "likely",
+              str_format("%s, of another model", contrast));
+    else if (trial_is_own(fault->first))
+        place_own_fault(fault);
+    else
+        place_library_fault(verification, fault);
+}
+
+static const char *wrongness(const struct trial *trial)
+{
+    return trial->wrong;
+}
+
+static const char *unsteadiness(const struct trial *trial)
+{
+    return trial->unsteady;
+}
+
+static const char *failure(const struct trial *trial)
+{
+    return trial->end >= TRIAL_FAILED && trial->end <= TRIAL_HUNG ? trial->problem : NULL;
+}
+
+static const struct aspect {
+    const char *(*of)(const struct trial *trial);
+    const char *id, *claim, *symptom;
+} aspects[] = {
+    {wrongness, "result-wrong", "gives wrong numbers",
+     "calls succeed, and their results are wrong"},
+    {unsteadiness, "result-unrepeatable", "gives other numbers each time",
+     "results change from run to run, where NVIDIA promises the same bits"},
+    {failure, "computation-failed", NULL,
+     "a program that does the same work fails in the same way"},
+};
+
+static void add_defects(const struct judge *judge, const struct fault *fault,
+                        struct finding *finding, const struct object *object)
+{
+    const struct tested_gpu *gpu =
+        verification_gpu(judge->evidence->verification, fault->first->gpu);
+    str_list calls = {0};
+    VEC_EACH_POINTER(trial, fault->trials)
+        str_list_add_once(&calls, trial->call);
+    if (object && object->identity.version &&
+        !defects_describe(finding, object, calls, gpu ? gpu->sm : 0, gpu ? gpu->name : ""))
+        finding_add_evidence(finding, "no known defect of %s fits", describe_library(object));
+}
+
+static void add_fixes(const struct judge *judge, const struct fault *fault, struct finding *finding)
+{
+    const struct verification *verification = judge->evidence->verification;
+    if (fault->cause) {
+        finding_add_fix(finding, NULL, "mend %s first, then verify again", fault->cause->id);
+        return;
+    }
+    if (str_equal(fault->place, "library") || str_equal(fault->place, "unknown"))
+        finding_add_fix(finding, NULL,
+                        "install the library again or try another release, and verify that; report "
+                        "it to NVIDIA if it stays");
+    if (str_starts(fault->place, "driver"))
+        finding_add_fix(finding, NULL, "try another release of the driver");
+    if (str_equal(fault->place, "card")) {
+        str_list visible = str_words(judge_variable(judge, "CUDA_VISIBLE_DEVICES"), ",");
+        str_list good = {0};
+        VEC_EACH(gpu, verification->gpus)
+            if (!str_list_has(fault->gpus, number_of(gpu->number)))
+                VEC_PUSH(good, (size_t)gpu->number < visible.count ? visible.items[gpu->number]
+                                                                   : number_of(gpu->number));
+        finding_add_setting(finding, "CUDA_VISIBLE_DEVICES", str_join(good, ","),
+                            "use the other GPUs");
+    }
+    if (str_ends(fault->place, "card") || str_equal(fault->sureness, "unsure"))
+        finding_add_fix(
+            finding, "nvidia-smi -q -d ECC,ROW_REMAPPER,TEMPERATURE,CLOCK",
+            "look at the card's errors, heat and clocks, and have it replaced if the fault stays");
+}
+
+static const char *subject_of(const struct fault *fault)
+{
+    return str_equal(fault->first->layer, "kernels")  ? "plain arithmetic"
+           : str_equal(fault->first->layer, "memory") ? "copying memory"
+           : str_equal(fault->first->layer, "driver") ? "the driver"
+           : fault->library && fault->library->identity.component
+               ? describe_library(fault->library)
+               : library_title(fault->first->layer);
+}
+
+static void add_settings(const struct judge *judge, struct finding *finding)
+{
+    str_list settings = environment_applied(&judge->evidence->environment).inherited;
+    VEC_EACH_POINTER(setting, settings)
+        if (row_is(table_match("verify-settings", "pattern", variable_name(setting)), "use",
+                   "named"))
+            finding_add_evidence(finding, "%s was the same in every run, so it is no excuse",
+                                 setting);
+    finding_add_evidence(finding, "every run had one stream, one workspace and no atomics, which "
+                                  "could otherwise change the bits");
+}
+
+static void report_aspect(struct judge *judge, const struct fault *fault,
+                          const struct aspect *aspect)
+{
+    const struct evidence *evidence = judge->evidence;
+    const struct verification *verification = evidence->verification;
+    trial_list shown = {0};
+    VEC_EACH_POINTER(trial, fault->trials)
+        if (aspect->of(trial))
+            VEC_PUSH(shown, trial);
+    if (!shown.count)
+        return;
+    enum trial_end end = shown.items[0]->end;
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, aspect->id,
+                                          "%s %s on %s", subject_of(fault),
+                                          str_or(aspect->claim, end == TRIAL_HUNG      ? "hangs"
+                                                                : end == TRIAL_CRASHED ? "crashes"
+                                                                                       : "fails"),
+                                          name_gpus(verification, fault->gpus));
+    finding->place = fault->place;
+    finding->symptom = aspect->symptom;
+    if (fault->library)
+        describe_object(finding, fault->library);
+    for (size_t i = 0; i < shown.count && i < MOST_SHOWN; i++) {
+        const struct trial *trial = shown.items[i];
+        finding_add_evidence(finding, "%s%s%s: %s",
+                             fault->gpus.count > 1 ? str_format("GPU %d, ", trial->gpu) : "",
+                             str_equal(trial->layer, fault->first->layer)
+                                 ? ""
+                                 : str_format("%s, ", trial_layer_title(trial)),
+                             trial->name, aspect->of(trial));
+    }
+    if (shown.count > MOST_SHOWN)
+        finding_add_evidence(finding, "and %zu more tests; -v lists them",
+                             shown.count - MOST_SHOWN);
+    if (aspect->of == unsteadiness)
+        add_settings(judge, finding);
+    finding_add_evidence(finding, "at fault: %s (%s): %s", fault->culprit, fault->sureness,
+                         fault->reason);
+    if (!fault->cause)
+        add_defects(judge, fault, finding, fault->library);
+    finding_add_evidence(
+        finding, "to replay it, add --seed %lu%s", verification->seed,
+        fault->first->gpu == ALL_GPUS ? "" : str_format(" --device %d", fault->first->gpu));
+    add_fixes(judge, fault, finding);
+}
+
+static void report_failed_start(struct judge *judge, const struct trial *trial)
+{
+    VEC_EACH_POINTER(finding, judge->conclusions->findings)
+        if (finding->severity == SEVERITY_ERROR &&
+            (str_starts(finding->id, "driver-") || str_equal(finding->id, "device-hidden"))) {
+            finding_add_evidence(finding, "%s", trial->problem);
+            return;
+        }
+    host_report_status(judge, "cuda", trial->call, trial->status);
+}
+
+static void report_gaps(struct judge *judge)
+{
+    const struct verification *verification = judge->evidence->verification;
+    if (verification->no_gpu)
+        unchecked_add(judge->conclusions, "the numbers", "%s", verification->no_gpu);
+    VEC_EACH_POINTER(trial, verification->trials)
+        if (trial->end == TRIAL_BUSY)
+            unchecked_add(judge->conclusions,
+                          trial->gpu == ALL_GPUS ? "the GPUs together"
+                                                 : str_format("GPU %d", trial->gpu),
+                          "it is busy or full: %s", trial->problem);
+        else if (trial->end == TRIAL_SKIPPED)
+            unchecked_add(judge->conclusions,
+                          str_format("%s, %s", trial_layer_title(trial), trial->name), "%s",
+                          trial->problem);
+    str_list settings = environment_applied(&judge->evidence->environment).inherited;
+    VEC_EACH_POINTER(setting, settings) {
+        const struct row *row = table_match("verify-settings", "pattern", variable_name(setting));
+        if (row_text(row, "effect") && verification->trials.count)
+            unchecked_add(judge->conclusions, str_format("the effect of %s", setting), "%s%s",
+                          row_text(row, "effect"),
+                          row_is(row, "use", "withheld") ? "; the tests ran without it" : "");
+    }
+}
+
+void rules_verification(struct judge *judge)
+{
+    const struct verification *verification = judge->evidence->verification;
+    fault_list faults = {0};
+    for (int wants_own = 1; wants_own >= 0; wants_own--)
+        VEC_EACH_POINTER(trial, verification->trials) {
+            if (!trial_is_bad(trial) || trial_is_own(trial) != wants_own)
+                continue;
+            if (trial->status && str_equal(trial->call, "cuInit"))
+                report_failed_start(judge, trial);
+            else
+                add_trial(&faults, judge->evidence, trial);
+        }
+    VEC_EACH_POINTER(fault, faults) {
+        place_fault(judge, fault);
+        for (size_t i = 0; i < COUNT_OF(aspects); i++)
+            report_aspect(judge, fault, &aspects[i]);
+    }
+    report_gaps(judge);
+}

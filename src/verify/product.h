@@ -1,0 +1,33 @@
+/* Tests anything that multiplies matrices: a dot product, GEMV, GEMM, or a kernel of cuwhy's. */
+#pragma once
+
+#include "verify/rig.h"
+
+struct arithmetic {
+    const struct number_format *input, *output;
+    bool uses_tensor_cores;
+};
+
+/* C = op(A) op(B), in columns. */
+struct product {
+    struct arithmetic arithmetic;
+    long m, n, k;
+    bool a_is_transposed, b_is_transposed;
+    bool is_exact; /* small integers, whose sum is the same in any order */
+    size_t runs;
+    long function; /* for a kernel */
+
+    /* Set for `multiply`. */
+    long a, b, c, lda, ldb;
+    long one, zero;
+};
+
+typedef void multiplier(struct rig *rig, const struct product *product);
+
+/* A whole trial. False unless it ran to its end. */
+bool product_test(struct rig *rig, const char *title, struct product product, multiplier *multiply);
+
+/* `count` rows of op(A), or columns of op(B), each of k values. The caller frees them. */
+double *product_patterns(struct rig *rig, const struct product *product, size_t count, bool of_b);
+struct sum product_sum(const double *row, const double *column, long k);
+void product_set_scalars(struct rig *rig, struct product *product);

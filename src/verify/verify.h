@@ -1,0 +1,18 @@
+/* Runs the ladder of numerical tests on the copies that a target's processes load. */
+#pragma once
+
+#include "evidence/evidence.h"
+#include "fs/fs.h"
+
+struct verify_request {
+    unsigned long seed;
+    int device; /* or ALL_GPUS */
+    long soak_ms;
+    long limit_ms; /* for one call; 0 is the usual */
+};
+
+/* The components that it has tests for. */
+str_list verify_components(void);
+/* NULL when there is no GPU of the number that was asked for. */
+struct verification *verify(const struct verify_request *request, const struct evidence *evidence,
+                            struct fs *fs, struct error *error);
