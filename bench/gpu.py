@@ -32,7 +32,9 @@ def compare(ours: Sequence[str], theirs: Sequence[str], goal: float, env: dict[s
     return met
 
 
-def overhead(title: str, cuwhy: str, command: Sequence[str], rounds: int, prints_time: bool = False) -> bool:
+def overhead(
+    title: str, cuwhy: str, command: Sequence[str], rounds: int, prints_time: bool = False
+) -> bool:
     """Plain and traced runs take turns, so that a drift of the machine meets both."""
 
     def seconds(prefix: Sequence[str]) -> float:
@@ -40,10 +42,14 @@ def overhead(title: str, cuwhy: str, command: Sequence[str], rounds: int, prints
         output = subprocess.check_output([*prefix, *command])
         return float(output) if prints_time else time.monotonic() - start
 
-    pairs = [(seconds([]), seconds([cuwhy, "run", "-o", "/dev/null", "--"])) for _ in range(rounds + 1)][1:]
+    pairs = [
+        (seconds([]), seconds([cuwhy, "run", "-o", "/dev/null", "--"])) for _ in range(rounds + 1)
+    ][1:]
     plain, traced = (statistics.median(column) for column in zip(*pairs, strict=True))
     added = 100 * (traced / plain - 1)
-    print(f"{title}: {plain:.3f} s, and {traced:.3f} s under run: {added:+.1f}% (goal: 2%): {'met' if added <= 2 else 'MISSED'}")
+    print(
+        f"{title}: {plain:.3f} s, and {traced:.3f} s under run: {added:+.1f}% (goal: 2%): {'met' if added <= 2 else 'MISSED'}"
+    )
     return added <= 2
 
 
@@ -55,14 +61,20 @@ def default_verify(title: str, command: Sequence[str], env: dict[str, str]) -> b
 
 
 def soak(cuwhy: str, bundle: str) -> list[bool]:
-    report = subprocess.check_output([cuwhy, "verify", f"{bundle}/gemm-loop", "--for=9", "--format=json"])
+    report = subprocess.check_output(
+        [cuwhy, "verify", f"{bundle}/gemm-loop", "--for=9", "--format=json"]
+    )
     results = []
     for rate in json.loads(report)["verification"]["soak"][:3]:
         side, _, depth = map(str, rate["size"])
-        bare = float(subprocess.check_output([f"{bundle}/gemm-loop", rate["type"], side, depth, "3"]))
+        bare = float(
+            subprocess.check_output([f"{bundle}/gemm-loop", rate["type"], side, depth, "3"])
+        )
         share = rate["gigaflops"] / bare
         results.append(share >= 0.9)
-        print(f"soak, {rate['type']}: {rate['gigaflops']} GFLOP/s, and {bare:.0f} in a bare loop: {share:.1%} (goal: 90%): {'met' if results[-1] else 'MISSED'}")
+        print(
+            f"soak, {rate['type']}: {rate['gigaflops']} GFLOP/s, and {bare:.0f} in a bare loop: {share:.1%} (goal: 90%): {'met' if results[-1] else 'MISSED'}"
+        )
     return results
 
 
@@ -81,7 +93,9 @@ def main() -> int:
     start_up = [sys.executable, "-c", "import torch; torch.ones(1).cuda().sum().item()"]
     parts: dict[str, Callable[[], list[bool]]] = {
         "check": lambda: [
-            compare([cuwhy, sys.prefix], [sys.executable, "-m", "torch.utils.collect_env"], 20, env),
+            compare(
+                [cuwhy, sys.prefix], [sys.executable, "-m", "torch.utils.collect_env"], 20, env
+            ),
             compare([cuwhy], ["nvidia-smi"], 1, plain),
         ],
         "run": lambda: [

@@ -7,7 +7,9 @@ from support.image_parts import build_parts
 def cpu_driver(tmp_path_factory):
     """A folder with a libcuda that works on the CPU."""
     folder = tmp_path_factory.mktemp("driver")
-    return runs.compile_c(folder / "libcuda.so.1", "cpu_driver.c", runs.SUPPORT / "cpu_kernels.c").parent
+    return runs.compile_c(
+        folder / "libcuda.so.1", "cpu_driver.c", runs.SUPPORT / "cpu_kernels.c"
+    ).parent
 
 
 @pytest.fixture(scope="session")

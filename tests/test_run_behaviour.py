@@ -169,7 +169,9 @@ class Terminal:
 
 
 def test_a_terminal_stays_a_terminal():
-    script = "test -t 0 -a -t 1 -a -t 2 && stty size <&1; echo ask >&2; read x; echo got $x </dev/tty"
+    script = (
+        "test -t 0 -a -t 1 -a -t 2 && stty size <&1; echo ask >&2; read x; echo got $x </dev/tty"
+    )
 
     def talk(*prefix):
         terminal = Terminal(*prefix, "sh", "-c", script)
@@ -177,7 +179,9 @@ def test_a_terminal_stays_a_terminal():
         os.write(terminal.master, b"this\n")
         return terminal.read_until(b"got this\r\n"), terminal.process.wait(60)
 
-    assert talk(cuwhy.BINARY, "run", *QUIET) == talk() == (b"31 97\r\nask\r\nthis\r\ngot this\r\n", 0)
+    assert (
+        talk(cuwhy.BINARY, "run", *QUIET) == talk() == (b"31 97\r\nask\r\nthis\r\ngot this\r\n", 0)
+    )
 
 
 def test_a_terminals_size_and_modes_pass_through():

@@ -21,7 +21,7 @@ def library(folder, name, version=None, *flags):
 def job(*scripts):
     """A launcher: each script is one rank."""
     launch = "".join(
-        f"RANK={rank} WORLD_SIZE={len(scripts)} {script} & pids=\"$pids $!\"; "
+        f'RANK={rank} WORLD_SIZE={len(scripts)} {script} & pids="$pids $!"; '
         for rank, script in enumerate(scripts)
     )
     return ["bash", "-c", launch + "for p in $pids; do wait $p || s=1; done; exit $s"]
@@ -141,14 +141,18 @@ def test_a_driver_that_does_not_start(steps, gpus, settings, ending, label):
 
 def record_size(folder, *command, env):
     measure = 'sleep 0.5; cat "$CUWHY_TRACE"/[0-9]* "$CUWHY_TRACE"/ended/* | wc -c'
-    return int(traced("sh", "-c", f"{' '.join(map(str, command))}; {measure}", env=env, cwd=folder).stdout)
+    return int(
+        traced("sh", "-c", f"{' '.join(map(str, command))}; {measure}", env=env, cwd=folder).stdout
+    )
 
 
 def test_the_record_does_not_grow_with_the_run(tmp_path, steps, gpus):
     def size(times):
         script = f"for i in $(seq {times // 1000}); do /bin/true; done"
         tries = ["try=libabsent.so"] * (times // 1000)
-        return record_size(tmp_path, script, ";", steps, "gpu=0", f"bad-copy={times}", *tries, env=gpus)
+        return record_size(
+            tmp_path, script, ";", steps, "gpu=0", f"bad-copy={times}", *tries, env=gpus
+        )
 
     assert size(300_000) < 1.2 * size(3_000)
 
@@ -160,7 +164,9 @@ def test_the_output_goes_through_explain(steps):
 
 
 def test_long_output_keeps_its_line_numbers():
-    script = "seq 2000000; echo 'CUDA error: no kernel image is available for execution on the device'"
+    script = (
+        "seq 2000000; echo 'CUDA error: no kernel image is available for execution on the device'"
+    )
     report = traced("sh", "-c", script)
     assert report["findings"][0]["line"] == 2_000_001
     assert "the middle of the command's output" in report.text
@@ -168,7 +174,10 @@ def test_long_output_keeps_its_line_numbers():
 
 def test_ranks_on_their_own_gpus(steps, gpus):
     report = traced(*job(f"{steps} gpu=0", f"{steps} gpu=0 gpu=1"), env=gpus)
-    assert (report.labels, sorted(p["rank"] for p in report["processes"] if p["gpus"])) == ([], [0, 1])
+    assert (report.labels, sorted(p["rank"] for p in report["processes"] if p["gpus"])) == (
+        [],
+        [0, 1],
+    )
 
 
 def test_ranks_that_share_a_gpu(steps, gpus):
@@ -179,7 +188,9 @@ def test_ranks_that_share_a_gpu(steps, gpus):
 
 def test_jobs_one_after_another_share_nothing(steps, gpus):
     first, second = job(f"{steps} gpu=0", f"{steps} gpu=1"), job(f"{steps} gpu=1", f"{steps} gpu=0")
-    assert traced("sh", "-c", 'bash -c "$0"; bash -c "$1"', first[2], second[2], env=gpus).labels == []
+    assert (
+        traced("sh", "-c", 'bash -c "$0"; bash -c "$1"', first[2], second[2], env=gpus).labels == []
+    )
 
 
 def test_ranks_with_different_libraries(tmp_path, steps):
@@ -224,7 +235,9 @@ def test_silence_is_reported_and_the_job_goes_on(tmp_path):
 
 def test_a_talking_job_is_not_silent():
     script = "for i in $(seq 30); do echo .; sleep 0.1; done"
-    process = start("--hang-after=2.5", "sh", "-c", script, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    process = start(
+        "--hang-after=2.5", "sh", "-c", script, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
     assert b"run-stalled" not in process.communicate()[1]
 
 
@@ -232,7 +245,9 @@ def test_saved_ranks_are_merged_and_compared(tmp_path, steps, gpus):
     def save(rank, size, *arguments, **settings):
         env = {name: str(value) for name, value in (gpus | settings).items()}
         env |= {"RANK": str(rank), "WORLD_SIZE": str(size)}
-        process = start("-o", f"{tmp_path}/ranks/", steps, *arguments, env=env, stderr=subprocess.PIPE)
+        process = start(
+            "-o", f"{tmp_path}/ranks/", steps, *arguments, env=env, stderr=subprocess.PIPE
+        )
         assert process.communicate()[1] == b""
 
     save(2, 3, "gpu=0")
@@ -245,6 +260,8 @@ def test_saved_ranks_are_merged_and_compared(tmp_path, steps, gpus):
     assert [process["rank"] for process in report["processes"]] == [0, 1]
     first, second, _ = sorted((tmp_path / "ranks").iterdir())
     assert "hunter2" not in first.read_text()
-    assert [item["what"] for item in cuwhy.report("diff", first, second)["differences"]] == ["NCCL_IB_DISABLE"]
+    assert [item["what"] for item in cuwhy.report("diff", first, second)["differences"]] == [
+        "NCCL_IB_DISABLE"
+    ]
     second.write_text(second.read_text()[:500])
     assert "not a whole snapshot" in cuwhy.report(tmp_path / "ranks").text

@@ -9,10 +9,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import cuwhy, planted, runs
+from support import cuwhy, planted, runs, stand_ins
 from support.planted import FAILED, WRONG
 
-pytestmark = pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="a real driver is loaded")
+pytestmark = pytest.mark.skipif(
+    Path("/proc/driver/nvidia").exists(), reason="a real driver is loaded"
+)
 
 
 class Stack:
@@ -22,7 +24,9 @@ class Stack:
         self.cublas = runs.compile_c(folder / "lib/libcublas.so.12", "cpu_cublas.c", libcuda, "-lm")
         self.faults = runs.compile_c(folder / "libfaults.so", "faults.c")
         source = "int main() { return 0; }"
-        self.app = runs.compile_c(folder / "app", source, "-Wl,--no-as-needed", self.cublas, libcuda)
+        self.app = runs.compile_c(
+            folder / "app", source, "-Wl,--no-as-needed", self.cublas, libcuda
+        )
         self.bare = runs.compile_c(folder / "bare", source, "-Wl,--no-as-needed", libcuda)
 
     def env(self, **more):
@@ -35,7 +39,15 @@ class Stack:
     def verify(self, *arguments, target=None, **more):
         """The report. What it saves must give the same findings."""
         saved = self.folder / "saved.json"
-        done = cuwhy.run("verify", target or self.app, "--format=json", f"--snapshot={saved}", *self.flags(self.env(**more)), *arguments)
+        done = cuwhy.run(
+            "verify",
+            target or self.app,
+            "--format=json",
+            f"--snapshot={saved}",
+            *self.flags(self.env(**more)),
+            *arguments,
+        )
+        assert done.stdout, done.stderr
         report = cuwhy.Report(json.loads(done.stdout))
         report.status = done.returncode
         again = cuwhy.report(saved)
@@ -59,14 +71,24 @@ def test_a_healthy_stack_passes_every_rung(stack):
     assert {test["layer"] for test in report.tests} == {"driver", "memory", "kernels", "cublas"}
     names = [test["name"] for test in report.tests]
     for kind in ("FP64", "FP32", "TF32", "FP16", "BF16"):
-        assert {f"GEMM, {kind}, {size}, exact" for size in ("16x16x16", "99x99x99", "1024x1024x1024")} <= set(names)
+        assert {
+            f"GEMM, {kind}, {size}, exact" for size in ("16x16x16", "99x99x99", "1024x1024x1024")
+        } <= set(names)
     # Real rounding shows, and stays inside the bound.
-    assert all(0 < test["error"] < test["allowed"] for test in report.tests if "FP32, 99x99x99, random" in test["name"])
-    assert {test["library"] for test in report.tests if test["layer"] == "cublas"} == {str(stack.cublas)}
+    assert all(
+        0 < test["error"] < test["allowed"]
+        for test in report.tests
+        if "FP32, 99x99x99, random" in test["name"]
+    )
+    assert {test["library"] for test in report.tests if test["layer"] == "cublas"} == {
+        str(stack.cublas)
+    }
 
 
 def test_the_seed_decides_the_inputs(stack):
-    first, again, other = (stack.verify(f"--seed={seed}", target=stack.bare).tests for seed in (7, 7, 8))
+    first, again, other = (
+        stack.verify(f"--seed={seed}", target=stack.bare).tests for seed in (7, 7, 8)
+    )
     assert first == again != other
 
 
@@ -78,7 +100,9 @@ def test_a_planted_fault_is_caught_and_placed(stack, fault):
 
 
 def test_a_library_in_front_under_the_same_name(stack, tmp_path):
-    real = runs.compile_c(tmp_path / "libreal.so", "cpu_cublas.c", stack.driver / "libcuda.so.1", "-lm")
+    real = runs.compile_c(
+        tmp_path / "libreal.so", "cpu_cublas.c", stack.driver / "libcuda.so.1", "-lm"
+    )
     front = runs.compile_c(tmp_path / "libcublas.so.12", "faults.c", "-Wl,--no-as-needed", real)
     env = stack.env(LD_LIBRARY_PATH=f"{tmp_path}:{stack.driver}", REAL=real, FAULT="unwritten")
     report = cuwhy.report("verify", stack.app, *cuwhy.settings(env))
@@ -89,12 +113,24 @@ def test_a_library_in_front_under_the_same_name(stack, tmp_path):
 @pytest.mark.parametrize(
     ("env", "place", "phrase"),
     [
-        ({"BAD": "kernels library", "BAD_GPUS": 0}, "driver-or-card", "plain arithmetic gives wrong numbers on GPU 0"),
+        (
+            {"BAD": "kernels library", "BAD_GPUS": 0},
+            "driver-or-card",
+            "plain arithmetic gives wrong numbers on GPU 0",
+        ),
         ({"BAD": "memory", "BAD_GPUS": 0}, "driver-or-card", "copying memory gives wrong"),
         ({"BAD": "kernels", "BAD_GPUS": "01", "GPUS": 2}, "driver", "on GPUs 0, 1"),
         ({"BAD": "kernels", "BAD_GPUS": 1, "GPUS": 2}, "card", "GPU 1 (CPU One) (very likely)"),
-        ({"BAD": "library", "BAD_GPUS": 0, "GPUS": 2, "CUDA_VISIBLE_DEVICES": "4,5"}, "card", "export CUDA_VISIBLE_DEVICES=5"),
-        ({"BAD": "library", "BAD_GPUS": 1, "GPUS": 2, "OTHER_MODEL": 1}, "card", "or the code for that model"),
+        (
+            {"BAD": "library", "BAD_GPUS": 0, "GPUS": 2, "CUDA_VISIBLE_DEVICES": "4,5"},
+            "card",
+            "export CUDA_VISIBLE_DEVICES=5",
+        ),
+        (
+            {"BAD": "library", "BAD_GPUS": 1, "GPUS": 2, "OTHER_MODEL": 1},
+            "card",
+            "or the code for that model",
+        ),
         ({"BAD": "library", "BAD_GPUS": "01", "GPUS": 2}, "library", "the library (very likely)"),
         ({"BAD": "library", "BAD_GPUS": 0, "NO_JIT": 1}, "unknown", "could not run"),
     ],
@@ -150,7 +186,9 @@ def test_settings_that_change_results_are_withheld_and_named(stack, tmp_path):
         tmp_path / "libspy.so",
         '#include <stdlib.h>\nint cuInit() { return getenv("NVIDIA_TF32_OVERRIDE") ? 999 : 0; }',
     )
-    report = stack.verify(target=stack.bare, LD_PRELOAD=spy, NVIDIA_TF32_OVERRIDE=1, CUBLAS_WORKSPACE_CONFIG=":16:8")
+    report = stack.verify(
+        target=stack.bare, LD_PRELOAD=spy, NVIDIA_TF32_OVERRIDE=1, CUBLAS_WORKSPACE_CONFIG=":16:8"
+    )
     assert report.status == 0
     assert "NVIDIA_TF32_OVERRIDE=1: it decides" in report.text
     assert "CUBLAS_WORKSPACE_CONFIG=:16:8: another workspace" in report.text
@@ -160,19 +198,30 @@ def test_a_known_defect_is_looked_up(stack, tmp_path):
     def text_for(version):
         folder = tmp_path / version
         folder.mkdir()
-        (folder / f"libcublas.so.{version}").write_bytes(stack.cublas.read_bytes())
-        (folder / "libcublas.so.12").symlink_to(f"libcublas.so.{version}")
+        getter = folder / "getter.c"
+        getter.write_text(stand_ins.source("libcublas", version, None))
+        libcuda = stack.driver / "libcuda.so.1"
+        runs.compile_c(folder / "libcublas.so.12", "cpu_cublas.c", getter, libcuda, "-lm")
         report = stack.verify(FAULT="crash", LD_LIBRARY_PATH=f"{folder}:{stack.driver}")
         assert report.alarms == [FAILED]
         return report.text
 
-    assert "a known defect may be the cause: matrix products crash at random" in text_for("10.0.130")
+    assert "a known defect may be the cause: matrix products crash at random" in text_for(
+        "10.0.130"
+    )
     assert "no known defect of cuBLAS 12.4.5 fits" in text_for("12.4.5.8")
 
 
 def test_without_a_target_it_takes_the_machines_libraries(stack):
     flags = stack.flags(stack.env(FAULT="status", PATH="", CUDA_HOME=""))
-    hidden = ["/usr/bin/unshare", "-rm", "/bin/sh", "-c", 'mount -t tmpfs none /usr/local; exec "$@"', "-"]
+    hidden = [
+        "/usr/bin/unshare",
+        "-rm",
+        "/bin/sh",
+        "-c",
+        'mount -t tmpfs none /usr/local; exec "$@"',
+        "-",
+    ]
     if subprocess.run([*hidden, "true"], check=False).returncode:
         pytest.skip("mount namespaces are not available")
     report = cuwhy.report("verify", *flags, prefix=hidden)
@@ -182,7 +231,12 @@ def test_without_a_target_it_takes_the_machines_libraries(stack):
 
 def test_a_library_inside_a_wheel(stack, tmp_path):
     wheel = tmp_path / "solver-1.0-py3-none-linux_x86_64.whl"
-    module = runs.compile_c(tmp_path / "_core.so", "void *PyInit__core() { return 0; }", "-Wl,--no-as-needed,-rpath,$ORIGIN/lib", stack.cublas)
+    module = runs.compile_c(
+        tmp_path / "_core.so",
+        "void *PyInit__core() { return 0; }",
+        "-Wl,--no-as-needed,-rpath,$ORIGIN/lib",
+        stack.cublas,
+    )
     with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(module, "solver/_core.so")
         archive.write(stack.cublas, "solver/lib/libcublas.so.12")
@@ -194,7 +248,9 @@ def test_a_library_inside_a_wheel(stack, tmp_path):
 
 @pytest.mark.parametrize("uses_cublas", [True, False])
 def test_a_soak(stack, uses_cublas):
-    report = stack.verify("--for=0.3", target=stack.app if uses_cublas else stack.bare, GPUS=2 - uses_cublas)
+    report = stack.verify(
+        "--for=0.3", target=stack.app if uses_cublas else stack.bare, GPUS=2 - uses_cublas
+    )
     rates = report["verification"]["soak"]
     assert (report.status, len(rates)) == (0, 3 if uses_cublas else 4), report.text
     assert all(rate["products"] > 1 for rate in rates)
@@ -210,7 +266,9 @@ def test_a_fault_that_only_the_soak_meets(stack):
 def test_a_soak_shows_progress_and_reports_after_ctrl_c(stack):
     terminal, theirs = pty.openpty()
     command = [cuwhy.BINARY, "verify", stack.bare, "--for=1h"]
-    with subprocess.Popen(command, env=stack.env(), stdout=subprocess.PIPE, stderr=theirs, start_new_session=True) as child:
+    with subprocess.Popen(
+        command, env=stack.env(), stdout=subprocess.PIPE, stderr=theirs, start_new_session=True
+    ) as child:
         os.close(theirs)
         shown = b""
         while b"TFLOP/s, 0 wrong" not in shown:
@@ -227,7 +285,10 @@ def test_diff_finds_the_odd_node(stack, tmp_path):
         cuwhy.run("verify", stack.bare, f"--snapshot={tmp_path}/node{node}.json", *stack.flags(env))
     first = cuwhy.report("diff", tmp_path)["differences"][0]
     assert first["what"] == "numerical tests"
-    assert [value["value"] for value in first["values"]] == ["right and repeatable", "own kernels: wrong on GPU 0"]
+    assert [value["value"] for value in first["values"]] == [
+        "right and repeatable",
+        "own kernels: wrong on GPU 0",
+    ]
 
 
 def test_what_a_crashing_library_prints_stays_text(stack):

@@ -42,7 +42,10 @@ def main(bundle: Path) -> None:
     for runtime in ("static", "shared"):
         build = [*releases.nvcc("nvcc-13_2"), "-arch=sm_90", SOURCES / "calls.cu", "-Xlinker=-s"]
         shared = ["-cudart=none", f"-Xlinker={releases.library('cuda-13_0', 'libcudart')}"]
-        subprocess.run([*build, *(shared if runtime == "shared" else []), "-o", bundle / f"calls-{runtime}"], check=True)
+        subprocess.run(
+            [*build, *(shared if runtime == "shared" else []), "-o", bundle / f"calls-{runtime}"],
+            check=True,
+        )
     cublas = releases.library("cublas-13_3", "libcublas")
     subprocess.run(
         [
@@ -55,8 +58,13 @@ def main(bundle: Path) -> None:
         ],
         check=True,
     )
-    loop = [*releases.nvcc("nvcc-12_9"), SOURCES / "gemm_loop.cu", "-arch=sm_75", f"-Xlinker={cublas},--allow-shlib-undefined,-s"]
-    subprocess.run([*loop, f"-I{cublas.parents[1] / 'include'}", "-o", bundle / "gemm-loop"], check=True)
+    loop = [
+        *releases.nvcc("nvcc-12_9"),
+        SOURCES / "gemm_loop.cu",
+        "-arch=sm_75",
+        f"-Xlinker={cublas},--allow-shlib-undefined,-s",
+    ]
+    subprocess.run([*loop, "-o", bundle / "gemm-loop"], check=True)
     faults = [SOURCES.with_name("support") / "faults.c", "-o", bundle / "libfaults.so"]
     subprocess.run(["cc", "-shared", "-fPIC", *faults], check=True)
     packed = bundle / "libcublas-13.3.xz"

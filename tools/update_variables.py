@@ -22,7 +22,7 @@ FILES = {
 }
 # Names that are put together at run time, or that other tools read.
 DOCUMENTED = {
-    "NVIDIA's manuals of each library, \"Logging\"": [
+    'NVIDIA\'s manuals of each library, "Logging"': [
         f"{library}_LOG_{part}"
         for library in ("CUSOLVERMP", "CUBLASMP", "CUBLASLT", "CUSOLVERDN", "CUSPARSE", "CAL")
         for part in ("LEVEL", "MASK", "FILE")

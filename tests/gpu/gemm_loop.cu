@@ -5,8 +5,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <cublas_v2.h>
 #include <cuda_fp16.h>
+#include <library_types.h>
+
+enum { CUBLAS_OP_N, CUBLAS_OP_T };
+enum { CUBLAS_GEMM_DEFAULT = -1, CUBLAS_COMPUTE_32F = 68, CUBLAS_COMPUTE_64F = 70 };
+extern "C" int cublasCreate_v2(void **handle);
+extern "C" int cublasGemmEx(void *handle, int, int, int m, int n, int k, const void *alpha,
+                            const void *a, cudaDataType, int lda, const void *b, cudaDataType,
+                            int ldb, const void *beta, void *c, cudaDataType, int ldc, int compute,
+                            int algorithm);
 
 template <typename T> __global__ void fill(T *values, unsigned seed, int most)
 {
@@ -21,8 +29,8 @@ double rate(cudaDataType input, cudaDataType output, int side, int depth, double
 {
     T *a, *b;
     Sum *c, one = 1, zero = 0;
-    cublasHandle_t handle;
-    cublasCreate(&handle);
+    void *handle;
+    cublasCreate_v2(&handle);
     cudaMalloc(&a, sizeof(T) * side * depth);
     cudaMalloc(&b, sizeof(T) * side * depth);
     cudaMalloc(&c, sizeof(Sum) * side * side);

@@ -1,7 +1,7 @@
 """On a machine with one Hopper GPU and CUDA 13: each outcome is predicted, then run."""
 
-import lzma
 import importlib.util
+import lzma
 import os
 import shutil
 import subprocess

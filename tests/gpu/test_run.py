@@ -27,7 +27,11 @@ def need(*modules):
 @pytest.mark.parametrize("runtime", ["static", "shared"])
 @pytest.mark.parametrize(
     ("step", "phrase"),
-    [("copy", "Copy is larger than memobj size"), ("device", "cudaErrorInvalidDevice"), ("none", "")],
+    [
+        ("copy", "Copy is larger than memobj size"),
+        ("device", "cudaErrorInvalidDevice"),
+        ("none", ""),
+    ],
 )
 def test_an_ignored_failure(runtime, step, phrase):
     report = runs.traced(BUNDLE / f"calls-{runtime}", step, env=ENV)
@@ -36,7 +40,9 @@ def test_an_ignored_failure(runtime, step, phrase):
     assert report["processes"][0]["gpus"][0]["uuid"].startswith("GPU-")
 
 
-@pytest.mark.parametrize(("module", "job"), [("torch", "pytorch"), ("jax", "jax"), ("cupy", "cupy")])
+@pytest.mark.parametrize(
+    ("module", "job"), [("torch", "pytorch"), ("jax", "jax"), ("cupy", "cupy")]
+)
 def test_a_framework_is_undisturbed(module, job):
     need(module)
     plain = subprocess.check_output([sys.executable, WORKLOADS, job], env=ENV, text=True)
@@ -47,9 +53,21 @@ def test_a_framework_is_undisturbed(module, job):
 @pytest.mark.parametrize("memory", ["gpu", "host"])
 def test_an_mpi_without_cuda(memory):
     need("mpi4py", "cupy")
-    if not shutil.which("ompi_info") or "mpi_built_with_cuda_support:value:true" in subprocess.check_output(["ompi_info", "--parsable", "--all"], text=True):
+    if not shutil.which(
+        "ompi_info"
+    ) or "mpi_built_with_cuda_support:value:true" in subprocess.check_output(
+        ["ompi_info", "--parsable", "--all"], text=True
+    ):
         pytest.skip("it needs an Open MPI that is built without CUDA")
-    command = ["mpirun", "--oversubscribe", "-n", "2", sys.executable, WORKLOADS, f"mpi_with_{memory}_memory"]
+    command = [
+        "mpirun",
+        "--oversubscribe",
+        "-n",
+        "2",
+        sys.executable,
+        WORKLOADS,
+        f"mpi_with_{memory}_memory",
+    ]
     report = runs.traced(*command, env=ENV, flags=["--timeout=60", "--ignore=ranks-share-gpu"])
     assert report.alarms == ["error[mpi-not-cuda-aware]"] * (memory == "gpu"), report.text
     assert (report.status != 0) == (memory == "gpu")
@@ -57,6 +75,14 @@ def test_an_mpi_without_cuda(memory):
 
 def test_two_nccl_ranks_on_one_gpu():
     need("torch")
-    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", WORKLOADS, "nccl"]
+    command = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        WORKLOADS,
+        "nccl",
+    ]
     report = runs.traced(*command, env=ENV | {"CUDA_VISIBLE_DEVICES": "0"}, flags=["--timeout=90"])
     assert (report.status, report.alarms) == (1, ["error[ranks-share-gpu]"]), report.text

@@ -1,7 +1,7 @@
 """`cuwhy verify` on a real GPU, with the toolkit's libraries and those of the Python environment."""
 
-import lzma
 import importlib.util
+import lzma
 import os
 import subprocess
 import sys
@@ -13,8 +13,12 @@ from support import cuwhy, planted
 
 BUNDLE = Path(cuwhy.BINARY).with_name("gpu")
 ENV = dict(os.environ)
-TOOLKIT = {name: value for name, value in ENV.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")}
-TOOLKIT["PATH"] = ":".join(item for item in ENV["PATH"].split(":") if not item.startswith(sys.prefix))
+TOOLKIT = {
+    name: value for name, value in ENV.items() if name not in ("VIRTUAL_ENV", "CONDA_PREFIX")
+}
+TOOLKIT["PATH"] = ":".join(
+    item for item in ENV["PATH"].split(":") if not item.startswith(sys.prefix)
+)
 SEEDS = int(os.environ.get("SEEDS", "100"))
 
 pytestmark = pytest.mark.skipif(not cuwhy.report(env=ENV)["gpus"], reason="it needs a GPU")
@@ -46,14 +50,20 @@ def test_no_false_alarm_over_many_seeds(target):
         tests = report["verification"]["tests"]
         assert (report.status, report.alarms) == (0, []), report.text
         assert {test["result"] for test in tests} == {"passed"}, report.text
-        assert {"cublas", "cublaslt", "cusolver", "cufft", "cusparse", "nvrtc"} <= {test["layer"] for test in tests}
-    tests = [test for report in reports for test in report["verification"]["tests"] if test["allowed"]]
+        assert {"cublas", "cublaslt", "cusolver", "cufft", "cusparse", "nvrtc"} <= {
+            test["layer"] for test in tests
+        }
+    tests = [
+        test for report in reports for test in report["verification"]["tests"] if test["allowed"]
+    ]
     nearest = max(tests, key=lambda test: test["error"] / test["allowed"])
     print(f"{target}: {SEEDS} seeds; nearest to its bound: {nearest}")
 
 
 def test_mixed_cublas_is_placed_in_the_library(tmp_path):
-    (tmp_path / "libcublas.so.13").write_bytes(lzma.decompress((BUNDLE / "libcublas-13.3.xz").read_bytes()))
+    (tmp_path / "libcublas.so.13").write_bytes(
+        lzma.decompress((BUNDLE / "libcublas-13.3.xz").read_bytes())
+    )
     env = ENV | {"LD_LIBRARY_PATH": f"{tmp_path}:{ENV.get('LD_LIBRARY_PATH', '')}"}
     report = verify(BUNDLE / "sgemm", env=env, keep="mixed-cublas")
     assert report.alarms == ["error[library-mixed-releases]", planted.FAILED], report.text
@@ -62,13 +72,17 @@ def test_mixed_cublas_is_placed_in_the_library(tmp_path):
 
 @pytest.mark.parametrize("fault", planted.FAULTS)
 def test_a_planted_fault_is_caught_and_placed(fault):
-    flags = cuwhy.settings({"LD_PRELOAD": BUNDLE / "libfaults.so", "FAULT": fault, "REAL": cublas_path()})
+    flags = cuwhy.settings(
+        {"LD_PRELOAD": BUNDLE / "libfaults.so", "FAULT": fault, "REAL": cublas_path()}
+    )
     planted.check(fault, lambda *more: verify(BUNDLE / "sgemm", *flags, *more, keep=fault))
 
 
 def test_the_soak_checks_every_product():
     assert verify(BUNDLE / "sgemm", "--for=1").alarms == []
-    flags = cuwhy.settings({"LD_PRELOAD": BUNDLE / "libfaults.so", "FAULT": "soak", "REAL": cublas_path()})
+    flags = cuwhy.settings(
+        {"LD_PRELOAD": BUNDLE / "libfaults.so", "FAULT": "soak", "REAL": cublas_path()}
+    )
     report = verify(BUNDLE / "sgemm", "--for=1", *flags, keep="soak")
     assert report.alarms == [planted.WRONG]
     assert "products were wrong" in report.text
@@ -78,7 +92,9 @@ def test_a_full_gpu_is_not_checked():
     if not importlib.util.find_spec("torch"):
         pytest.skip("torch is not installed")
     hog = "import torch; free = torch.cuda.mem_get_info()[0]; held = torch.empty(free - 2**30, dtype=torch.uint8, device='cuda'); print(flush=True); input()"
-    with subprocess.Popen([sys.executable, "-c", hog], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        [sys.executable, "-c", hog], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as child:
         child.stdout.readline()
         done = cuwhy.run("verify", env=TOOLKIT)
         child.communicate(b"\n")

@@ -119,7 +119,9 @@ def test_slurm(tmp_path, slurm):
 def test_a_run_across_nodes(tmp_path, slurm, steps, cpu_driver):
     script = f'RANK=$SLURM_PROCID LD_LIBRARY_PATH={cpu_driver} GPUS=3 exec {steps} "gpu=$SLURM_PROCID" 1:bad-copy 1:exit=1'
     command = ["srun", "-N3", cuwhy.BINARY, "run", "-o", "ranks/", "--", "sh", "-c", script]
-    assert subprocess.run(command, env=slurm, cwd=tmp_path, timeout=120, check=False).returncode == 1
+    assert (
+        subprocess.run(command, env=slurm, cwd=tmp_path, timeout=120, check=False).returncode == 1
+    )
     report = cuwhy.report(tmp_path / "ranks")
     assert report.labels == ["error[rank-failed]"]
     assert "rank 1 failed first: cuMemcpyHtoD" in report.text

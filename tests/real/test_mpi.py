@@ -60,7 +60,10 @@ def test_the_wrong_launcher(tmp_path, stack, launcher, runs_singly):
     program, env = build(tmp_path / "app", stack), launched_by(launcher, lib(stack))
     predicted, report = check(program, env), mpirun(env, program)
     assert (predicted.labels, report.labels) == ([f"warning[{LAUNCHER}]"], [f"error[{LAUNCHER}]"])
-    assert (report.status == 0, ranks_seen(report)) == (runs_singly, ["rank 0 of 1"] * 2 * runs_singly)
+    assert (report.status == 0, ranks_seen(report)) == (
+        runs_singly,
+        ["rank 0 of 1"] * 2 * runs_singly,
+    )
     fixed = plainly(env, "sh", "-c", predicted["findings"][0]["fixes"][0]["command"])
     assert "rank 1 of 2" in fixed.stdout
 
@@ -69,7 +72,10 @@ def test_the_wrong_launcher(tmp_path, stack, launcher, runs_singly):
 def test_two_families_in_one_process(tmp_path, first, second):
     solver = build(tmp_path / "libsolver.so", second, source=SIZE)
     main = "#include <mpi.h>\nint size(void); int main(void) { MPI_Init(0, 0); size(); MPI_Finalize(); }"
-    program, env = build(tmp_path / "app", first, solver, f"-Wl,-rpath,{tmp_path}", source=main), launched_by(first)
+    program, env = (
+        build(tmp_path / "app", first, solver, f"-Wl,-rpath,{tmp_path}", source=main),
+        launched_by(first),
+    )
     report = mpirun(env, program)
     assert (check(program, env).labels, report.labels) == ([ABI], [ABI])
     assert report.status != 0
@@ -101,7 +107,9 @@ def test_a_rank_that_skips_its_send(tmp_path, stack):
     program = build(tmp_path / "app", stack)
     report = mpirun(launched_by(stack), program, "0:receive=1", flags=["--timeout=8"])
     assert (report.status, report.labels) == (124, [FAILED]), report.text
-    assert "rank 1 left first: it called MPI_Finalize; rank 0 then waited in MPI_Recv" in report.text
+    assert (
+        "rank 1 left first: it called MPI_Finalize; rank 0 then waited in MPI_Recv" in report.text
+    )
     assert not any(runs.is_alive(process["pid"]) for process in report["processes"])
 
 
@@ -116,7 +124,9 @@ def test_a_rank_that_skips_its_send(tmp_path, stack):
 )
 def test_a_rank_that_goes(tmp_path, stack, step, deed):
     program = build(tmp_path / "app", stack)
-    report = mpirun(launched_by(stack), program, "0:receive=1", "1:sleep=1", f"1:{step}", flags=["--timeout=20"])
+    report = mpirun(
+        launched_by(stack), program, "0:receive=1", "1:sleep=1", f"1:{step}", flags=["--timeout=20"]
+    )
     assert (report.labels, f"rank 1 {deed}" in report.text) == ([FAILED], True), report.text
 
 
@@ -147,7 +157,9 @@ def test_nobody_is_blamed(tmp_path, steps, phrase):
     assert (report.labels, phrase in report.text) == (["warning[run-stalled]"], True), report.text
 
 
-@pytest.mark.parametrize(("step", "labels"), [("send-gpu", ["error[mpi-not-cuda-aware]"]), ("send", [])])
+@pytest.mark.parametrize(
+    ("step", "labels"), [("send-gpu", ["error[mpi-not-cuda-aware]"]), ("send", [])]
+)
 def test_gpu_memory_for_an_mpi_without_cuda(tmp_path, cpu_driver, step, labels):
     env = launched_by("mpich-4", cpu_driver, GPUS="2", GUARDED="1")
     steps = ["0:gpu=0", "1:gpu=1", "0:receive=1", f"1:{step}=0"]
@@ -160,9 +172,15 @@ def test_a_diff_of_two_runs_starts_with_the_library(tmp_path):
     for stack in ("mpich-4", "intel-mpi"):
         env = launched_by(stack, lib(stack), NCCL_DEBUG=stack)
         command = ["mpirun", "-n", "2", program]
-        assert cuwhy.run("run", "--snapshot", tmp_path / f"{stack}.json", *command, env=env).returncode == 0
+        assert (
+            cuwhy.run("run", "--snapshot", tmp_path / f"{stack}.json", *command, env=env).returncode
+            == 0
+        )
     first, *_ = cuwhy.report("diff", *tmp_path.glob("*.json"))["differences"]
-    assert (first["what"], {value["value"] for value in first["values"]}) == ("MPI", {"MPICH 4.3.2", "Intel MPI 2021.17"})
+    assert (first["what"], {value["value"] for value in first["values"]}) == (
+        "MPI",
+        {"MPICH 4.3.2", "Intel MPI 2021.17"},
+    )
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,16 @@ def test_the_probe_runs_on_glibc_2_17():
 @pytest.mark.parametrize("name", ["glibc-2_17", "glibc-2_28"])
 def test_a_run_is_traced(tmp_path, name):
     loader = loader_of(name)
-    old = ["-nostdlib", "-w", "-fno-builtin", loader.with_name("libc.so.6"), f"-Wl,-rpath,{loader.parent}:{tmp_path}"]
-    driver = runs.compile_c(tmp_path / "libcuda.so.1", "int cuMemcpyHtoD_v2(void) { return 1; }", *old)
+    old = [
+        "-nostdlib",
+        "-w",
+        "-fno-builtin",
+        loader.with_name("libc.so.6"),
+        f"-Wl,-rpath,{loader.parent}:{tmp_path}",
+    ]
+    driver = runs.compile_c(
+        tmp_path / "libcuda.so.1", "int cuMemcpyHtoD_v2(void) { return 1; }", *old
+    )
     source = """int cuMemcpyHtoD_v2(void); void exit(int);
         __attribute__((force_align_arg_pointer)) void _start(void) { exit(cuMemcpyHtoD_v2() - 1); }"""
     report = runs.traced(runs.compile_c(tmp_path / "app", source, driver, *old, f"-Wl,-I{loader}"))

@@ -35,7 +35,11 @@ def ucx(version):
 
 def hide_prefix(folder):
     """UCX also looks for plugins where it was installed, which would mask a mix."""
-    return {"LD_LIBRARY_PATH": str(folder), "UCX_MODULE_DIR": str(folder / "ucx"), "PATH": "/usr/bin:/bin"}
+    return {
+        "LD_LIBRARY_PATH": str(folder),
+        "UCX_MODULE_DIR": str(folder / "ucx"),
+        "PATH": "/usr/bin:/bin",
+    }
 
 
 def ucx_user(folder, *flags):
@@ -83,13 +87,27 @@ def test_a_plugin_of_another_release(tmp_path, core, plugin, labels, loads):
 
 def test_a_plugin_that_binds_and_then_crashes_mpi(tmp_path):
     program = build(tmp_path / "app", "openmpi-5")
-    settings = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any", "OMPI_MCA_opal_common_ucx_tls": "any", "OMPI_MCA_opal_common_ucx_devices": "any"}
+    settings = {
+        "OMPI_MCA_pml": "ucx",
+        "OMPI_MCA_pml_ucx_tls": "any",
+        "OMPI_MCA_pml_ucx_devices": "any",
+        "OMPI_MCA_opal_common_ucx_tls": "any",
+        "OMPI_MCA_opal_common_ucx_devices": "any",
+    }
     outcomes = []
     for plugin in ("1.20", "1.18"):
         folder = assemble(tmp_path / plugin, (ucx("1.20"), CORE), (ucx(plugin), CMA))
         preload = ":".join(str(folder / f"libuc{part}.so.0") for part in "mstp")
         env = launched_by("openmpi-5", UCX_MODULE_DIR=str(folder / "ucx"), **settings)
-        report = mpirun(env, "env", f"LD_PRELOAD={preload}", program, "0:receive=1", "1:send=0", flags=["--timeout=60"])
+        report = mpirun(
+            env,
+            "env",
+            f"LD_PRELOAD={preload}",
+            program,
+            "0:receive=1",
+            "1:send=0",
+            flags=["--timeout=60"],
+        )
         outcomes.append((report.status != 0, any(MIXED in label for label in report.alarms)))
     assert outcomes == [(False, False), (True, True)], report.text
 
@@ -103,7 +121,9 @@ def test_a_cuda_plugin_of_another_release(tmp_path, core):
     shutil.copy(releases.library("cuda-13_0", "libcudart"), folder)
     program, env = ucx_user(tmp_path, *with_cudart("cuda-12_9")), hide_prefix(folder)
     report = check(program, env, *ON_A_GPU)
-    assert (report.alarms, "will drop it" in report.text) == ([f"warning[{DROPPED}]"], True), report.text
+    assert (report.alarms, "will drop it" in report.text) == ([f"warning[{DROPPED}]"], True), (
+        report.text
+    )
     real = plainly(env | SAYS_DROPS | {"LD_LIBRARY_PATH": f"{folder}:{tmp_path}"}, program)
     assert "undefined symbol" in real.stdout + real.stderr
 
@@ -113,7 +133,10 @@ def ucc_over(folder, ucc, version):
     return hide_prefix(assemble(folder, (source, "libucc.so*", "ucc/*"), (ucx(version), CORE, CMA)))
 
 
-@pytest.mark.parametrize(("version", "labels"), [("1.22", []), ("1.20", [f"warning[{OLD}]"]), ("1.18", [f"warning[{OLD}]"])])
+@pytest.mark.parametrize(
+    ("version", "labels"),
+    [("1.22", []), ("1.20", [f"warning[{OLD}]"]), ("1.18", [f"warning[{OLD}]"])],
+)
 def test_ucc_over_a_ucx_that_is_a_little_older(tmp_path, version, labels):
     program, env = ucc_user(tmp_path), ucc_over(tmp_path / "lib", "1.8", version)
     report = check(program, env)
@@ -152,12 +175,18 @@ def test_a_cuda_plugin_over_the_stub(tmp_path):
 
 
 def test_the_cuda_plugins_of_ucc_without_their_runtime(tmp_path):
-    program, env = ucc_user(tmp_path, *with_cudart("cuda-13_0")), ucc_over(tmp_path / "lib", "1.8", "1.22")
+    program, env = (
+        ucc_user(tmp_path, *with_cudart("cuda-13_0")),
+        ucc_over(tmp_path / "lib", "1.8", "1.22"),
+    )
     report = check(program, env, *ON_A_GPU)
     assert report.alarms == [f"warning[{DROPPED}]"], report.text
     assert "UCC's support for GPU memory will not work: libcudart.so.12 is not found" in report.text
     real = plainly(env | SAYS_DROPS, program)
-    assert (real.returncode, "failed to load UCC component" in real.stdout + real.stderr) == (0, True)
+    assert (real.returncode, "failed to load UCC component" in real.stdout + real.stderr) == (
+        0,
+        True,
+    )
 
 
 def test_open_mpi_without_a_driver(tmp_path):

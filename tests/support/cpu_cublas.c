@@ -1,5 +1,4 @@
-/* A libcublas that works on the CPU, for alpha 1, beta 0 and matrices without gaps. Its version is
- * 12.9.1, which has known defects. */
+/* A libcublas that works on the CPU, for alpha 1, beta 0 and matrices without gaps. */
 #include <math.h>
 
 #include "cpu_multiply.h"

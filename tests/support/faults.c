@@ -33,7 +33,7 @@ int cublasDdot_v2(void *handle, int n, void *x, int x_step, void *y, int y_step,
     if (has_fault("dot"))
         *result *= 1.005 + 1e-4 * (calls++ % 7);
     if (has_fault("process")) /* within rounding, and the same all through one process */
-        *result *= 1 + 0x1p-52 * (getpid() % 64) * (n == 100000);
+        *result *= 1 + 0x1p-52 * (getpid() % 997) * (n == 100000);
     return status;
 }
 

@@ -20,7 +20,19 @@ def compile_c(output, source, *flags):
     output.parent.mkdir(parents=True, exist_ok=True)
     text = (SUPPORT / source).read_text() if source.endswith(".c") else source
     shared = ["-shared", "-fPIC", f"-Wl,-soname,{output.name}"] if ".so" in output.name else []
-    command = ["cc", "-D_GNU_SOURCE", "-O1", f"-I{SUPPORT}", "-xc", "-", "-xnone", "-o", output, *shared, *flags]
+    command = [
+        "cc",
+        "-D_GNU_SOURCE",
+        "-O1",
+        f"-I{SUPPORT}",
+        "-xc",
+        "-",
+        "-xnone",
+        "-o",
+        output,
+        *shared,
+        *flags,
+    ]
     subprocess.run(command, input=text, text=True, check=True)
     return output
 
