@@ -76,7 +76,7 @@ extern const char thunks[] __attribute__((visibility("hidden")));
 long calls_pass(size_t index, const long *registers, const long *stack, uintptr_t caller);
 
 /* gpu.c */
-void gpu_start(const struct object *driver);
+void gpu_start(const struct object *library);
 void gpu_note_switch(void);
 void gpu_note_use(void);
 void gpu_note_join(void);

@@ -1,6 +1,6 @@
 /* The loader's auditing interface; see rtld-audit(7). */
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 

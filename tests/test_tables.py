@@ -83,6 +83,7 @@ def test_every_id_in_use_is_explained():
     used = set(re.findall(rf'"((?:{families})(?:-[a-z]+)+)"', sources)) - {
         path.stem for path in DATA.iterdir()
     }
+    used.remove("driver-or-card")  # a value of at_fault
     records = "".join(path.read_text() for path in DATA.glob("*/*.rec"))
     used = (used - set(re.findall(r"^(?:name|rule): (.+)", records, re.MULTILINE))) | set(
         re.findall(r"^(?:id|also): ([\w-]+)", records, re.MULTILINE)

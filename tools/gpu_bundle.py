@@ -40,7 +40,7 @@ def main(bundle: Path) -> None:
             [*build, "-Xlinker=-s", SOURCES / "kernel.cu", "-o", bundle / name], check=True
         )
     for runtime in ("static", "shared"):
-        build = [*releases.nvcc("nvcc-13_2"), "-arch=sm_90", SOURCES / "calls.cu", "-Xlinker=-s"]
+        build = [*releases.nvcc("nvcc-12_9"), "-arch=sm_90", SOURCES / "calls.cu", "-Xlinker=-s"]
         shared = ["-cudart=none", f"-Xlinker={releases.library('cuda-13_0', 'libcudart')}"]
         subprocess.run(
             [*build, *(shared if runtime == "shared" else []), "-o", bundle / f"calls-{runtime}"],

@@ -65,7 +65,7 @@ static bool make_folders(struct tracer *tracer, const char *parent)
 {
     enum { LONGEST_PARENT = 400 };
     char *folder = str_format("%s/cuwhy-XXXXXX", str_or(parent, ""));
-    if (!str_starts(parent, "/") || strlen(parent) > LONGEST_PARENT || !mkdtemp(folder))
+    if (!parent || *parent != '/' || strlen(parent) > LONGEST_PARENT || !mkdtemp(folder))
         return false;
     tracer->folder = folder;
     tracer->records = path_join(folder, "records");

@@ -257,8 +257,9 @@ static void add_tests_of(line_list *lines, const struct terminal *terminal,
         if (first->gpu != gpu || str_list_has(shown, key))
             continue;
         VEC_PUSH(shown, key);
+        VEC_PUSH(trials, first);
         VEC_EACH_POINTER(trial, verification->trials)
-            if (trial->gpu == gpu && str_equal(trial->layer, first->layer) &&
+            if (trial != first && trial->gpu == gpu && str_equal(trial->layer, first->layer) &&
                 str_equal(trial->library, first->library))
                 VEC_PUSH(trials, trial);
         add_layer(lines, terminal, evidence, trials);

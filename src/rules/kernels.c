@@ -175,7 +175,7 @@ static struct verdict judge_gpu(struct judge *judge, const struct gpu *gpu, enum
 
 void rules_kernels(struct judge *judge)
 {
-    if (!process_uses_cuda(judge->process))
+    if (!process_uses_cuda(judge->process) || judge->process->trusts_driver)
         return;
     const struct gpu *working = find_working_gpu(judge);
     fault_list faults = {0};

@@ -22,7 +22,7 @@ static void test_eigenvalues(struct rig *rig)
     double spectrum[N];
     double norm = 0;
     for (int i = 0; i < N; i++) {
-        spectrum[i] = (double)(8L * (i - N / 2) + random_integer(&rig->random, 3));
+        spectrum[i] = (double)(8L * i - 4L * N + random_integer(&rig->random, 3));
         norm = fmax(norm, fabs(spectrum[i]));
     }
     size_t size = sizeof(double) * N * N;

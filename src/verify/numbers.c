@@ -38,7 +38,7 @@ double number_load(const struct number_format *format, const void *array, size_t
     float single;
     memcpy(&single, &bits, sizeof single);
     if (format == &fp16 && (half & 0x7c00) == 0x7c00)
-        return half & 0x3ff ? NAN : copysign(INFINITY, single);
+        return half & 0x3ff ? NAN : copysignf(INFINITY, single);
     return format == &fp16 ? single * HALF_SCALE : single;
 }
 

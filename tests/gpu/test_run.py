@@ -35,7 +35,9 @@ def need(*modules):
 )
 def test_an_ignored_failure(runtime, step, phrase):
     report = runs.traced(BUNDLE / f"calls-{runtime}", step, env=ENV)
-    assert (report.status, report.labels) == (0, ["warning[cuda-call-failed]"] * bool(phrase))
+    alarms = {"copy": ["warning[cuda-call-failed]"], "device": ["warning[device-hidden]"]}
+    assert (report.status, report.alarms) == (0, alarms.get(step, [])), report.text
+    assert "hidden by" not in report.text
     assert phrase in report.text
     assert report["processes"][0]["gpus"][0]["uuid"].startswith("GPU-")
 

@@ -59,7 +59,8 @@ def traced(*command, env=None, flags=(), prefix=(), **options):
         )
         assert report.exists(), done.stderr
         result = cuwhy.Report(json.loads(report.read_text()))
-        assert cuwhy.report(saved).labels == result.labels
+        ignored = [flag for flag in flags if str(flag).startswith("--ignore=")]
+        assert cuwhy.report(saved, *ignored).labels == result.labels
         assert cuwhy.run("tree", "-v", saved).stderr == cuwhy.run("-v", saved).stderr == ""
         if "CUWHY_KEEP_RUNS" in os.environ:
             name = re.sub(r"\W+", "-", os.environ["PYTEST_CURRENT_TEST"].split("::")[1].split()[0])

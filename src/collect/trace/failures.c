@@ -5,7 +5,7 @@
 #include "facts/libraries.h"
 
 /* A runtime's call fails this soon after the driver's call inside it. */
-enum { SAME_EVENT_US = 200000, MOST_FAILURES = 64 };
+enum { SAME_EVENT_US = 200000, MOST_FAILURES = 64, NCCL_CUDA_ERROR = 1 };
 
 static bool fits(const struct row *row, const char *column, const char *text)
 {
@@ -31,7 +31,9 @@ static bool is_within(const struct failed_call *inner, const struct failed_call 
 
 void failures_add(struct driver_log *log, struct traced_process *process, struct failed_call call)
 {
-    if (log->thread == call.thread && call.time - log->time < SAME_EVENT_US)
+    /* NCCL asks the driver about kernels that it can do without. */
+    bool is_nccl_own = str_starts(call.name, "nccl") && call.status != NCCL_CUDA_ERROR;
+    if (log->thread == call.thread && call.time - log->time < SAME_EVENT_US && !is_nccl_own)
         call.messages = log->messages;
     log->messages = (str_list){0};
     call.is_inner =
