@@ -30,6 +30,7 @@ KEYS = {
     "run",
     "lists",
     "fix_works",
+    "fix",
 }
 
 
@@ -144,9 +145,14 @@ def test_scenario(tmp_path, scenario):
 
     if "real" in scenario:
         assert_real_outcome(root, scenario, env, scenario["real"])
+    if "fix" in scenario:
+        assert (report.proven or {}).get("command", "") == scenario["fix"], report.text
     if scenario.get("fix_works"):
-        changes = report["findings"][0]["fixes"][0]["env"]
-        assert changes
-        env = {name: value for name, value in (env | changes).items() if value is not None}
-        assert check(root, scenario, env).alarms == []
-        assert_real_outcome(root, scenario, env, "runs")
+        assert report.proven, report.text
+    if report.proven:
+        env = cuwhy.changed(env, report.proven["env"])
+        left = [item["title"] for item in report.unmended]
+        assert [item["title"] for item in check(root, scenario, env).unmended] == left
+        if scenario.get("fix_works"):
+            assert check(root, scenario, env).alarms == []
+            assert_real_outcome(root, scenario, env, "runs")

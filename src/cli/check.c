@@ -2,7 +2,7 @@
 
 static enum exit_status run(const struct options *options)
 {
-    return session_run(options, session_check, false);
+    return session_run(options, session_check, VIEW_SUMMARY);
 }
 
 const struct command command_check = {

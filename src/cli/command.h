@@ -12,7 +12,7 @@ struct command {
 };
 
 extern const struct command command_check, command_tree, command_explain, command_snapshot,
-    command_diff, command_run, command_verify, command_help;
+    command_diff, command_run, command_fix, command_verify, command_help;
 /* NULL ends it. */
 extern const struct command *const commands[];
 

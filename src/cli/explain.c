@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/session.h"
+#include "fix/fix.h"
 
 static struct diagnosis *explain_one(const struct options *options,
                                      struct diagnosis_request *request, const char *argument,
@@ -11,7 +12,8 @@ static struct diagnosis *explain_one(const struct options *options,
 {
     request->target = options->target;
     bool also_checks = options->here || options->target || options->root || request->given_machine;
-    return explain(str_equal(argument, "-") ? NULL : argument, request, also_checks, error);
+    return explain(str_equal(argument, "-") ? NULL : argument, request,
+                   also_checks ? fix_diagnose : NULL, error);
 }
 
 static enum exit_status run(const struct options *options)
@@ -20,7 +22,7 @@ static enum exit_status run(const struct options *options)
         return command_fail("--pid and --classpath belong to `cuwhy check` and `cuwhy tree`");
     if (!options->arguments.count && isatty(STDIN_FILENO))
         fputs("cuwhy: paste the log, then press Ctrl-D\n", stderr);
-    return session_run(options, explain_one, false);
+    return session_run(options, explain_one, VIEW_SUMMARY);
 }
 
 const struct command command_explain = {

@@ -6,9 +6,9 @@
 #include "base/escape.h"
 #include "cli/command.h"
 
-const struct command *const commands[] = {&command_check, &command_tree,   &command_explain,
-                                          &command_run,   &command_verify, &command_snapshot,
-                                          &command_diff,  &command_help,   NULL};
+const struct command *const commands[] = {
+    &command_check, &command_tree,     &command_explain, &command_run,  &command_verify,
+    &command_fix,   &command_snapshot, &command_diff,    &command_help, NULL};
 
 const struct command *command_find(const char *name)
 {

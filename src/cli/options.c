@@ -33,6 +33,9 @@ enum {
     DEVICE,
     SEED,
     FOR,
+    SHELL,
+    SEARCH,
+    LINK_DIR,
     VERSION
 };
 
@@ -68,7 +71,7 @@ static const struct {
     {{"classpath", required_argument, NULL, CLASS_PATH},
      "--classpath PATH",
      "examine a Java class path, such as 'app.jar:lib/*'",
-     "check tree snapshot diff"},
+     "check tree fix snapshot diff"},
     {{"entry", required_argument, NULL, ENTRY},
      "--entry PATH",
      "in an image, judge this in place of its entry point",
@@ -120,13 +123,28 @@ static const struct {
      "also save a snapshot, to FILE or into DIR/",
      "run verify",
      true},
+    {{"shell", optional_argument, NULL, SHELL},
+     "--shell[=SHELL]",
+     "fix: print only the change, for eval in sh (the default), fish or csh",
+     "fix",
+     true},
+    {{"search", required_argument, NULL, SEARCH},
+     "--search DIR",
+     "fix: also look for copies anywhere below DIR; repeatable",
+     "fix",
+     true},
+    {{"link-dir", required_argument, NULL, LINK_DIR},
+     "--link-dir DIR",
+     "fix: allow a folder of links, and write it to DIR",
+     "fix",
+     true},
     {{"ignore", required_argument, NULL, IGNORE},
      "--ignore ID",
      "leave out findings with this id; repeatable"},
     {{"strict", no_argument, NULL, STRICT},
      "--strict",
      "exit 1 on warnings too",
-     "check tree explain verify"},
+     "check tree explain verify fix"},
     {{"format", required_argument, NULL, FORMAT}, "--format FORMAT", "text (the default) or json"},
     {{"output", required_argument, NULL, 'o'}, "-o, --output FILE", "write the report to FILE"},
     {{"color", optional_argument, NULL, COLOR},
@@ -243,6 +261,12 @@ static bool take(int code, struct options *options, struct error *error)
         else
             options->device = str_number(optarg);
         break;
+    case SHELL:
+        options->shell = shell_named(str_or(optarg, "sh"));
+        return options->shell ||
+               error_set(error, "--shell takes sh, fish or csh, not '%s'", optarg);
+    case SEARCH: VEC_PUSH(options->search_folders, optarg); break;
+    case LINK_DIR: options->link_folder = optarg; break;
     case NO_CAPTURE: options->leaves_output = true; break;
     case SNAPSHOT: options->snapshot = optarg; break;
     case IGNORE: return take_ignored(options, error);

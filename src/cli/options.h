@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "report/shell.h"
 
 enum format { FORMAT_TEXT, FORMAT_JSON };
 enum colour { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
@@ -11,7 +12,9 @@ struct options {
     enum format format;
     enum colour colour;
     const char *output, *root, *driver, *host, *target, *entry;
-    const char *snapshot;
+    const char *snapshot, *link_folder;
+    enum shell shell;
+    str_list search_folders;
     long timeout_ms, silence_ms, soak_ms;
     unsigned long seed;
     int device;

@@ -1,4 +1,5 @@
 #include "diagnose/run.h"
+#include "fix/fix.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -18,11 +19,13 @@ struct destination {
     const char *report, *snapshot; /* either may be NULL */
     bool is_quiet;
     int rank;
+    const struct diagnosis_request *request;
 };
 
 static void report(struct diagnosis *diagnosis, const void *context)
 {
     const struct destination *to = context;
+    fix_run(to->request, diagnosis);
     diagnosis_list one = {0};
     VEC_PUSH(one, diagnosis);
     if (to->snapshot)
@@ -32,13 +35,13 @@ static void report(struct diagnosis *diagnosis, const void *context)
         command_fail("will not write over %s, which the command has loaded", to->report);
     FILE *out = to->report && !is_taken ? session_open_output(to->options) : NULL;
     if (out)
-        session_write(to->options, out, one, false);
+        session_write(to->options, out, one, VIEW_SUMMARY);
     /* The run cannot be had again, so its report is not lost with the file. */
     if ((out && session_close_output(to->options, out)) || to->is_quiet)
         return;
     if (to->options->format == FORMAT_TEXT)
         fputs("\n", stderr);
-    session_write(to->options, stderr, one, false);
+    session_write(to->options, stderr, one, VIEW_SUMMARY);
     fflush(stderr);
 }
 
@@ -76,6 +79,7 @@ static enum exit_status run(const struct options *options)
     if (!saving_can_write(to.report, to.working_folder) ||
         !saving_can_write(to.snapshot, to.working_folder))
         return EXIT_UNUSABLE;
+    to.request = &request;
     request.target = options->arguments.items[0];
     request.wants_origins = to.snapshot || options->verbose || options->format != FORMAT_TEXT;
     int status;

@@ -8,6 +8,7 @@
 #include "collect/host.h"
 #include "collect/saved.h"
 #include "facts/java.h"
+#include "fix/fix.h"
 #include "report/report.h"
 
 static const char *working_folder(void)
@@ -107,18 +108,20 @@ bool session_close_output(const struct options *options, FILE *out)
 }
 
 void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
-                   bool shows_tree)
+                   enum view view)
 {
-    if (options->format == FORMAT_JSON)
+    if (options->shell)
+        report_shell(out, diagnoses.items[0], options->shell);
+    else if (options->format == FORMAT_JSON)
         report_json(out, diagnoses);
     else
-        report_text(out, diagnoses,
-                    &(struct report_style){session_wants_colour(options, out), options->verbose,
-                                           shows_tree});
+        report_text(
+            out, diagnoses,
+            &(struct report_style){session_wants_colour(options, out), options->verbose, view});
 }
 
 enum exit_status session_report(const struct options *options, diagnosis_list diagnoses,
-                                bool shows_tree)
+                                enum view view)
 {
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (writes_to_file(options) && session_is_input(options->output, diagnosis))
@@ -126,7 +129,7 @@ enum exit_status session_report(const struct options *options, diagnosis_list di
     FILE *out = session_open_output(options);
     if (!out)
         return EXIT_UNUSABLE;
-    session_write(options, out, diagnoses, shows_tree);
+    session_write(options, out, diagnoses, view);
     if (!session_close_output(options, out))
         return EXIT_UNUSABLE;
     VEC_EACH_POINTER(diagnosis, diagnoses)
@@ -141,7 +144,7 @@ struct diagnosis *session_check(const struct options *options, struct diagnosis_
 {
     request->target = argument;
     if (!options->here && !options->target)
-        return diagnose(request, error);
+        return fix_diagnose(request, error);
     error_set(error, "--here and --target belong to `cuwhy explain`");
     return NULL;
 }
@@ -174,14 +177,14 @@ job_list session_jobs(const struct options *options)
     return jobs;
 }
 
-enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree)
+enum exit_status session_run(const struct options *options, session_step *step, enum view view)
 {
     struct diagnosis_request request;
     struct error error;
     if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.all_targets = options->arguments;
-    request.wants_origins = shows_tree || options->verbose || options->format != FORMAT_TEXT;
+    request.wants_origins = view == VIEW_TREE || options->verbose || options->format != FORMAT_TEXT;
     job_list jobs = session_jobs(options);
     if (step == session_check && jobs.count == options->arguments.count &&
         are_one_class_path(options->arguments)) {
@@ -198,6 +201,6 @@ enum exit_status session_run(const struct options *options, session_step *step, 
             command_fail("%s", error.message);
     }
     enum exit_status status =
-        diagnoses.count ? session_report(options, diagnoses, shows_tree) : EXIT_UNUSABLE;
+        diagnoses.count ? session_report(options, diagnoses, view) : EXIT_UNUSABLE;
     return diagnoses.count < jobs.count ? EXIT_UNUSABLE : status;
 }

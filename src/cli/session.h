@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
+#include "report/report.h"
 
 /* Diagnoses one argument; it is NULL when there are none. */
 typedef struct diagnosis *session_step(const struct options *options,
@@ -27,11 +28,11 @@ FILE *session_open_output(const struct options *options);
 bool session_close_output(const struct options *options, FILE *out);
 bool session_wants_colour(const struct options *options, FILE *out);
 void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
-                   bool shows_tree);
+                   enum view view);
 /* Writes the report where the options say, and gives its status. */
 enum exit_status session_report(const struct options *options, diagnosis_list diagnoses,
-                                bool shows_tree);
+                                enum view view);
 /* Takes the step for each argument, and reports. */
-enum exit_status session_run(const struct options *options, session_step *step, bool shows_tree);
+enum exit_status session_run(const struct options *options, session_step *step, enum view view);
 /* The step of `check` and `tree`. */
 session_step session_check;

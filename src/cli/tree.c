@@ -4,7 +4,7 @@ static enum exit_status run(const struct options *options)
 {
     if (!options->arguments.count && !options->pids.count && !options->class_paths.count)
         return command_fail("tree needs a target: cuwhy tree ./app");
-    return session_run(options, session_check, true);
+    return session_run(options, session_check, VIEW_TREE);
 }
 
 const struct command command_tree = {

@@ -27,7 +27,7 @@ static enum exit_status run(const struct options *options)
     diagnosis_list one = {0};
     VEC_PUSH(one, diagnosis);
     const struct verification *verification = diagnosis->evidence.verification;
-    enum exit_status status = session_report(options, one, false);
+    enum exit_status status = session_report(options, one, VIEW_SUMMARY);
     if (options->snapshot && saving_save(options, options->snapshot, request.host_folder, diagnosis,
                                          NO_RANK) != EXIT_CLEAN)
         return EXIT_UNUSABLE;

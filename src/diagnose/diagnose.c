@@ -50,6 +50,9 @@ static bool replay(const struct diagnosis_request *request, const char *path,
         VEC_PUSH(evidence->environment.given, setting);
     if (request->given_machine)
         saved_move_to(evidence, request->given_machine);
+    /* They were proven for the machine and the settings of that time. */
+    if (request->given_machine || request->environment.given.count)
+        evidence->proofs.count = 0;
     return true;
 }
 
@@ -85,7 +88,8 @@ struct survey *diagnose_start(const struct diagnosis_request *request, struct ev
 {
     struct survey *survey = ARENA_NEW(struct survey);
     *evidence = (struct evidence){.target = request->target, .environment = request->environment};
-    *survey = (struct survey){{request->fs, &evidence->environment,
+    *survey = (struct survey){{request->imagined ? request->imagined : request->fs,
+                               &evidence->environment,
                                request->given_machine ? driver_file_is_installed : NULL},
                               request->fs,
                               evidence,
@@ -123,8 +127,9 @@ void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *d
     conclusions_drop(&diagnosis->conclusions, request->ignored_ids);
 }
 
-bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
-                      struct error *error)
+/* `*survey` stays as it is for a snapshot. */
+static bool collect(const struct diagnosis_request *request, struct evidence *evidence,
+                    struct survey **survey, struct error *error)
 {
     const char *path =
         request->target && *request->target && request->meaning == TARGET_BY_CONTENT
@@ -136,18 +141,40 @@ bool diagnose_collect(const struct diagnosis_request *request, struct evidence *
     if (parts.count && !fs_exists(request->fs, path_join(path, "bin")) &&
         !fs_exists(request->fs, path_join(path, "lib")))
         return replay_ranks(request, parts, evidence, error);
-    struct survey *survey = diagnose_start(request, evidence);
-    if (!target_collect(request, survey, error))
+    *survey = diagnose_start(request, evidence);
+    if (!target_collect(request, *survey, error))
         return false;
-    diagnose_finish(request, survey);
+    diagnose_finish(request, *survey);
     return true;
+}
+
+bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
+                      struct error *error)
+{
+    struct survey *unused;
+    return collect(request, evidence, &unused, error);
+}
+
+static bool blames_a_file(const struct conclusions *conclusions)
+{
+    VEC_EACH_POINTER(finding, conclusions->findings)
+        if (finding->severity > SEVERITY_NOTE && finding->suspects.count)
+            return true;
+    return false;
 }
 
 struct diagnosis *diagnose(const struct diagnosis_request *request, struct error *error)
 {
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    if (!diagnose_collect(request, &diagnosis->evidence, error))
+    struct survey *survey = NULL;
+    if (!collect(request, &diagnosis->evidence, &survey, error))
         return NULL;
     diagnose_judge(request, diagnosis);
+    /* The advice names the owner of a faulty file, and a healthy target is spared the look-up. */
+    if (survey && !request->wants_origins && !request->is_trial &&
+        blames_a_file(&diagnosis->conclusions)) {
+        origins_assign(survey, true);
+        diagnose_judge(request, diagnosis);
+    }
     return diagnosis;
 }

@@ -19,6 +19,8 @@ struct diagnosis_request {
     struct environment environment;
     const struct machine *given_machine; /* NULL: the one that `fs` shows */
     str_list ignored_ids;
+    struct fs *imagined; /* for a trial: `fs`, with files that do not exist yet */
+    bool is_trial;       /* of a fix: nobody will read its advice */
 };
 
 struct diagnosis {
@@ -37,4 +39,5 @@ void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *d
 bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
                       struct error *error);
 /* NULL when the target cannot be examined at all. */
-struct diagnosis *diagnose(const struct diagnosis_request *request, struct error *error);
+typedef struct diagnosis *diagnoser(const struct diagnosis_request *request, struct error *error);
+diagnoser diagnose;

@@ -6,7 +6,7 @@
 #include "rules/rules.h"
 
 struct diagnosis *explain(const char *path, const struct diagnosis_request *request,
-                          bool also_checks, struct error *error)
+                          diagnoser *check, struct error *error)
 {
     struct error why;
     const char *name = str_or(path, "standard input");
@@ -18,12 +18,11 @@ struct diagnosis *explain(const char *path, const struct diagnosis_request *requ
     log->real_path =
         path ? fs_resolve(fs_host(), path_join(request->host_folder, path), NULL) : NULL;
     /* After the log, which may be the output of the very build that makes the target. */
-    struct diagnosis *diagnosis =
-        also_checks ? diagnose(request, error) : ARENA_NEW(struct diagnosis);
+    struct diagnosis *diagnosis = check ? check(request, error) : ARENA_NEW(struct diagnosis);
     if (!diagnosis)
         return NULL;
     struct conclusions conclusions = rules_explain(log);
-    if (also_checks)
+    if (check)
         rules_weigh_in(&conclusions, &diagnosis->evidence, &diagnosis->conclusions);
     conclusions_drop(&conclusions, request->ignored_ids);
     diagnosis->conclusions = conclusions;

@@ -3,7 +3,7 @@
 
 #include "diagnose/diagnose.h"
 
-/* NULL `path` is standard input. With `also_checks`, the request's target, or the machine when it
+/* NULL `path` is standard input. With `check`, the request's target, or the machine when it
  * has none, adds evidence. */
 struct diagnosis *explain(const char *path, const struct diagnosis_request *request,
-                          bool also_checks, struct error *error);
+                          diagnoser *check, struct error *error);

@@ -92,6 +92,7 @@ struct evidence {
     const struct log *log;
     const struct run *run;
     const struct verification *verification;
+    VEC(struct proof) proofs;
 };
 
 typedef VEC(const struct evidence *) evidence_list;

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/escape.h"
+#include "evidence/object.h"
 
 static const char *const severity_names[] = {"quiet", "note", "warning", "error"};
 
@@ -78,20 +79,63 @@ void fix_add_words(struct fix *fix, const char *command)
 struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
                                 const char *text)
 {
-    const char *command = value ? str_format("export %s=%s", name, escape_shell(value))
-                                : str_format("unset %s", name);
-    struct fix *fix = finding_add_fix(finding, command, "%s", text);
+    struct fix *fix =
+        finding_add_fix(finding, setting_command(&(struct setting){name, value}), "%s", text);
     if (!fix->settings.count)
         VEC_PUSH(fix->settings, (struct setting){name, value});
     return fix;
 }
 
-void unchecked_add(struct conclusions *conclusions, const char *what, const char *why_format, ...)
+void finding_suspect(struct finding *finding, const struct object *object)
+{
+    enum { MOST_SUSPECTS = 64 };
+    VEC_EACH_POINTER(known, finding->suspects)
+        if (str_equal(str_or(known->path, known->name), str_or(object->path, object->name)))
+            return;
+    if (finding->suspects.count < MOST_SUSPECTS)
+        VEC_PUSH(finding->suspects, object);
+}
+
+const char *finding_subject(const struct finding *finding)
+{
+    const struct object *first = finding->suspects.count ? finding->suspects.items[0] : NULL;
+    return str_format("%s %s", finding->id,
+                      first ? str_or(first->path, first->name) : finding->title);
+}
+
+const struct fix *finding_proven_fix(const struct finding *finding)
+{
+    return finding->fixes.count && finding->fixes.items->proven ? finding->fixes.items : NULL;
+}
+
+void finding_take_proof(struct finding *finding, const struct proof *proof)
+{
+    fix_list reasoned = finding->fixes;
+    if (proof->obstacle)
+        finding_add_evidence(finding, "%s", proof->obstacle);
+    finding->fixes = (fix_list){0};
+    VEC_EACH(fix, proof->fixes)
+        VEC_PUSH(finding->fixes, *fix);
+    bool is_proven = finding_proven_fix(finding);
+    VEC_EACH(fix, reasoned)
+        if (!is_proven || (!fix->settings.count && !str_starts(fix->text, "or, to make it last")))
+            VEC_PUSH(finding->fixes, *fix);
+}
+
+const char *setting_command(const struct setting *setting)
+{
+    return setting->value ? str_format("export %s=%s", setting->name, escape_shell(setting->value))
+                          : str_format("unset %s", setting->name);
+}
+
+struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
+                                const char *why_format, ...)
 {
     VEC_EACH(known, conclusions->unchecked)
         if (str_equal(known->what, what))
-            return;
+            return known;
     VEC_PUSH(conclusions->unchecked, (struct unchecked){what, STR_FORMAT_REST(why_format)});
+    return VEC_LAST(conclusions->unchecked);
 }
 
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity)

@@ -11,11 +11,23 @@ struct setting {
     const char *name, *value;
 };
 
+typedef VEC(struct setting) setting_list;
+
 struct fix {
     const char *text, *command;
-    VEC(struct setting) settings;
+    setting_list settings;
     bool proven;
 };
+typedef VEC(struct fix) fix_list;
+
+/* What the search for a fix learnt about one finding. */
+struct proof {
+    const char *subject; /* see finding_subject */
+    fix_list fixes;
+    const char *obstacle; /* why none is proven */
+};
+
+struct object;
 
 /* Another cause that the same evidence allows. */
 struct alternative {
@@ -28,8 +40,9 @@ struct finding {
     const char *title;
     str_list evidence;
     const char *symptom;
-    VEC(struct fix) fixes;
-    bool shows_evidence; /* even as a note */
+    fix_list fixes;
+    VEC(const struct object *) suspects; /* another copy of one of them may mend it */
+    bool shows_evidence;                 /* even as a note */
     const char *place; /* from verify: "library", "driver", "card", "driver-or-card" or "unknown" */
 
     /* For a finding from a log. */
@@ -39,6 +52,7 @@ struct finding {
 
 struct unchecked {
     const char *what, *why;
+    const char *leaves_open; /* the id of a finding that it may hide */
 };
 
 /* How one GPU will fare. */
@@ -81,8 +95,17 @@ void fix_add_words(struct fix *fix, const char *command);
 /* A fix that sets or unsets one variable. */
 struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
                                 const char *text);
-void unchecked_add(struct conclusions *conclusions, const char *what, const char *why_format, ...)
-    PRINTF_LIKE(3, 4);
+void finding_suspect(struct finding *finding, const struct object *object);
+/* Its id and what it is about, in words that outlast a rewording of its title. */
+const char *finding_subject(const struct finding *finding);
+/* NULL when it has none. */
+const struct fix *finding_proven_fix(const struct finding *finding);
+/* Puts a proof's fixes before those that were only reasoned. */
+void finding_take_proof(struct finding *finding, const struct proof *proof);
+/* For a POSIX shell. */
+const char *setting_command(const struct setting *setting);
+struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
+                                const char *why_format, ...) PRINTF_LIKE(3, 4);
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity);
 /* Errors first; within a severity, the order of the rules, which is that of cause and effect. */
 void conclusions_sort(struct conclusions *conclusions);

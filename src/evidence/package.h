@@ -1,9 +1,12 @@
 /* Where a file came from. */
 #pragma once
 
+#include <stdbool.h>
+
 struct package {
     const char *manager; /* "dpkg", "rpm", "pip", "conda", "spack", "maven", or a layout's name */
     const char *name, *version;
+    bool is_held; /* apt will not change it unasked */
 };
 
 /* "conda:libcublas"; NULL for NULL. */

@@ -19,6 +19,7 @@ static const struct field package_fields[] = {
     {ONE(package, manager, TEXT), .is_required = true},
     {ONE(package, name, TEXT), .is_required = true},
     {ONE(package, version, TEXT)},
+    {ONE(package, is_held, FLAG)},
     {0},
 };
 static const struct shape package_shape = {sizeof(struct package), package_fields, "packages"};
@@ -441,6 +442,7 @@ static const struct field evidence_fields[] = {
     {ONE(evidence, image, POINTER), .shape = &image_shape},
     {ONE(evidence, run, POINTER), .shape = &run_shape},
     {ONE(evidence, verification, POINTER), .shape = &verification_shape},
+    {LIST(evidence, proofs, STRUCT), .shape = &proof_shape},
     {0},
 };
 const struct shape evidence_shape = {sizeof(struct evidence), evidence_fields};

@@ -5,7 +5,7 @@
 extern const struct shape evidence_shape;
 
 /* For the files that define shapes. */
-extern const struct shape process_image_shape, run_shape, verification_shape;
+extern const struct shape process_image_shape, run_shape, proof_shape, verification_shape;
 extern const char severities[];
 
 #define MEMBER(type, member) (((struct type *)0)->member)

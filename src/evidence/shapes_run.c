@@ -1,4 +1,4 @@
-/* The part of the snapshot format that holds a run. */
+/* The part of the snapshot format that holds a run, and the findings and fixes that it keeps. */
 #include "evidence/evidence.h"
 #include "evidence/shapes.h"
 
@@ -17,6 +17,14 @@ static const struct field fix_fields[] = {
     {0},
 };
 static const struct shape fix_shape = {sizeof(struct fix), fix_fields};
+
+static const struct field proof_fields[] = {
+    {ONE(proof, subject, TEXT), .is_required = true},
+    {LIST(proof, fixes, STRUCT), .shape = &fix_shape},
+    {ONE(proof, obstacle, TEXT)},
+    {0},
+};
+const struct shape proof_shape = {sizeof(struct proof), proof_fields};
 
 static const struct field alternative_fields[] = {
     {ONE(alternative, id, TEXT), .is_required = true},

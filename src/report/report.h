@@ -6,9 +6,11 @@
 #include "diagnose/diagnose.h"
 #include "diff/compare.h"
 
+enum view { VIEW_SUMMARY, VIEW_TREE, VIEW_FIX };
+
 struct report_style {
     bool colour, verbose;
-    bool shows_tree;
+    enum view view;
 };
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style);

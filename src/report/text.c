@@ -13,13 +13,18 @@ static void write_fix(const struct terminal *terminal, const struct fix *fix)
     }
 }
 
-static void write_finding(const struct terminal *terminal, const struct finding *finding)
+static void write_title(const struct terminal *terminal, const struct finding *finding)
 {
-    terminal_end_line(terminal);
     terminal_write(terminal, terminal_ink(finding->severity), "%s[%s]",
                    severity_name(finding->severity), finding->id);
     terminal_write(terminal, INK_BOLD, ": %s", finding->title);
     terminal_end_line(terminal);
+}
+
+static void write_finding(const struct terminal *terminal, const struct finding *finding)
+{
+    terminal_end_line(terminal);
+    write_title(terminal, finding);
     /* A note is one line and its fix, so that a healthy report stays short. */
     bool is_brief = finding->severity == SEVERITY_NOTE && !terminal->verbose && !finding->line &&
                     !finding->shows_evidence;
@@ -95,15 +100,57 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
     write_total(terminal, conclusions, all_clear_for(&diagnosis->evidence));
 }
 
+/* What the one change mends, the change, and then in full what it leaves. */
+static void write_remedy(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct conclusions *all = &diagnosis->conclusions;
+    const struct finding *first = NULL;
+    size_t mended = 0;
+    size_t left = 0;
+    text_heading(terminal, &diagnosis->evidence);
+    VEC_EACH_POINTER(finding, all->findings) {
+        if (!finding_proven_fix(finding))
+            continue;
+        if (!mended++) {
+            first = finding;
+            terminal_end_line(terminal);
+        }
+        write_title(terminal, finding);
+    }
+    for (size_t i = 0; first && i < first->fixes.count; i++)
+        if (!i || terminal->verbose || str_starts(first->fixes.items[i].text, "or, "))
+            write_fix(terminal, &first->fixes.items[i]);
+    VEC_EACH_POINTER(finding, all->findings)
+        if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding)) {
+            write_finding(terminal, finding);
+            left++;
+        }
+    terminal_end_line(terminal);
+    if (mended && left)
+        terminal_write(terminal, INK_YELLOW, "the proven fix mends %zu of %zu findings", mended,
+                       mended + left);
+    else if (left)
+        terminal_write(terminal, INK_RED, "no change of the environment is proven to help");
+    else
+        terminal_write(terminal, INK_GREEN,
+                       mended ? "with the proven fix, the check finds no problem"
+                              : "nothing to fix");
+    terminal_end_line(terminal);
+}
+
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
 {
     struct terminal terminal = {out, style->colour, style->verbose};
     VEC_EACH_POINTER(diagnosis, diagnoses) {
         if (diagnosis != diagnoses.items[0])
             terminal_end_line(&terminal);
+        if (style->view == VIEW_FIX) {
+            write_remedy(&terminal, diagnosis);
+            continue;
+        }
         if (diagnosis->evidence.log)
             write_log_heading(&terminal, &diagnosis->evidence);
-        else if (style->shows_tree)
+        else if (style->view == VIEW_TREE)
             text_tree(&terminal, &diagnosis->evidence);
         else
             text_summary(&terminal, diagnosis);

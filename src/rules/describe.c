@@ -40,6 +40,7 @@ void describe_objects(struct finding *finding, object_list objects)
     int versions = 0;
     int paths = 0;
     VEC_EACH_POINTER(object, objects) {
+        finding_suspect(finding, object);
         names = widest(names, object_label(object));
         versions = widest(versions, version_cell(object));
         paths = widest(paths, str_or(object->path, ""));

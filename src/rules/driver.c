@@ -60,11 +60,13 @@ static bool check_compat(struct judge *judge, const struct object *libcuda)
         unchecked_add(judge->conclusions, "forward compatibility",
                       "libcuda %s over driver %s works on data-centre GPUs and a few others; name "
                       "the model, as in --gpu A100",
-                      version, machine->driver);
+                      version, machine->driver)
+            ->leaves_open = "driver-too-old";
     else if (!same_branch && !str_list_has(supported, libcuda->identity.cuda))
         unchecked_add(judge->conclusions, "forward compatibility",
                       "the tables do not say whether libcuda %s supports driver %s", version,
-                      machine->driver);
+                      machine->driver)
+            ->leaves_open = "driver-too-old";
     return true;
 }
 
@@ -191,6 +193,8 @@ static void advise_on_old_driver(struct judge *judge, struct finding *finding, c
                              gpu_label(judge->machine, gpu), release_for_gpu(judge, gpu));
     }
     judge->driver_is_down = true;
+    if (knows_gpus && suits_compat && process_find(judge->process, "libcuda"))
+        finding_suspect(finding, process_find(judge->process, "libcuda"));
     if (can_update)
         finding_add_fix(finding, NULL, "update the driver%s",
                         lowest ? str_format(" to %s or later", lowest) : "");

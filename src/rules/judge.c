@@ -6,6 +6,7 @@
 void judge_blame(struct judge *judge, const struct object *object, struct finding *finding)
 {
     VEC_PUSH(judge->blames, (struct blame){object, finding});
+    finding_suspect(finding, object);
 }
 
 struct finding *judge_finding_for(const struct judge *judge, const struct object *object)

@@ -57,6 +57,8 @@ static void add_finding(struct merger *merger, struct finding *finding,
                 *title = same->finding->title;
         same->finding = finding;
     }
+    VEC_EACH_POINTER(suspect, finding->suspects)
+        finding_suspect(same->finding, suspect);
     if (process->title)
         str_list_add_once(&same->affected, process->title);
 }
@@ -102,7 +104,7 @@ void merger_add(struct merger *merger, const struct conclusions *own,
     if (process->ceiling == SEVERITY_NOTE)
         return;
     VEC_EACH(unchecked, own->unchecked)
-        unchecked_add(&merger->all, unchecked->what, "%s", unchecked->why);
+        *unchecked_add(&merger->all, unchecked->what, "%s", unchecked->why) = *unchecked;
     VEC_EACH(verdict, own->verdicts) {
         if (process->ceiling)
             verdict->severity = severity_lower(verdict->severity, process->ceiling);

@@ -100,7 +100,8 @@ static void check_parts(struct judge *judge, struct object *top)
             unchecked_add(
                 judge->conclusions,
                 str_format("whether the parts of %s match", library_title(product_of(top))),
-                "%s states no version, and its build id is not in the tables", top->path);
+                "%s states no version, and its build id is not in the tables", top->path)
+                ->leaves_open = "library-mixed-releases";
         return;
     }
     bool has_versions = version_differs(mix.upper->identity.version, mix.lower->identity.version);

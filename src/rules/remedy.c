@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/version.h"
-#include "facts/packages.h"
+#include "rules/owners.h"
 
 static str_list library_path_without(const struct judge *judge, str_list folders)
 {
@@ -203,6 +203,8 @@ void remedy_install(struct finding *finding, const char *soname, const char *cud
                     const char *at_least)
 {
     provider_list providers = packages_providing(soname, cuda, at_least);
+    if (finding->suspects.count)
+        providers = owners_put_first(providers, finding, soname, cuda, at_least);
     VEC_EACH(provider, providers) {
         /* Several libraries share one command for each package manager. */
         struct fix *fix = finding_add_fix(finding, NULL, "install with %s", provider->manager);

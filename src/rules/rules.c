@@ -31,6 +31,17 @@ static struct conclusions judge_process(const struct evidence *evidence,
     return conclusions;
 }
 
+void rules_take_proofs(const struct evidence *evidence, struct conclusions *conclusions)
+{
+    VEC_EACH(proof, evidence->proofs)
+        VEC_EACH_POINTER(finding, conclusions->findings)
+            if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding) &&
+                str_equal(finding_subject(finding), proof->subject)) {
+                finding_take_proof(finding, proof);
+                break;
+            }
+}
+
 struct conclusions rules_apply(const struct evidence *evidence)
 {
     struct merger merger = {0};
@@ -66,5 +77,6 @@ struct conclusions rules_apply(const struct evidence *evidence)
     VEC_EACH(gap, evidence->gaps)
         VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);
+    rules_take_proofs(evidence, &conclusions);
     return conclusions;
 }

@@ -33,6 +33,10 @@ def settings(env):
     return [f"--env={name}={value}" for name, value in env.items()]
 
 
+def changed(env, changes):
+    return {name: value for name, value in (env | changes).items() if value is not None}
+
+
 class Report(dict):
     """The JSON report."""
 
@@ -45,6 +49,21 @@ class Report(dict):
     @property
     def alarms(self):
         return [label for label in self.labels if not label.startswith("note")]
+
+    @property
+    def proven(self):
+        """The one proven fix, or None."""
+        fixes = [fix for item in self["findings"] for fix in item["fixes"] if fix["proven"]]
+        assert all(fix == fixes[0] for fix in fixes)
+        return fixes[0] if fixes else None
+
+    @property
+    def unmended(self):
+        return [
+            item
+            for item in self["findings"]
+            if item["severity"] != "note" and not item["fixes"][0]["proven"]
+        ]
 
     @property
     def text(self):

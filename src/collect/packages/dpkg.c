@@ -10,12 +10,12 @@
 enum { LARGEST_FILE = 64 << 20 };
 static const char lists[] = "/var/lib/dpkg/info";
 
-static const char *version_of(struct bytes status, const char *name)
+static const char *field_of(struct bytes status, const char *name, const char *field)
 {
     const char *head = str_format("\nPackage: %s\n", name);
     ptrdiff_t at = bytes_starts(status, head + 1) ? 0 : bytes_find(status, bytes_of(head));
     return at < 0 ? NULL
-                  : pattern_capture_bytes("\\A(?:\\n?.++)+?\\nVersion: (\\S+)",
+                  : pattern_capture_bytes(str_format("\\A(?:\\n?.++)+?\\n%s: (\\S+)", field),
                                           bytes_from(status, (uint64_t)at));
 }
 
@@ -34,7 +34,8 @@ static void read_list(struct survey *survey, struct wanted_files *wanted, struct
         if (file && !package) {
             const char *name = pattern_capture("^(.*?)(?::.*)?\\.list$", file_name);
             package = ARENA_NEW(struct package);
-            *package = (struct package){"dpkg", name, version_of(status, name)};
+            *package = (struct package){"dpkg", name, field_of(status, name, "Version"),
+                                        str_equal(field_of(status, name, "Status"), "hold")};
         }
         if (file)
             file->package = package;

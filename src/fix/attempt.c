@@ -1,0 +1,177 @@
+#include "fix/attempt.h"
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "collect/survey.h"
+#include "fix/burden.h"
+#include "fix/links.h"
+
+static const char *fingerprint(const struct finding *finding)
+{
+    str_list parts =
+        str_list_of(str_format("%d %s %s", finding->severity, finding->id, finding->title));
+    VEC_EACH_POINTER(suspect, finding->suspects)
+        VEC_PUSH(parts, object_label(suspect));
+    return str_join(parts, "\n");
+}
+
+static bool has_same(finding_pointers list, const struct finding *finding)
+{
+    VEC_EACH_POINTER(other, list)
+        if (str_equal(other->title, finding->title) &&
+            str_equal(fingerprint(other), fingerprint(finding)))
+            return true;
+    return false;
+}
+
+static void add_alarm(struct attempt *attempt, const struct finding *finding)
+{
+    int missing = 0;
+    VEC_EACH_POINTER(suspect, finding->suspects)
+        missing += !object_is_present(suspect);
+    VEC_PUSH(attempt->alarms, finding);
+    attempt->trouble += (finding->severity == SEVERITY_ERROR ? 2 : 1) + (missing ? missing - 1 : 0);
+}
+
+static struct attempt *take_stock(const struct change *change, const struct diagnosis *diagnosis)
+{
+    struct attempt *attempt = ARENA_NEW(struct attempt);
+    *attempt = (struct attempt){*change, .diagnosis = diagnosis,
+                                .objects = evidence_objects(&diagnosis->evidence)};
+    VEC_EACH_POINTER(finding, diagnosis->conclusions.findings)
+        if (finding->severity > SEVERITY_NOTE)
+            add_alarm(attempt, finding);
+    return attempt;
+}
+
+void attempt_set_origin(struct workshop *workshop, const struct diagnosis *diagnosis)
+{
+    workshop->start = change_start(&workshop->request.environment);
+    workshop->origin = take_stock(&workshop->start, diagnosis);
+}
+
+static bool stops_a_start(const struct object *object)
+{
+    bool is_fatal = !object_is_present(object) && object->via != VIA_PRELOAD;
+    VEC_EACH(symbol, object->unbound)
+        is_fatal |= !symbol->at_first_call;
+    VEC_EACH(version, object->unmet_versions)
+        is_fatal |= version->fatal;
+    return is_fatal && !object->by_dlopen;
+}
+
+/* A preload goes into every program of the shell, and stops them all if it cannot load alone. */
+static void check_preloads(struct workshop *workshop, struct diagnosis_request request,
+                           struct attempt *attempt)
+{
+    str_list added = change_only_in(attempt->change.preloads, workshop->start.preloads);
+    struct evidence plain;
+    struct survey *survey = added.count ? diagnose_start(&request, &plain) : NULL;
+    if (!survey)
+        return;
+    struct process_image *process =
+        survey_finish(survey, survey_start_host(survey, TARGET_LIBRARY));
+    VEC_EACH_POINTER(object, process->objects) {
+        if (!stops_a_start(object))
+            continue;
+        struct finding *finding = finding_add(
+            &(struct conclusions){0}, SEVERITY_ERROR, "library-missing",
+            "with that preloaded, other programs would not start, for %s", object_label(object));
+        finding_suspect(finding, object);
+        add_alarm(attempt, finding);
+    }
+}
+
+static bool is_left_open(const struct attempt *attempt, const struct finding *finding)
+{
+    VEC_EACH(unchecked, attempt->diagnosis->conclusions.unchecked)
+        if (str_equal(unchecked->leaves_open, finding->id))
+            return true;
+    return false;
+}
+
+static struct map loaded_by_name(const struct attempt *attempt)
+{
+    struct map loaded = {0};
+    VEC_EACH_POINTER(object, attempt->objects)
+        if (object->state == OBJECT_LOADED)
+            map_put(&loaded, path_name(object->name), object);
+    return loaded;
+}
+
+static const char *find_lost(const struct attempt *origin, const struct attempt *attempt)
+{
+    struct map before = loaded_by_name(origin);
+    VEC_EACH_POINTER(object, origin->objects)
+        if (!object_is_present(object)) /* one process may lack what another finds */
+            map_put(&before, path_name(object->name), NULL);
+    VEC_EACH_POINTER(object, attempt->objects)
+        if (!object_is_present(object) && map_get(&before, path_name(object->name)))
+            return object_label(object);
+    return NULL;
+}
+
+object_list attempt_newcomers(const struct workshop *workshop, const struct attempt *attempt)
+{
+    struct map before = {0};
+    object_list newcomers = {0};
+    VEC_EACH_POINTER(object, workshop->origin->objects)
+        if (object->state == OBJECT_LOADED)
+            map_put(&before, str_or(object->real_path, object->path), NULL);
+    VEC_EACH_POINTER(object, attempt->objects)
+        if (object->state == OBJECT_LOADED &&
+            !map_has(&before, str_or(object->real_path, object->path)))
+            VEC_PUSH(newcomers, object);
+    return newcomers;
+}
+
+/* What the change does beside its purpose. */
+static int side_effects(const struct workshop *workshop, const struct attempt *attempt)
+{
+    enum { MOST_COUNTED = 6 };
+    struct map before = loaded_by_name(workshop->origin);
+    object_list newcomers = attempt_newcomers(workshop, attempt);
+    int count = conclusions_count(&attempt->diagnosis->conclusions, SEVERITY_NOTE) >
+                conclusions_count(&workshop->origin->diagnosis->conclusions, SEVERITY_NOTE);
+    VEC_EACH_POINTER(object, newcomers)
+        count += 2 * (!object_kind(object) && map_get(&before, path_name(object->name)));
+    return count < MOST_COUNTED ? count : MOST_COUNTED;
+}
+
+struct attempt *attempt_make(struct workshop *workshop, const struct change *change)
+{
+    const struct attempt *origin = workshop->origin;
+    struct diagnosis_request request = workshop->request;
+    request.environment = change_applied(change, &workshop->start, &request.environment);
+    VEC_EACH(link, change->links)
+        if (!request.imagined &&
+            !fs_exists(request.fs, path_join(workshop->link_folder, link->name)))
+            request.imagined = links_imagine(request.fs, workshop->link_folder, change->links);
+    const struct diagnosis *diagnosis = diagnose(&request, &(struct error){0});
+    if (!diagnosis)
+        return NULL;
+    struct attempt *attempt = take_stock(change, diagnosis);
+    VEC_EACH_POINTER(process, diagnosis->evidence.processes)
+        workshop->work += process->objects.count;
+    check_preloads(workshop, request, attempt);
+    VEC_EACH_POINTER(alarm, attempt->alarms)
+        if (!has_same(origin->alarms, alarm))
+            VEC_PUSH(attempt->fresh, alarm);
+    VEC_EACH_POINTER(alarm, origin->alarms) {
+        if (has_same(attempt->alarms, alarm))
+            continue;
+        if (is_left_open(attempt, alarm))
+            attempt->trouble += 2;
+        else
+            VEC_PUSH(attempt->mended, alarm);
+    }
+    attempt->lost = find_lost(origin, attempt);
+    attempt->trouble += attempt->lost != NULL;
+    attempt->burden = burden_of(workshop, change) + side_effects(workshop, attempt);
+    return attempt;
+}
+
+bool attempt_is_sound(const struct attempt *attempt)
+{
+    return attempt->mended.count && !attempt->fresh.count && !attempt->lost;
+}

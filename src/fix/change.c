@@ -1,0 +1,172 @@
+#include "fix/change.h"
+
+#include <string.h>
+
+static const char path_variable[] = "LD_LIBRARY_PATH", preload_variable[] = "LD_PRELOAD";
+
+/* An empty entry stands for the working folder, so it is kept. */
+static str_list split_path(const char *value)
+{
+    return value && *value ? str_split(value, ":;") : (str_list){0};
+}
+
+struct change change_start(const struct environment *environment)
+{
+    return (struct change){split_path(environment_get(environment, path_variable)),
+                           str_words(environment_get(environment, preload_variable), " :")};
+}
+
+struct change change_set(struct change change, setting_list settings)
+{
+    VEC_EACH(setting, settings) {
+        if (str_equal(setting->name, path_variable)) {
+            change.path = split_path(setting->value);
+        } else if (str_equal(setting->name, preload_variable)) {
+            change.preloads = str_words(setting->value, " :");
+        } else {
+            setting_list earlier = change.others;
+            change.others = (setting_list){0};
+            VEC_EACH(other, earlier)
+                if (!str_equal(other->name, setting->name))
+                    VEC_PUSH(change.others, *other);
+            VEC_PUSH(change.others, *setting);
+        }
+    }
+    return change;
+}
+
+str_list change_only_in(str_list list, str_list other)
+{
+    str_list kept = {0};
+    VEC_EACH_POINTER(item, list)
+        if (!str_list_has(other, item))
+            VEC_PUSH(kept, item);
+    return kept;
+}
+
+struct change change_place(struct change change, const char *folder, const char *before)
+{
+    if (str_equal(folder, before))
+        return change;
+    str_list rest = change_only_in(change.path, str_list_of(folder));
+    change.path = (str_list){0};
+    VEC_EACH_POINTER(entry, rest) {
+        if (str_equal(entry, before))
+            str_list_add_once(&change.path, folder);
+        VEC_PUSH(change.path, entry);
+    }
+    str_list_add_once(&change.path, folder);
+    return change;
+}
+
+struct change change_drop(struct change change, const char *entry)
+{
+    change.path = change_only_in(change.path, str_list_of(entry));
+    return change;
+}
+
+struct change change_stop_preloading(struct change change, const char *entry)
+{
+    change.preloads = change_only_in(change.preloads, str_list_of(entry));
+    return change;
+}
+
+/* Last, since a sanitizer or a profiler must come first. */
+struct change change_preload(struct change change, const char *path)
+{
+    change = change_stop_preloading(change, path);
+    VEC_PUSH(change.preloads, path);
+    return change;
+}
+
+struct change change_link(struct change change, const char *folder, struct link link)
+{
+    link_list earlier = change.links;
+    change.links = (link_list){0};
+    VEC_EACH(other, earlier)
+        if (!str_equal(other->name, link.name))
+            VEC_PUSH(change.links, *other);
+    if (link.target)
+        VEC_PUSH(change.links, link);
+    return change.links.count
+               ? change_place(change, folder, change.path.count ? change.path.items[0] : NULL)
+               : change_drop(change, folder);
+}
+
+static void add_list(setting_list *settings, const char *name, str_list now, str_list before)
+{
+    /* One empty entry alone would read as no path at all. */
+    const char *value = now.count == 1 && !*now.items[0] ? "." : str_join(now, ":");
+    if (now.count != before.count || !str_equal(str_join(now, ":"), str_join(before, ":")))
+        VEC_PUSH(*settings, (struct setting){name, now.count ? value : NULL});
+}
+
+setting_list change_settings(const struct change *change, const struct change *start)
+{
+    setting_list settings = {0};
+    add_list(&settings, path_variable, change->path, start->path);
+    add_list(&settings, preload_variable, change->preloads, start->preloads);
+    VEC_EACH(other, change->others)
+        VEC_PUSH(settings, *other);
+    return settings;
+}
+
+static str_list without_variable(str_list settings, const char *name)
+{
+    str_list kept = {0};
+    VEC_EACH_POINTER(setting, settings)
+        if (!str_starts(setting, name) || setting[strlen(name)] != '=')
+            VEC_PUSH(kept, setting);
+    return kept;
+}
+
+struct environment change_applied(const struct change *change, const struct change *start,
+                                  const struct environment *environment)
+{
+    struct environment applied = *environment;
+    setting_list settings = change_settings(change, start);
+    VEC_EACH(setting, settings) {
+        applied.inherited = without_variable(applied.inherited, setting->name);
+        applied.given = without_variable(applied.given, setting->name);
+        if (setting->value)
+            VEC_PUSH(applied.given, str_format("%s=%s", setting->name, setting->value));
+    }
+    return applied;
+}
+
+const char *change_key(const struct change *change, const struct change *start)
+{
+    str_list parts = {0};
+    setting_list settings = change_settings(change, start);
+    VEC_EACH(setting, settings)
+        VEC_PUSH(parts, setting_command(setting));
+    VEC_EACH(link, change->links)
+        VEC_PUSH(parts, str_format("%s %s", link->name, link->target));
+    str_list_sort(parts);
+    return str_join(parts, "\n");
+}
+
+static size_t position(str_list list, const char *item)
+{
+    size_t at = 0;
+    while (at < list.count && !str_equal(list.items[at], item))
+        at++;
+    return at;
+}
+
+str_list change_moved(const struct change *change, const struct change *start)
+{
+    str_list moved = {0};
+    size_t earliest_behind = start->path.count;
+    for (size_t i = change->path.count; i-- > 0;) {
+        const char *entry = change->path.items[i];
+        size_t was = position(start->path, entry);
+        if (was == start->path.count || position(change->path, entry) < i)
+            continue;
+        if (was > earliest_behind)
+            VEC_PUSH(moved, entry);
+        else
+            earliest_behind = was;
+    }
+    return moved;
+}

@@ -1,0 +1,38 @@
+/* An environment that a fix proposes. A change is a value: each step gives a new one. */
+#pragma once
+
+#include "base/environment.h"
+#include "evidence/finding.h"
+
+struct link {
+    const char *name, *target;
+};
+typedef VEC(struct link) link_list;
+
+struct change {
+    str_list path, preloads; /* all of LD_LIBRARY_PATH and LD_PRELOAD */
+    setting_list others;
+    link_list links;
+};
+
+/* The one that changes nothing. */
+struct change change_start(const struct environment *environment);
+struct change change_set(struct change change, setting_list settings);
+/* Puts a folder before the entry `before`, or last if that is NULL, and nowhere else. */
+struct change change_place(struct change change, const char *folder, const char *before);
+struct change change_drop(struct change change, const char *entry);
+struct change change_preload(struct change change, const char *path);
+struct change change_stop_preloading(struct change change, const char *entry);
+/* A NULL target takes the link away. */
+struct change change_link(struct change change, const char *folder, struct link link);
+
+/* The variables in which it differs from `start`. */
+setting_list change_settings(const struct change *change, const struct change *start);
+struct environment change_applied(const struct change *change, const struct change *start,
+                                  const struct environment *environment);
+/* Equal for equal changes. */
+const char *change_key(const struct change *change, const struct change *start);
+/* The entries of `start` that it has moved forward. */
+str_list change_moved(const struct change *change, const struct change *start);
+/* The items of `list` that `other` lacks. */
+str_list change_only_in(str_list list, str_list other);

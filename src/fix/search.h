@@ -1,0 +1,18 @@
+/* A best-first search for the least change that mends the most. */
+#pragma once
+
+#include "fix/attempt.h"
+
+struct limits {
+    size_t attempts;
+    size_t work; /* objects, which bound the memory */
+    long milliseconds;
+};
+
+struct search_result {
+    const struct attempt *best; /* NULL when none is sound */
+    VEC(const struct attempt *) attempts;
+    bool was_cut;
+};
+
+struct search_result search_run(struct workshop *workshop, struct limits limits);
