@@ -9,6 +9,7 @@ from pathlib import Path
 
 import releases
 from environments_bench import bench_doctors, bench_scaling
+from fix_bench import bench_fix
 from images_bench import bench_diff, bench_images
 from measure import Command, compare
 from packages import cache_folder
@@ -111,6 +112,7 @@ def main() -> int:
         "images": bench_images,
         "diff": bench_diff,
         "check": bench_check,
+        "fix": bench_fix,
         "explain": bench_explain,
     }
     results = []

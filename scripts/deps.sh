@@ -10,7 +10,8 @@ packages_of() {
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless \
         maven libmaven-dependency-plugin-java junit4 \
-        umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin libmpich12 libjemalloc2 ;;
+        umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin libmpich12 libjemalloc2 \
+        fish tcsh patchelf strace ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time zstd python3 python3-venv ;;
     *) echo "deps.sh: no group is named $1" >&2 && exit 2 ;;

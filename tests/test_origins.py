@@ -95,6 +95,14 @@ def test_rpm(tmp_path, form):
     assert report.object("libcublas.so.12")["package"] is None
 
 
+def test_dnf_is_advised_for_a_file_of_rpm(tmp_path):
+    root = rpm_root(tmp_path)
+    add_file(root, "usr/lib/libcublas.so.12", {"soname": "libcublas.so.13"})
+    fixes = cuwhy.report("--root", root.folder, "/app")["findings"][0]["fixes"]
+    commands = [fix["command"] for fix in fixes if fix["command"]]
+    assert commands[0].startswith("sudo dnf install libcublas-12-")
+
+
 def test_dpkg():
     require("dpkg-query")
     for found in cuwhy.report("/usr/bin/dpkg-query")["objects"]:

@@ -31,6 +31,7 @@ KEYS = {
     "lists",
     "fix_works",
     "fix",
+    "first_fix",
 }
 
 
@@ -145,6 +146,8 @@ def test_scenario(tmp_path, scenario):
 
     if "real" in scenario:
         assert_real_outcome(root, scenario, env, scenario["real"])
+    if "first_fix" in scenario:
+        assert report["findings"][0]["fixes"][0]["command"] == scenario["first_fix"], report.text
     if "fix" in scenario:
         assert (report.proven or {}).get("command", "") == scenario["fix"], report.text
     if scenario.get("fix_works"):

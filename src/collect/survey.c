@@ -93,8 +93,8 @@ struct process_image *survey_file(struct survey *survey, const char *path, struc
 
 const char *survey_mount(struct survey *survey, const char *path, struct fs *entries)
 {
-    if (survey->setup.fs == survey->base)
-        survey->setup.fs = fs_overlay(survey->base);
+    if (survey->setup.fs != survey->mounts)
+        survey->setup.fs = survey->mounts = fs_overlay(survey->setup.fs);
     path = str_or(fs_resolve(survey->setup.fs, path, NULL), path);
     fs_overlay_mount(survey->setup.fs, path, entries, "/");
     return path;

@@ -12,6 +12,7 @@ struct survey {
     struct map pip_sites, conda_prefixes; /* the records that have been read */
     struct map known_gaps;
     bool wants_build_ids; /* of every file, not only NVIDIA's */
+    struct fs *mounts;    /* the setup's view, once it has one */
 };
 
 /* A process that has started `target`, or a plain program when that is NULL. */

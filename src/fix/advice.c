@@ -100,13 +100,11 @@ static void add_rpath(struct workshop *workshop, const struct attempt *attempt, 
     str_list_add_all(&folders,
                      change_only_in(str_words(str_or(elf->runpath, elf->rpath), ":"), folders));
     const char *rpath = escape_shell(str_join(folders, ":"));
-    VEC_PUSH(
-        *fixes,
-        (struct fix){
-            str_format("or, to make it last, link %s with -Wl,--disable-new-dtags,-rpath,%s, or",
-                       object_label(target), rpath),
-            str_format("patchelf --force-rpath --set-rpath %s %s", rpath,
-                       escape_shell(target->path))});
+    VEC_PUSH(*fixes, (struct fix){str_format("or, to make it last, link %s with -Wl,-rpath,%s "
+                                             "-Wl,--disable-new-dtags, or patch it",
+                                             object_label(target), rpath),
+                                  str_format("patchelf --force-rpath --set-rpath %s %s", rpath,
+                                             escape_shell(target->path))});
 }
 
 static void add_activation(const struct attempt *attempt, fix_list *fixes)

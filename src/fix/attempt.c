@@ -76,7 +76,7 @@ static void check_preloads(struct workshop *workshop, struct diagnosis_request r
             continue;
         struct finding *finding = finding_add(
             &(struct conclusions){0}, SEVERITY_ERROR, "library-missing",
-            "with that preloaded, other programs would not start, for %s", object_label(object));
+            "the preload would stop every other program, over %s", object_label(object));
         finding_suspect(finding, object);
         add_alarm(attempt, finding);
     }
@@ -143,10 +143,8 @@ struct attempt *attempt_make(struct workshop *workshop, const struct change *cha
     const struct attempt *origin = workshop->origin;
     struct diagnosis_request request = workshop->request;
     request.environment = change_applied(change, &workshop->start, &request.environment);
-    VEC_EACH(link, change->links)
-        if (!request.imagined &&
-            !fs_exists(request.fs, path_join(workshop->link_folder, link->name)))
-            request.imagined = links_imagine(request.fs, workshop->link_folder, change->links);
+    if (request.imagined && change->links.count)
+        request.imagined = links_imagine(request.imagined, workshop->link_folder, change->links);
     const struct diagnosis *diagnosis = diagnose(&request, &(struct error){0});
     if (!diagnosis)
         return NULL;

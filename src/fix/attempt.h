@@ -15,6 +15,7 @@ struct workshop {
     const struct attempt *origin; /* the target as it is */
     struct stock stock;
     const char *needs_link; /* a copy that nothing but a link can bring in */
+    struct map refusals;    /* by a suspect's name: why a copy was not even tried */
     size_t work;            /* objects examined so far */
 };
 

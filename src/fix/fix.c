@@ -48,7 +48,8 @@ static struct proof explain_failure(const struct workshop *workshop,
     else if (result->was_cut && !wishes->is_thorough)
         proof.obstacle = "a short search found no copy that works; `cuwhy fix` searches longer";
     else
-        proof.obstacle = advice_obstacle(result, finding);
+        proof.obstacle = str_or(advice_obstacle(result, finding),
+                                map_get(&workshop->refusals, finding->suspects.items[0]->name));
     if (wishes->is_thorough && (result->was_cut || workshop->stock.was_cut))
         proof.obstacle = str_format("%s%sthe search reached its limit after %zu attempts",
                                     str_or(proof.obstacle, ""), proof.obstacle ? "; " : "",
@@ -74,7 +75,10 @@ bool fix_search(const struct diagnosis_request *request, const struct fix_wishes
     struct workshop workshop = {*request, wishes->link_folder};
     workshop.request.is_trial = true;
     workshop.request.wants_origins = workshop.request.wants_everything = false;
-    workshop.stock = (struct stock){{request->fs, &request->environment}, wishes->search_folders};
+    workshop.request.imagined = fs_remembering(request->fs);
+    workshop.stock = (struct stock){{workshop.request.imagined, &request->environment},
+                                    evidence_objects(&diagnosis->evidence),
+                                    wishes->search_folders};
     attempt_set_origin(&workshop, diagnosis);
     struct search_result result =
         search_run(&workshop, wishes->is_thorough ? long_search : short_search);
@@ -82,6 +86,7 @@ bool fix_search(const struct diagnosis_request *request, const struct fix_wishes
     if (best && best->change.links.count) {
         if (!links_write(workshop.link_folder, best->change.links, error))
             return false;
+        workshop.request.imagined = NULL; /* the proof is of the real links */
         best = attempt_make(&workshop, &best->change);
         best = best && attempt_is_sound(best) ? best : NULL;
     }

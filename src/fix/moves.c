@@ -1,8 +1,8 @@
 #include "fix/moves.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "binary/elf_symbols.h"
@@ -43,16 +43,19 @@ static bool lacks_a_symbol(const struct proposal *proposal, const struct object 
                            const struct spare *spare)
 {
     struct elf_file *elf;
-    if (elf_open(proposal->workshop->request.fs, spare->path, &elf, NULL) != ELF_OK)
+    if (elf_open(proposal->workshop->stock.setup.fs, spare->path, &elf, NULL) != ELF_OK)
         return true;
     VEC_EACH_POINTER(object, proposal->from->objects)
         VEC_EACH(symbol, object->unbound) {
-            /* One of NVIDIA's own may be the part to go. */
-            if (symbol->provider != suspect || object->identity.component)
+            /* A library that uses it may be the one to go. */
+            if (symbol->provider != suspect || object->via != VIA_TARGET)
                 continue;
             struct symbol_query query = symbol_query_make(symbol->name, symbol->version);
-            if (!elf_lookup(elf, &query))
-                return true;
+            if (elf_lookup(elf, &query))
+                continue;
+            map_put(&proposal->workshop->refusals, suspect->name,
+                    str_format("%s will not do: it lacks %s", spare->path, symbol->name));
+            return true;
         }
     return false;
 }
@@ -152,14 +155,41 @@ static void replace(struct proposal *proposal, const struct finding *finding,
                                                                                      : 0));
 }
 
+/* A symbol has two ends. Where nothing says which library should have it, any may. */
+static const struct finding *with_both_ends(const struct attempt *from,
+                                            const struct finding *finding)
+{
+    struct finding *wider = ARENA_NEW(struct finding);
+    VEC_EACH_POINTER(suspect, finding->suspects)
+        finding_suspect(wider, suspect);
+    VEC_EACH_POINTER(suspect, finding->suspects)
+        VEC_EACH_POINTER(object, from->objects) {
+            VEC_EACH(version, object->unmet_versions)
+                if (version->provider == suspect)
+                    finding_suspect(wider, object);
+            VEC_EACH(symbol, object->unbound) {
+                if (symbol->provider == suspect)
+                    finding_suspect(wider, object);
+                for (size_t i = 0;
+                     object == suspect && !symbol->provider && i < object->needs.count; i++)
+                    if (object->needs.items[i].object->via != VIA_CACHE &&
+                        object->needs.items[i].object->via != VIA_DEFAULT)
+                        finding_suspect(wider, object->needs.items[i].object);
+            }
+        }
+    return wider;
+}
+
 move_list moves_to_spares(struct workshop *workshop, const struct attempt *from)
 {
     struct proposal proposal = {workshop, from};
     size_t count = 0;
-    for (size_t i = 0; i < from->alarms.count && i < MOST_ALARMS; i++)
-        VEC_EACH_POINTER(suspect, from->alarms.items[i]->suspects)
+    for (size_t i = 0; i < from->alarms.count && i < MOST_ALARMS; i++) {
+        const struct finding *finding = with_both_ends(from, from->alarms.items[i]);
+        VEC_EACH_POINTER(suspect, finding->suspects)
             if (count++ < MOST_SUSPECTS)
-                replace(&proposal, from->alarms.items[i], suspect);
+                replace(&proposal, finding, suspect);
+    }
     return proposal.moves;
 }
 

@@ -18,7 +18,7 @@ static struct shelf *read_shelf(struct stock *stock, const char *folder)
     shelf->folder = folder;
     str_list names = fs_list(stock->setup.fs, folder);
     VEC_EACH_POINTER(name, names)
-        if (path_is_shared_object(name))
+        if (*name != '.' && path_is_shared_object(name))
             VEC_PUSH(shelf->names, name);
     map_put(&stock->by_folder, folder, shelf);
     return shelf;
@@ -80,6 +80,10 @@ static void read_places(struct stock *stock)
         VEC_EACH_POINTER(file, files)
             add_folder(stock, &seen, path_folder(file), false);
     }
+    VEC_EACH_POINTER(object, stock->neighbours)
+        if (object->path && object->via != VIA_CACHE && object->via != VIA_DEFAULT &&
+            object->via != VIA_INTERPRETER)
+            add_folder(stock, &seen, path_folder(object->path), false);
     TABLE_EACH(row, "library-places") {
         str_list folders = survey_places(setup, row_text(row, "pattern"));
         VEC_EACH_POINTER(folder, folders)

@@ -12,6 +12,7 @@ struct shelf {
 
 struct stock {
     struct loader_setup setup;
+    object_list neighbours; /* their folders count as places too */
     str_list search_folders;
     bool is_read, was_cut;
     VEC(struct shelf *) shelves;

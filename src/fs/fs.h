@@ -25,6 +25,8 @@ struct fs *fs_overlay(struct fs *base);
 /* Shows `source_path` of `source` at `path`, which holds no link. A later mount wins. */
 void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
                       const char *source_path);
+/* `base` as it was when each name was first asked for. */
+struct fs *fs_remembering(struct fs *base);
 bool fs_is_host(const struct fs *fs);
 
 /* The path with no link, "." or ".." in it. */

@@ -96,6 +96,7 @@ static struct finding *report_code(struct judge *judge, const struct kernel_faul
     const struct object *object = fault->objects.items[0];
     const struct code_outcome *outcome = &fault->outcome;
     struct finding *finding = start_finding(judge, fault);
+    finding_suspect(finding, object);
     finding_add_evidence(finding, "%s has code for %s", object->path,
                          gpu_code_describe(&object->code));
     if (outcome->failing < outcome->total)

@@ -1,4 +1,5 @@
 /* Products whose parts must come from one release: cuBLAS with cuBLASLt, and cuDNN. */
+#include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
 #include "rules/describe.h"
@@ -78,6 +79,15 @@ static const char *describe_part(const struct object *object, const struct objec
                    : object_label(object);
 }
 
+static bool are_in_one_folder(object_list parts)
+{
+    VEC_EACH_POINTER(part, parts)
+        if (!str_equal(path_folder(str_or(part->real_path, part->path)),
+                       path_folder(str_or(parts.items[0]->real_path, parts.items[0]->path))))
+            return false;
+    return true;
+}
+
 static void check_parts(struct judge *judge, struct object *top)
 {
     const struct row *rule = table_find("matched-parts", "product", product_of(top));
@@ -101,7 +111,7 @@ static void check_parts(struct judge *judge, struct object *top)
                 judge->conclusions,
                 str_format("whether the parts of %s match", library_title(product_of(top))),
                 "%s states no version, and its build id is not in the tables", top->path)
-                ->leaves_open = "library-mixed-releases";
+                ->leaves_open = are_in_one_folder(parts) ? NULL : "library-mixed-releases";
         return;
     }
     bool has_versions = version_differs(mix.upper->identity.version, mix.lower->identity.version);

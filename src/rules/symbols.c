@@ -194,6 +194,7 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
               : str_format("%s needs %s, which %s does not have", importer,
                            spelt(shortfall->symbol->name), describe_library(provider));
     struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, id, "%s", title);
+    finding_suspect(finding, provider);
     finding->symptom = symbol_symptom(judge, shortfall);
     if (remedy_use_better_copy(judge, finding, provider, NULL))
         return finding;

@@ -34,7 +34,14 @@ def assert_agreement(program, label, status, first_folder=None, **settings):
         [label] if label else [],
         f"status {status}",
     ), report.text
+    report.env = env
     return report
+
+
+def assert_runs_after_the_fix(program, report):
+    script = 'eval "$("$0" fix --shell "$1")"; "$1"'
+    command = ["/bin/sh", "-c", script, cuwhy.BINARY, BUNDLE / program]
+    assert subprocess.check_output(command, env=report.env, text=True).endswith("status 0\n")
 
 
 def test_the_machine_is_healthy():
@@ -91,7 +98,10 @@ def test_an_older_compat_library():
     files = list(TOOLKIT.glob("compat/libcuda.so.*.*"))
     if not files or number(files[0].name.split(".so.")[1]) >= number(MACHINE["driver"]["version"]):
         pytest.skip("the toolkit has no compat folder older than the driver")
-    assert_agreement("nvcc-12_9-sm_90", "error[driver-compat-unsupported]", 803, TOOLKIT / "compat")
+    report = assert_agreement(
+        "nvcc-12_9-sm_90", "error[driver-compat-unsupported]", 803, TOOLKIT / "compat"
+    )
+    assert_runs_after_the_fix("nvcc-12_9-sm_90", report)
 
 
 def test_the_stub_driver(tmp_path):
@@ -99,7 +109,8 @@ def test_the_stub_driver(tmp_path):
     assert_agreement("nvcc-12_9-sm_90", None, 0, tmp_path)
     assert_agreement("nvcc-12_9-sm_90", None, 0, TOOLKIT / "lib64/stubs")
     (tmp_path / "libcuda.so.1").symlink_to("libcuda.so")
-    assert_agreement("nvcc-12_9-sm_90", "error[library-is-stub]", 34, tmp_path)
+    report = assert_agreement("nvcc-12_9-sm_90", "error[library-is-stub]", 34, tmp_path)
+    assert_runs_after_the_fix("nvcc-12_9-sm_90", report)
 
 
 def test_the_stub_cublas(tmp_path):
@@ -148,6 +159,7 @@ def test_cublas_13_3_over_cublaslt_13_1(tmp_path):
     assert "undefined" not in ldd.stdout + ldd.stderr
     report = assert_agreement("sgemm", "error[library-mixed-releases]", 1, tmp_path)
     assert "cuBLAS 13.3.0 will run on top of cuBLASLt 13.1" in report.text
+    assert_runs_after_the_fix("sgemm", report)
 
 
 def test_pytorch_is_quiet():

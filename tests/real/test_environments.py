@@ -59,9 +59,8 @@ def test_a_broken_environment(tmp_path, title):
     assert report.alarms == [breakage.finding], report.text
     assert re.search(breakage.names, report.text)
 
-    changes = report["findings"][0]["fixes"][0]["env"]
-    if changes:
-        env = {name: value for name, value in (env | changes).items() if value is not None}
+    if "LD_LIBRARY_PATH" in env or report.proven:
+        env = cuwhy.changed(env, report.proven["env"])
         assert run_python(prefix, breakage.code, env).returncode == 0
 
 

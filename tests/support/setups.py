@@ -2,8 +2,10 @@
 
 import itertools
 import random
+import shutil
 from pathlib import Path
 
+from . import cuwhy
 from .root import Root
 from .scenario import add_file
 
@@ -34,6 +36,8 @@ def _library(name, level):
     spec["calls"] = " ".join(call for need in NEEDS[name] for call in _calls(need, level))
     if name != OWN:
         spec["version"] = RELEASES[level] + {CUDART: "", JITLINK: ".99"}.get(name, ".1")
+    if name == CUSPARSE:
+        spec["version"] = ["12.1.0", "12.3.1", "12.5.8"][level]
     if name == CUBLAS:
         spec["source"] = "#include <stdlib.h>\nint cublasLtGetProperty(int, int *);"
         minor = RELEASES[level].split(".")[1]
@@ -112,3 +116,28 @@ class Setup:
     def starts(self, env):
         real = self.root.run("/app", env)
         return (real.returncode, real.stderr) == (0, "")
+
+
+def mend_many(folder, count):
+    """Every fix that leaves no finding must start the program, and few may be missed."""
+    pool = build_pool(folder / "pool")
+    broken, possible, mended, missed = 0, 0, 0, []
+    for seed in itertools.count():
+        shutil.rmtree(folder / "root", ignore_errors=True)
+        setup = Setup(pool, folder / "root", seed)
+        if setup.starts(setup.env):
+            continue
+        flags = ["--root", setup.root.folder, "--search=/data", *cuwhy.settings(setup.env)]
+        report = cuwhy.report("fix", *flags, "/app")
+        assert report.alarms, f"seed {seed}"
+        if not report.unmended:
+            assert setup.starts(cuwhy.changed(setup.env, report.proven["env"])), f"seed {seed}"
+            mended += 1
+        possible += setup.has_working_set()
+        missed += [seed] * (setup.has_working_set() and bool(report.unmended))
+        broken += 1
+        if broken == count:
+            break
+    print(f"{broken} broken, {possible} with a working set, {mended} mended; missed: {missed}")
+    assert count / 2 < possible < count
+    assert len(missed) <= 0.05 * possible, missed

@@ -1,0 +1,77 @@
+/* A view that asks its base about each name once. */
+#include "base/arena.h"
+#include "base/map.h"
+#include "fs/backend.h"
+
+struct memo_fs {
+    struct fs fs;
+    struct fs *base;
+    struct map statuses, listings;
+};
+
+struct known_status {
+    int code;
+    struct stat status;
+};
+
+struct known_name {
+    const char *name;
+    unsigned char type;
+};
+
+struct known_listing {
+    int code;
+    VEC(struct known_name) names;
+};
+
+static int memo_lstat(struct fs *fs, const char *path, struct stat *status)
+{
+    struct memo_fs *memo = (struct memo_fs *)fs;
+    struct known_status *known = map_get(&memo->statuses, path);
+    if (!known) {
+        known = ARENA_NEW(struct known_status);
+        known->code = memo->base->backend->lstat(memo->base, path, &known->status);
+        map_put(&memo->statuses, str_copy(path), known);
+    }
+    *status = known->status;
+    return known->code;
+}
+
+static int memo_read_link(struct fs *fs, const char *path, const char **target)
+{
+    struct fs *base = ((struct memo_fs *)fs)->base;
+    return base->backend->read_link(base, path, target);
+}
+
+static void remember_name(const char *name, unsigned char type, void *listing)
+{
+    VEC_PUSH(((struct known_listing *)listing)->names, (struct known_name){str_copy(name), type});
+}
+
+static int memo_list(struct fs *fs, const char *path, fs_visitor *visit, void *context)
+{
+    struct memo_fs *memo = (struct memo_fs *)fs;
+    struct known_listing *known = map_get(&memo->listings, path);
+    if (!known) {
+        known = ARENA_NEW(struct known_listing);
+        known->code = memo->base->backend->list(memo->base, path, remember_name, known);
+        map_put(&memo->listings, str_copy(path), known);
+    }
+    VEC_EACH(entry, known->names)
+        visit(entry->name, entry->type, context);
+    return known->code;
+}
+
+static int memo_open(struct fs *fs, const char *path, struct fs_file *file)
+{
+    struct fs *base = ((struct memo_fs *)fs)->base;
+    return base->backend->open(base, path, file);
+}
+
+struct fs *fs_remembering(struct fs *base)
+{
+    static const struct fs_backend backend = {memo_lstat, memo_read_link, memo_list, memo_open};
+    struct memo_fs *memo = ARENA_NEW(struct memo_fs);
+    *memo = (struct memo_fs){{&backend}, base};
+    return &memo->fs;
+}
