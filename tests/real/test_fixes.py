@@ -36,11 +36,11 @@ CASES = {
         "",
         "LD_LIBRARY_PATH",
     ),
-    # The real driver then finds no device.
+    # The stub answers 34. The real driver misses /proc, which the root has not.
     "a stub driver": (
         "cuda-12_9 libcudart",
         "cudaGetDeviceCount(out)",
-        "100",
+        "304",
         {"stubs": ["stubs libcuda"], "usr/lib": ["driver-575 libcuda", "cuda-12_9 libcudart"]},
         "/stubs",
         "",
