@@ -41,7 +41,9 @@ provider_list owners_put_first(provider_list providers, const struct finding *fi
                                const char *soname, const char *cuda, const char *at_least)
 {
     const struct object *owned = find_owned(finding, soname);
-    const char *manager = owned ? owned->package->manager : NULL;
+    if (!owned)
+        return providers;
+    const char *manager = owned->package->manager;
     const struct provider *apt = starting_with(providers, "sudo apt");
     const struct provider *usual = NULL;
     struct provider own = {0};
