@@ -46,7 +46,7 @@ def overhead(
         (seconds([]), seconds([cuwhy, "run", "-o", "/dev/null", "--"])) for _ in range(rounds + 1)
     ][1:]
     plain, traced = (statistics.median(column) for column in zip(*pairs, strict=True))
-    added = 100 * (traced / plain - 1)
+    added: float = 100 * (traced / plain - 1)
     print(
         f"{title}: {plain:.3f} s, and {traced:.3f} s under run: {added:+.1f}% (goal: 2%): {'met' if added <= 2 else 'MISSED'}"
     )

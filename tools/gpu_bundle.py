@@ -40,33 +40,22 @@ def main(bundle: Path) -> None:
             [*build, "-Xlinker=-s", SOURCES / "kernel.cu", "-o", bundle / name], check=True
         )
     for runtime in ("static", "shared"):
-        build = [*releases.nvcc("nvcc-12_9"), "-arch=sm_90", SOURCES / "calls.cu", "-Xlinker=-s"]
+        build = [*releases.nvcc("nvcc-12_9"), "-arch=sm_90", f"{SOURCES}/calls.cu", "-Xlinker=-s"]
         shared = ["-cudart=none", f"-Xlinker={releases.library('cuda-13_0', 'libcudart')}"]
         subprocess.run(
             [*build, *(shared if runtime == "shared" else []), "-o", bundle / f"calls-{runtime}"],
             check=True,
         )
     cublas = releases.library("cublas-13_3", "libcublas")
-    subprocess.run(
-        [
-            *releases.nvcc("nvcc-12_9"),
-            SOURCES / "sgemm.cu",
-            "-arch=sm_75",
-            f"-Xlinker={cublas},--allow-shlib-undefined,-s",
-            "-o",
-            bundle / "sgemm",
-        ],
-        check=True,
-    )
-    loop = [
+    build = [
         *releases.nvcc("nvcc-12_9"),
-        SOURCES / "gemm_loop.cu",
         "-arch=sm_75",
         f"-Xlinker={cublas},--allow-shlib-undefined,-s",
     ]
-    subprocess.run([*loop, "-o", bundle / "gemm-loop"], check=True)
-    faults = [SOURCES.with_name("support") / "faults.c", "-o", bundle / "libfaults.so"]
-    subprocess.run(["cc", "-shared", "-fPIC", *faults], check=True)
+    for source, program in (("sgemm.cu", "sgemm"), ("gemm_loop.cu", "gemm-loop")):
+        subprocess.run([*build, SOURCES / source, "-o", bundle / program], check=True)
+    faults = SOURCES.with_name("support") / "faults.c"
+    subprocess.run(["cc", "-shared", "-fPIC", faults, "-o", bundle / "libfaults.so"], check=True)
     packed = bundle / "libcublas-13.3.xz"
     if not packed.exists():
         packed.write_bytes(lzma.compress(cublas.read_bytes()))

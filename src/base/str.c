@@ -10,7 +10,8 @@
 
 char *str_slice(const char *text, size_t length)
 {
-    return memcpy(arena_alloc(length + 1), text, length);
+    char *slice = arena_alloc(length + 1);
+    return length ? memcpy(slice, text, length) : slice;
 }
 
 char *str_copy(const char *text)
