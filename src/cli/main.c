@@ -39,10 +39,8 @@ static enum exit_status dispatch(struct options *options)
 {
     const struct command *command =
         options->arguments.count ? command_find(options->arguments.items[0]) : NULL;
-    if (command) {
-        options->arguments.items++;
-        options->arguments.count--;
-    }
+    if (command)
+        options->arguments = str_list_after(options->arguments, 1);
     if (!command || !command->settles_itself)
         command_settle();
     const char *misplaced = options_misplaced(options, (command ? command : &command_check)->name);
