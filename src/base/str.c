@@ -186,6 +186,15 @@ void str_list_add_all(str_list *list, str_list more)
         str_list_add_once(list, text);
 }
 
+str_list str_list_without(str_list list, str_list other)
+{
+    str_list kept = {0};
+    VEC_EACH_POINTER(item, list)
+        if (!str_list_has(other, item))
+            VEC_PUSH(kept, item);
+    return kept;
+}
+
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -49,6 +49,8 @@ str_list str_list_of(const char *only);
 bool str_list_has(str_list list, const char *text);
 void str_list_add_once(str_list *list, const char *text);
 void str_list_add_all(str_list *list, str_list more);
+/* The items of `list` that `other` lacks. */
+str_list str_list_without(str_list list, str_list other);
 /* What follows the first `count`; it shares their items. */
 str_list str_list_after(str_list list, size_t count);
 void str_list_sort(str_list list);

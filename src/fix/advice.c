@@ -17,12 +17,11 @@ static const char *describe(struct workshop *workshop, const struct attempt *att
 {
     const struct change *change = &attempt->change;
     const struct change *start = &workshop->start;
-    object_list newcomers = attempt_newcomers(workshop, attempt);
     str_list steps = {0};
-    str_list folders = change_only_in(change->path, start->path);
+    str_list folders = str_list_without(change->path, start->path);
     str_list_add_all(&folders, change_moved(change, start));
     VEC_EACH_POINTER(folder, folders)
-        VEC_PUSH(steps, str_format("load %sfrom %s%s%s", name_newcomers(newcomers, folder),
+        VEC_PUSH(steps, str_format("load %sfrom %s%s%s", name_newcomers(attempt->newcomers, folder),
                                    change->links.count && str_equal(folder, workshop->link_folder)
                                        ? "the links now in "
                                        : "",
@@ -30,14 +29,14 @@ static const char *describe(struct workshop *workshop, const struct attempt *att
                                    stock_shelf(&workshop->stock, folder)->is_cache
                                        ? " (a cache, which may be emptied)"
                                        : ""));
-    str_list dropped = change_only_in(start->path, change->path);
+    str_list dropped = str_list_without(start->path, change->path);
     VEC_EACH_POINTER(entry, dropped)
         VEC_PUSH(steps,
                  str_format("take %s off the search path", *entry ? entry : "the working folder"));
-    str_list stopped = change_only_in(start->preloads, change->preloads);
+    str_list stopped = str_list_without(start->preloads, change->preloads);
     VEC_EACH_POINTER(entry, stopped)
         VEC_PUSH(steps, str_format("stop preloading %s", entry));
-    str_list preloads = change_only_in(change->preloads, start->preloads);
+    str_list preloads = str_list_without(change->preloads, start->preloads);
     VEC_EACH_POINTER(path, preloads)
         VEC_PUSH(steps, str_format("preload %s", path));
     VEC_EACH(other, change->others)
@@ -48,7 +47,7 @@ static const char *describe(struct workshop *workshop, const struct attempt *att
 static void add_modules(struct workshop *workshop, const struct attempt *attempt, fix_list *fixes)
 {
     str_list commands = {0};
-    str_list entering = change_only_in(attempt->change.path, workshop->start.path);
+    str_list entering = str_list_without(attempt->change.path, workshop->start.path);
     module_list loaded = modules_loaded(&workshop->stock.setup);
     VEC_EACH_POINTER(finding, attempt->mended)
         VEC_EACH_POINTER(suspect, finding->suspects) {
@@ -60,16 +59,14 @@ static void add_modules(struct workshop *workshop, const struct attempt *attempt
             if (name)
                 str_list_add_once(&commands, str_format("module unload %s", escape_shell(name)));
         }
-    module_list available = entering.count && !workshop->stock.is_read
-                                ? modules_available(&workshop->stock.setup)
-                                : workshop->stock.modules;
     VEC_EACH_POINTER(folder, entering) {
-        const char *name = modules_owner(available, folder);
+        const char *name = modules_owner(stock_modules(&workshop->stock), folder);
         if (!name)
             return;
         str_list_add_once(&commands, str_format("module load %s", escape_shell(name)));
     }
-    if (commands.count && !change_only_in(attempt->change.preloads, workshop->start.preloads).count)
+    if (commands.count &&
+        !str_list_without(attempt->change.preloads, workshop->start.preloads).count)
         VEC_PUSH(*fixes, (struct fix){"or, with modules", str_join(commands, "; ")});
 }
 
@@ -86,19 +83,17 @@ static void add_rpath(struct workshop *workshop, const struct attempt *attempt, 
         !target->path || elf_open(workshop->request.fs, target->path, &elf, NULL) != ELF_OK)
         return;
     str_list folders = {0};
-    object_list newcomers = attempt_newcomers(workshop, attempt);
     VEC_EACH_POINTER(entry, attempt->change.preloads)
-        VEC_EACH_POINTER(object, newcomers)
+        VEC_EACH_POINTER(object, attempt->newcomers)
             if (str_equal(object->path, entry) && str_equal(object_label(object), object->soname))
                 str_list_add_once(&folders, path_folder(entry));
     VEC_EACH_POINTER(entry, attempt->change.path)
-        VEC_EACH_POINTER(object, newcomers)
+        VEC_EACH_POINTER(object, attempt->newcomers)
             if (str_equal(path_folder(object->path), entry) && !object->identity.is_driver_part)
                 str_list_add_once(&folders, entry);
     if (!folders.count)
         return;
-    str_list_add_all(&folders,
-                     change_only_in(str_words(str_or(elf->runpath, elf->rpath), ":"), folders));
+    str_list_add_all(&folders, str_words(str_or(elf->runpath, elf->rpath), ":"));
     const char *rpath = escape_shell(str_join(folders, ":"));
     VEC_PUSH(*fixes, (struct fix){str_format("or, to make it last, link %s with -Wl,-rpath,%s "
                                              "-Wl,--disable-new-dtags, or patch it",

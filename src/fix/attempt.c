@@ -48,6 +48,14 @@ void attempt_set_origin(struct workshop *workshop, const struct diagnosis *diagn
 {
     workshop->start = change_start(&workshop->request.environment);
     workshop->origin = take_stock(&workshop->start, diagnosis);
+    VEC_EACH_POINTER(object, workshop->origin->objects) {
+        if (object->state == OBJECT_LOADED) {
+            map_put(&workshop->loaded_names, path_name(object->name), NULL);
+            map_put(&workshop->loaded_files, str_or(object->real_path, object->path), NULL);
+        } else if (!object_is_present(object)) {
+            map_put(&workshop->absent_names, path_name(object->name), NULL);
+        }
+    }
 }
 
 static bool stops_a_start(const struct object *object)
@@ -64,7 +72,7 @@ static bool stops_a_start(const struct object *object)
 static void check_preloads(struct workshop *workshop, struct diagnosis_request request,
                            struct attempt *attempt)
 {
-    str_list added = change_only_in(attempt->change.preloads, workshop->start.preloads);
+    str_list added = str_list_without(attempt->change.preloads, workshop->start.preloads);
     struct evidence plain;
     struct survey *survey = added.count ? diagnose_start(&request, &plain) : NULL;
     if (!survey)
@@ -90,51 +98,27 @@ static bool is_left_open(const struct attempt *attempt, const struct finding *fi
     return false;
 }
 
-static struct map loaded_by_name(const struct attempt *attempt)
+/* One process of the origin may lack what another finds; that is no loss. */
+static const char *find_lost(const struct workshop *workshop, const struct attempt *attempt)
 {
-    struct map loaded = {0};
-    VEC_EACH_POINTER(object, attempt->objects)
-        if (object->state == OBJECT_LOADED)
-            map_put(&loaded, path_name(object->name), object);
-    return loaded;
-}
-
-static const char *find_lost(const struct attempt *origin, const struct attempt *attempt)
-{
-    struct map before = loaded_by_name(origin);
-    VEC_EACH_POINTER(object, origin->objects)
-        if (!object_is_present(object)) /* one process may lack what another finds */
-            map_put(&before, path_name(object->name), NULL);
-    VEC_EACH_POINTER(object, attempt->objects)
-        if (!object_is_present(object) && map_get(&before, path_name(object->name)))
+    VEC_EACH_POINTER(object, attempt->objects) {
+        const char *name = path_name(object->name);
+        if (!object_is_present(object) && map_has(&workshop->loaded_names, name) &&
+            !map_has(&workshop->absent_names, name))
             return object_label(object);
+    }
     return NULL;
-}
-
-object_list attempt_newcomers(const struct workshop *workshop, const struct attempt *attempt)
-{
-    struct map before = {0};
-    object_list newcomers = {0};
-    VEC_EACH_POINTER(object, workshop->origin->objects)
-        if (object->state == OBJECT_LOADED)
-            map_put(&before, str_or(object->real_path, object->path), NULL);
-    VEC_EACH_POINTER(object, attempt->objects)
-        if (object->state == OBJECT_LOADED &&
-            !map_has(&before, str_or(object->real_path, object->path)))
-            VEC_PUSH(newcomers, object);
-    return newcomers;
 }
 
 /* What the change does beside its purpose. */
 static int side_effects(const struct workshop *workshop, const struct attempt *attempt)
 {
     enum { MOST_COUNTED = 6 };
-    struct map before = loaded_by_name(workshop->origin);
-    object_list newcomers = attempt_newcomers(workshop, attempt);
     int count = conclusions_count(&attempt->diagnosis->conclusions, SEVERITY_NOTE) >
                 conclusions_count(&workshop->origin->diagnosis->conclusions, SEVERITY_NOTE);
-    VEC_EACH_POINTER(object, newcomers)
-        count += 2 * (!object_kind(object) && map_get(&before, path_name(object->name)));
+    VEC_EACH_POINTER(object, attempt->newcomers)
+        count +=
+            2 * (!object_kind(object) && map_has(&workshop->loaded_names, path_name(object->name)));
     return count < MOST_COUNTED ? count : MOST_COUNTED;
 }
 
@@ -163,7 +147,11 @@ struct attempt *attempt_make(struct workshop *workshop, const struct change *cha
         else
             VEC_PUSH(attempt->mended, alarm);
     }
-    attempt->lost = find_lost(origin, attempt);
+    VEC_EACH_POINTER(object, attempt->objects)
+        if (object->state == OBJECT_LOADED &&
+            !map_has(&workshop->loaded_files, str_or(object->real_path, object->path)))
+            VEC_PUSH(attempt->newcomers, object);
+    attempt->lost = find_lost(workshop, attempt);
     attempt->trouble += attempt->lost != NULL;
     attempt->burden = burden_of(workshop, change) + side_effects(workshop, attempt);
     return attempt;

@@ -12,7 +12,8 @@ struct workshop {
     struct diagnosis_request request;
     const char *link_folder;
     struct change start;
-    const struct attempt *origin; /* the target as it is */
+    const struct attempt *origin;                        /* the target as it is */
+    struct map loaded_names, loaded_files, absent_names; /* of the origin */
     struct stock stock;
     const char *needs_link; /* a copy that nothing but a link can bring in */
     struct map refusals;    /* by a suspect's name: why a copy was not even tried */
@@ -24,6 +25,7 @@ struct attempt {
     const char *advice; /* the words of the rule that proposed all of it */
     const struct diagnosis *diagnosis;
     object_list objects;
+    object_list newcomers;   /* those that load from another file than in the origin, or only now */
     finding_pointers alarms; /* errors and warnings */
     finding_pointers fresh;  /* those that the origin has not */
     finding_pointers mended; /* those of the origin that are gone */
@@ -37,5 +39,3 @@ void attempt_set_origin(struct workshop *workshop, const struct diagnosis *diagn
 struct attempt *attempt_make(struct workshop *workshop, const struct change *change);
 /* It mends something, and breaks nothing. */
 bool attempt_is_sound(const struct attempt *attempt);
-/* The libraries that load from another file than in the origin, or only now. */
-object_list attempt_newcomers(const struct workshop *workshop, const struct attempt *attempt);

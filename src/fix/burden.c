@@ -39,11 +39,11 @@ static bool holds_unseen(const struct workshop *workshop, const struct shelf *sh
 int burden_of(struct workshop *workshop, const struct change *change)
 {
     const struct change *start = &workshop->start;
-    str_list added = change_only_in(change->path, start->path);
-    str_list dropped = change_only_in(start->path, change->path);
+    str_list added = str_list_without(change->path, start->path);
+    str_list dropped = str_list_without(start->path, change->path);
     size_t burden = BURDEN_MOVE * change_moved(change, start).count +
-                    BURDEN_PRELOAD * change_only_in(change->preloads, start->preloads).count +
-                    BURDEN_DROP * change_only_in(start->preloads, change->preloads).count +
+                    BURDEN_PRELOAD * str_list_without(change->preloads, start->preloads).count +
+                    BURDEN_DROP * str_list_without(start->preloads, change->preloads).count +
                     (change->links.count ? BURDEN_LINKS + change->links.count : 0);
     VEC_EACH_POINTER(entry, added) {
         const struct shelf *shelf = shelf_of(workshop, entry);

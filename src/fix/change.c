@@ -35,20 +35,11 @@ struct change change_set(struct change change, setting_list settings)
     return change;
 }
 
-str_list change_only_in(str_list list, str_list other)
-{
-    str_list kept = {0};
-    VEC_EACH_POINTER(item, list)
-        if (!str_list_has(other, item))
-            VEC_PUSH(kept, item);
-    return kept;
-}
-
 struct change change_place(struct change change, const char *folder, const char *before)
 {
     if (str_equal(folder, before))
         return change;
-    str_list rest = change_only_in(change.path, str_list_of(folder));
+    str_list rest = str_list_without(change.path, str_list_of(folder));
     change.path = (str_list){0};
     VEC_EACH_POINTER(entry, rest) {
         if (str_equal(entry, before))
@@ -61,13 +52,13 @@ struct change change_place(struct change change, const char *folder, const char 
 
 struct change change_drop(struct change change, const char *entry)
 {
-    change.path = change_only_in(change.path, str_list_of(entry));
+    change.path = str_list_without(change.path, str_list_of(entry));
     return change;
 }
 
 struct change change_stop_preloading(struct change change, const char *entry)
 {
-    change.preloads = change_only_in(change.preloads, str_list_of(entry));
+    change.preloads = str_list_without(change.preloads, str_list_of(entry));
     return change;
 }
 

@@ -34,5 +34,3 @@ struct environment change_applied(const struct change *change, const struct chan
 const char *change_key(const struct change *change, const struct change *start);
 /* The entries of `start` that it has moved forward. */
 str_list change_moved(const struct change *change, const struct change *start);
-/* The items of `list` that `other` lacks. */
-str_list change_only_in(str_list list, str_list other);

@@ -111,9 +111,7 @@ static void bring(struct proposal *proposal, const struct object *suspect,
 {
     struct workshop *workshop = proposal->workshop;
     struct change change = proposal->from->change;
-    struct link link = {suspect->via == VIA_PRELOAD ? str_or(suspect->soname, object_label(suspect))
-                                                    : path_name(suspect->name),
-                        spare->path};
+    struct link link = {spare->name, spare->path};
     if (suspect->via == VIA_PRELOAD)
         change = change_stop_preloading(change, suspect->name);
     bool heeds_path = suspect->via != VIA_RPATH && suspect->via != VIA_OPENED_FIRST;
@@ -196,8 +194,8 @@ move_list moves_to_spares(struct workshop *workshop, const struct attempt *from)
 move_list moves_back(const struct workshop *workshop, const struct attempt *from)
 {
     move_list moves = {0};
-    str_list entries = change_only_in(from->change.path, workshop->start.path);
-    str_list preloads = change_only_in(from->change.preloads, workshop->start.preloads);
+    str_list entries = str_list_without(from->change.path, workshop->start.path);
+    str_list preloads = str_list_without(from->change.preloads, workshop->start.preloads);
     VEC_EACH_POINTER(entry, entries)
         if (!str_equal(entry, workshop->link_folder))
             VEC_PUSH(moves, (struct move){change_drop(from->change, entry)});

@@ -62,8 +62,7 @@ static bool take_next(struct search *search, struct task *next)
 static bool is_new_ground(struct search *search, const struct attempt *attempt)
 {
     str_list parts = {0};
-    object_list newcomers = attempt_newcomers(search->workshop, attempt);
-    VEC_EACH_POINTER(object, newcomers)
+    VEC_EACH_POINTER(object, attempt->newcomers)
         VEC_PUSH(parts, str_format("%d %s", object->via == VIA_PRELOAD, object->path));
     VEC_EACH_POINTER(alarm, attempt->alarms)
         VEC_PUSH(parts, alarm->title);

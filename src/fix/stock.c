@@ -9,7 +9,7 @@
 
 enum { MOST_SPARES = 256 };
 
-static struct shelf *read_shelf(struct stock *stock, const char *folder)
+struct shelf *stock_shelf(struct stock *stock, const char *folder)
 {
     struct shelf *shelf = map_get(&stock->by_folder, folder);
     if (shelf)
@@ -24,9 +24,12 @@ static struct shelf *read_shelf(struct stock *stock, const char *folder)
     return shelf;
 }
 
-const struct shelf *stock_shelf(struct stock *stock, const char *folder)
+module_list stock_modules(struct stock *stock)
 {
-    return read_shelf(stock, folder);
+    if (!stock->has_read_modules)
+        stock->modules = modules_available(&stock->setup);
+    stock->has_read_modules = true;
+    return stock->modules;
 }
 
 /* A folder with several names keeps the first. */
@@ -36,7 +39,7 @@ static void add_folder(struct stock *stock, struct map *seen, const char *folder
     if (!real || map_has(seen, real))
         return;
     map_put(seen, real, NULL);
-    struct shelf *shelf = read_shelf(stock, folder);
+    struct shelf *shelf = stock_shelf(stock, folder);
     shelf->is_cache = is_cache;
     if (shelf->names.count)
         VEC_PUSH(stock->shelves, shelf);
@@ -95,8 +98,8 @@ static void read_places(struct stock *stock)
     VEC_EACH_POINTER(folder, programs)
         if (*folder == '/' && fs_exists(setup->fs, path_join(folder, "nvcc")))
             add_prefixes(stock, &seen, str_list_of(path_folder(path_tidy(folder))), false);
-    stock->modules = modules_available(setup);
-    VEC_EACH(module, stock->modules) {
+    module_list modules = stock_modules(stock);
+    VEC_EACH(module, modules) {
         add_prefixes(stock, &seen, module->folders, false);
         VEC_EACH_POINTER(folder, module->folders)
             if (str_starts(path_name(folder), "lib"))
@@ -127,7 +130,7 @@ static const struct spare *read_spare(struct stock *stock, const struct shelf *s
     if (!key || map_has(&stock->spares, key))
         return key ? map_get(&stock->spares, key) : NULL;
     struct spare *spare = ARENA_NEW(struct spare);
-    *spare = (struct spare){path_join(shelf->folder, file), shelf,
+    *spare = (struct spare){name, path_join(shelf->folder, file), shelf,
                             .has_the_name = str_equal(file, name)};
     struct fs *fs = stock->setup.fs;
     struct elf_file *elf;
@@ -151,10 +154,10 @@ spare_list stock_spares(struct stock *stock, const struct object *object, const 
     if (!stock->is_read)
         read_places(stock);
     VEC_EACH(copy, object->copies)
-        VEC_PUSH(shelves, read_shelf(stock, path_folder(copy->path)));
+        VEC_PUSH(shelves, stock_shelf(stock, path_folder(copy->path)));
     VEC_EACH(step, object->searched)
         if (step->via != VIA_CACHE && str_starts(step->place, "/"))
-            VEC_PUSH(shelves, read_shelf(stock, step->place));
+            VEC_PUSH(shelves, stock_shelf(stock, step->place));
     VEC_EACH_POINTER(shelf, stock->shelves)
         VEC_PUSH(shelves, shelf);
     const char *name = object->via == VIA_PRELOAD ? str_or(object->soname, object_label(object))

@@ -145,11 +145,8 @@ static struct fix *set_or_unset(struct finding *finding, const char *name, str_l
 static void drop_preload(const struct judge *judge, struct finding *finding,
                          const struct object *object)
 {
-    str_list kept = {0};
     str_list entries = str_words(judge_variable(judge, "LD_PRELOAD"), " :");
-    VEC_EACH_POINTER(entry, entries)
-        if (!str_equal(entry, object->name))
-            VEC_PUSH(kept, entry);
+    str_list kept = str_list_without(entries, str_list_of(object->name));
     if (kept.count < entries.count)
         set_or_unset(finding, "LD_PRELOAD", kept, "stop preloading it");
     else
