@@ -100,6 +100,27 @@ def test_the_lasting_form_works(tmp_path):
     assert broken.runs_with({})
 
 
+def test_the_activation_script_works(tmp_path):
+    prefix = tmp_path / "it's conda"
+    (prefix / "conda-meta").mkdir(parents=True)
+    (prefix / "conda-meta/history").touch()
+    library = runs.compile_c(tmp_path / "a b/libcudart.so.12", "int cudaFree() { return 0; }")
+    app = runs.compile_c(
+        prefix / "bin/app", "int cudaFree(); int main() { return cudaFree(); }", library
+    )
+    fixes = cuwhy.report("fix", prefix, f"--search={library.parent}")["findings"][0]["fixes"]
+    if str(library.parent) not in fixes[0]["command"]:
+        pytest.skip("this machine has a CUDA 12 runtime of its own")
+    subprocess.run(
+        next(fix["command"] for fix in fixes if "at each activation" in fix["text"]),
+        shell=True,
+        check=True,
+    )
+    script = ["sh", "-c", '. "$0/etc/conda/activate.d/cuwhy.sh"; "$1"', prefix, app]
+    assert subprocess.run([app], env=PATH, capture_output=True, check=False).returncode == 127
+    assert subprocess.run(script, env=PATH, check=False).returncode == 0
+
+
 def test_links_where_nothing_plain_will_do(tmp_path):
     broken = Broken(tmp_path, "a:b")
     assert (broken.fix().proven, "--link-dir DIR" in broken.fix().text) == (None, True)

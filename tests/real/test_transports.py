@@ -1,6 +1,7 @@
 """UCX, UCC and their plugins from different real releases. Their own tools are the oracle."""
 
 import shutil
+from pathlib import Path
 
 import environments
 import pytest
@@ -30,7 +31,12 @@ SAYS_DROPS = {"UCX_MODULE_LOG_LEVEL": "warn", "UCC_LOG_LEVEL": "debug"}
 
 
 def ucx(version):
-    return lib(STACK_OF[version])
+    if version in STACK_OF:
+        return lib(STACK_OF[version])
+    system = next(Path("/usr/lib").glob("*/libucp.so.0"), None)
+    if not system or f"{version}.".encode() not in system.read_bytes():
+        pytest.skip(f"the system's UCX is not {version}, as Debian 12's is")
+    return system.parent
 
 
 def hide_prefix(folder):
@@ -143,9 +149,10 @@ def test_ucc_over_a_ucx_that_is_a_little_older(tmp_path, version, labels):
     assert (report.labels, plainly(env, program).returncode) == (labels, 0), report.text
 
 
+@pytest.mark.parametrize("version", ["1.15", "1.13"])
 @pytest.mark.parametrize("ucc", ["1.3", "1.8"])
-def test_ucc_over_a_ucx_that_is_too_old(tmp_path, ucc):
-    program, env = ucc_user(tmp_path), ucc_over(tmp_path / "lib", ucc, "1.15")
+def test_ucc_over_a_ucx_that_is_too_old(tmp_path, ucc, version):
+    program, env = ucc_user(tmp_path), ucc_over(tmp_path / "lib", ucc, version)
     report = runs.traced(program, env=env)
     assert check(program, env).labels == report.labels == [f"error[{OLD}]"], report.text
     assert (report.status, "undefined symbol: ucs_" in report.stderr) == (127, True)
