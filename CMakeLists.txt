@@ -3,6 +3,7 @@ project(cuwhy VERSION 0.1.0 LANGUAGES C ASM)
 include(cmake/embed.cmake)
 
 option(CUWHY_SANITIZE "Build with ASan and UBSan, which need dynamic linking" OFF)
+option(CUWHY_FUZZ "Build the fuzz targets; needs clang and CUWHY_SANITIZE" OFF)
 option(CUWHY_WERROR "Treat the compiler's warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -12,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wstrict-prototypes;-Wmissing-prototypes;-Wno-missing-field-initializers>"
+    $<$<COMPILE_LANG_AND_ID:ASM,Clang>:-Qunused-arguments>
     $<$<BOOL:${CUWHY_WERROR}>:-Werror>)
 
 # The probe is never sanitized: it must start on any glibc from 2.17 on.
@@ -53,7 +55,9 @@ target_link_libraries(cuwhy PRIVATE cuwhy-core)
 if(CUWHY_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_compile_options(cuwhy-core PUBLIC ${sanitizers} -O1 -fno-omit-frame-pointer)
-    target_link_options(cuwhy-core PUBLIC ${sanitizers} -static-libasan -static-libubsan)
+    target_compile_definitions(cuwhy-core PRIVATE CUWHY_SANITIZE)
+    target_compile_options(cuwhy-core PRIVATE $<$<BOOL:${CUWHY_FUZZ}>:-fsanitize=fuzzer-no-link>)
+    target_link_options(cuwhy-core PUBLIC ${sanitizers} "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 else()
     # Nothing in the environment that it examines can break a static program.
     # SQLite can load extensions; src/base/no_dlopen.c refuses it.

@@ -11,7 +11,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE
 
 C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] audit/*.[ch] tests/*/*.[ch])
 
-.PHONY: all run deps test test-sanitize test-real gpu-bundle test-gpu lint format bench bench-gpu clean
+.PHONY: all run deps test test-sanitize test-real test-fuzz fuzz gpu-bundle test-gpu lint format bench bench-gpu clean
 
 all:
 	@scripts/deps.sh build
@@ -38,6 +38,17 @@ test-real: all
 	$(PYTHON) tools/releases.py
 	$(PYTHON) tools/environments.py
 	$(PYTHON) -m pytest -n auto --basetemp=$(CUWHY_CACHE)/test-real tests/real
+
+# A short seeded run of each target; `make fuzz` runs each for FUZZ_SECONDS.
+test-fuzz: all
+	@scripts/deps.sh test fuzz
+	@$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DCUWHY_SANITIZE=ON -DCUWHY_FUZZ=ON,cuwhy-fuzz)
+	$(PYTHON) -m pytest -n auto tests/fuzz
+
+fuzz:
+	@rm -f build/fuzz/tests/fuzzed.txt
+	@FUZZ_SECONDS=$(or $(FUZZ_SECONDS),600) $(MAKE) --no-print-directory test-fuzz
+	@cat build/fuzz/tests/fuzzed.txt
 
 gpu-bundle: all
 	@scripts/deps.sh test

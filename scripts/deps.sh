@@ -12,6 +12,7 @@ packages_of() {
         maven libmaven-dependency-plugin-java junit4 \
         umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin libmpich12 libjemalloc2 \
         fish tcsh patchelf strace ;;
+    fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time zstd python3 python3-venv ;;
     *) echo "deps.sh: no group is named $1" >&2 && exit 2 ;;

@@ -9,6 +9,13 @@ foreach(source IN LISTS unit_sources)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+if(CUWHY_FUZZ)
+    file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+    add_executable(cuwhy-fuzz ${fuzz_sources})
+    target_link_libraries(cuwhy-fuzz PRIVATE cuwhy-core)
+    target_link_options(cuwhy-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 set(CUWHY_PYTHON python3 CACHE STRING "A Python that has pytest and pytest-xdist")
 add_test(NAME command-line COMMAND ${CUWHY_PYTHON} -m pytest -n auto WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(command-line PROPERTIES ENVIRONMENT "CUWHY=$<TARGET_FILE:cuwhy>" TIMEOUT 3000)

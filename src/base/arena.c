@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* A block for each allocation lets AddressSanitizer see overruns. */
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CUWHY_SANITIZE
 enum { BLOCK_SIZE = 0 };
 #else
 enum { BLOCK_SIZE = 64 * 1024 };

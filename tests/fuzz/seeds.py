@@ -1,0 +1,208 @@
+"""The first inputs of each fuzz target. Each function yields bytes, and may use `folder`."""
+
+import io
+import re
+import struct
+import subprocess
+import zipfile
+from pathlib import Path
+
+import test_explain_logs
+import test_getters
+import test_image_entries
+import test_scenarios
+from support import cuwhy, fatbin, images, runs, stand_ins
+from support.jars import write_zip
+from support.root import Root, require
+from support.scenario import add_file
+
+SMALL = "-s -Wl,-z,noseparate-code,-z,norelro"
+GPU_CODE = ["sm_80 compute_80", "sm_90a", "empty sm_75"]
+
+
+def bundle(first_line, files):
+    parts = [first_line.encode()]
+    for name, value in files.items():
+        content = value.read_bytes() if isinstance(value, Path) else value
+        if content is not None and len(content) < 30000:
+            parts.append(
+                f"{name}\n".encode() + (content.encode() if isinstance(content, str) else content)
+            )
+    return b"\n==> ".join(parts)
+
+
+def built(folder, name, **spec):
+    root = Root(folder, (), None)
+    add_file(root, name, {"flags": SMALL} | spec)
+    return (root / name).read_bytes()
+
+
+def scenarios(folder, names, wanted):
+    for index, case in enumerate(test_scenarios.load_scenarios()):
+        scenario = case.values[0]
+        if case.id.split(":")[0] in names and wanted(scenario):
+            root = test_scenarios.build(folder / str(index), scenario | {"ldconfig": []})
+            files = images.files_of(root.folder)
+            yield scenario.get("target", "/app"), {
+                name: value
+                for name, value in files.items()
+                if not isinstance(value, Path) or value.is_file()
+            }
+
+
+def elf(folder):
+    for name in ("cublasLt.so.13", "cudart.so.12", "cuda.so.1", "nccl.so.2", "cudnn_ops.so.9"):
+        yield built(folder, f"lib{name}", version="12.4.1", cuda="12.4", defines="f@V1")
+    yield built(folder, "libmpi.so.40", defines="MPI_Init ompi_mpi_comm_world", runpath="$ORIGIN")
+    yield built(folder, "app", gpu=GPU_CODE, static_cudart="12.4", calls="getpid", rpath="/$LIB")
+    yield built(folder, "a.o", gpu=GPU_CODE, calls="cuInit cudaMalloc")
+    yield built(folder, "a.a", members="a.o", flags="rc")
+
+
+def getter(folder):
+    sources = [stand_ins.source(name, "12.4.1", "12.4") for name in ("libcufft", "libcudart")]
+    sources += [test_getters.NOISE + case[2] for case in test_getters.GETTERS.values()]
+    for arm, prefix in enumerate(("", "aarch64-linux-gnu-")):
+        require(f"{prefix}gcc")
+        for index, source in enumerate(sources):
+            command = [f"{prefix}gcc", f"-O{index % 3}", "-fPIC", "-c", "-xc", "-", "-o", "f.o"]
+            subprocess.run(command, input=source, text=True, cwd=folder, check=True)
+            command = [f"{prefix}objcopy", "-Obinary", "-j.text", "f.o", "code"]
+            subprocess.run(command, cwd=folder, check=True)
+            for question in range(8):
+                yield bytes([question << 1 | arm]) + (folder / "code").read_bytes()
+
+
+def fatbins(_):
+    for toolkit in ("11.8", "13.0"):
+        yield b"".join(fatbin.container(unit, toolkit) for unit in GPU_CODE)
+    plain = fatbin.container("sm_90", "13.0")
+    header, code = bytearray(plain[16:80]), plain[80:]
+    literals = bytes([0xF0, len(code) - 15]) + code
+    for flag, packed in ((0x8000, images.PACKERS["zstd"](code)), (0x2000, literals)):
+        struct.pack_into("<QI", header, 8, len(packed), len(packed))
+        struct.pack_into("<QQQ", header, 40, flag, 0, len(code))
+        yield plain[:8] + struct.pack("<Q", 64 + len(packed)) + header + packed
+
+
+def cache(folder):
+    root = Root(folder)
+    for form, place in (("old", ""), ("compat", "tls"), ("new", "glibc-hwcaps/x86-64-v2")):
+        add_file(root, f"usr/lib/{place}/libcudart.so.12", {})
+        root.ldconfig(["/usr/lib"], form)
+        yield (root / "etc/ld.so.cache").read_bytes()
+
+
+def log(_):
+    for case in test_explain_logs.CASES.values():
+        yield case["log"].encode()
+    for path in sorted((cuwhy.PROJECT / "data/signatures").glob("*.rec")):
+        for example in re.findall(r"^example: (.*)", path.read_text(), re.MULTILINE):
+            yield example.replace("\\n", "\n").encode()
+    yield "CUDA error: no kernel image\r\n".encode("utf-16")
+    yield images.PACKERS["gzip"](b"undefined reference to `cuInit'\n")
+
+
+def image(folder):
+    layers = [
+        {"app": built(folder, "app"), "etc/gone": b"", "lib": "-> usr/lib", "usr/lib": None},
+        {"start": b"#!/bin/sh\nexec /app\n", "etc/.wh.gone": b"", "twin": "=> app"},
+    ]
+    run = {"Entrypoint": ["/start"], "Env": ["NVIDIA_REQUIRE_CUDA=cuda>=12.4 brand=tesla,driver<5"]}
+    yield images.tar_bytes(images.docker_files(layers, run))
+    for packing in images.PACKERS:
+        yield images.tar_bytes(images.oci_files(layers, run, packing, packing == "zstd"))
+    yield images.PACKERS["gzip"](images.tar_bytes(images.docker_files(layers, run)))
+    require("mksquashfs")
+    tree = images.write_folder(folder / "tree", {"app": layers[0]["app"], "etc/x": b"x"})
+    images.write_folder(tree, {".singularity.d/runscript": b"#!/bin/sh\nexec /app\n"})
+    subprocess.run(["mksquashfs", tree, folder / "squash", "-quiet", "-no-progress"], check=True)
+    yield (folder / "squash").read_bytes()
+
+
+def script(_):
+    for layers, *_ in test_image_entries.CASES.values():
+        yield from (layer["start"] for layer in layers if isinstance(layer.get("start"), bytes))
+    yield b'#!/bin/bash\nf() { . /start; }\nfor a in *; do case $a in x) f;; esac; done\nexec "$@"'
+
+
+def jar(folder):
+    native = folder / "libjnicudart.so"
+    built(folder, native.name)
+    contents = {
+        "maven": "org.bytedeco:cuda:11.6-8.3-1.5.7 org.bytedeco:javacpp:1.5.5",
+        "META-INF/MANIFEST.MF": "Manifest-Version: 1.0\nClass-Path: lib/a.jar\n",
+        "org/bytedeco/cuda/linux-x86_64/libjnicudart.so": native,
+    }
+    wheel = {
+        "a-1.dist-info/WHEEL": "Tag: cp311-cp311-linux_x86_64\n",
+        "a-1.dist-info/METADATA": "Name: a\nVersion: 1\nRequires-Dist: nvidia-cublas-cu12==12.1\n",
+        "a/fast.cpython-311-x86_64-linux-gnu.so": native,
+    }
+    for entries in (contents, {"BOOT-INF/lib/cuda-11.6-8.3-1.5.7.jar": contents}, wheel):
+        for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            write_zip(content := io.BytesIO(), entries, method=method)
+            yield content.getvalue()
+
+
+def pom(folder):
+    for target, files in scenarios(folder, ["java"], lambda one: "pom" in one.get("target", "")):
+        yield bundle(target, {name: files[name] for name in files if re.search("pom|xml", name)})
+
+
+def records(folder):
+    names = ["python", "machine", "toolchain", "driver"]
+    for target, files in scenarios(folder, names, lambda one: "like" not in one):
+        yield bundle(target, files)
+
+
+def snapshot(folder):
+    for path in sorted((cuwhy.PROJECT / "tests/snapshots").glob("*/*.json")):
+        yield path.read_bytes()
+    names = ["loading", "symbols", "ranks", "kernels", "releases"]
+    for index, case in enumerate(test_scenarios.load_scenarios()):
+        scenario = case.values[0]
+        if case.id.split(":")[0] in names and index % 4 == 0:
+            root = test_scenarios.build(folder / str(index), scenario)
+            target = [scenario["target"]] if scenario.get("target") else ["/app"]
+            saved = cuwhy.run("snapshot", "--root", root.folder, *target)
+            yield saved.stdout.encode(errors="surrogateescape")
+
+
+def trace(folder):
+    copy = f'/bin/true; cp "$CUWHY_TRACE"/[0-9]* {folder}'
+    runs.start("--", "sh", "-c", copy, stderr=subprocess.DEVNULL).wait()
+    files = {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+    assert files
+    yield bundle("0", files)
+    for stalled in "01":
+        yield bundle(stalled, {f"1-{pid}": rank_record(pid) for pid in (1, 2)})
+
+
+def rank_record(pid):
+    lines = f"""start /bin/true 1 / node; setting OMPI_COMM_WORLD_RANK={pid - 1}
+        setting OMPI_COMM_WORLD_SIZE=2; load /bin/true libc.so.6 /lib/x86_64-linux-gnu/libc.so.6 8
+        ask /bin/true libcudart.so.12; main; driver; enter MPI_Init 0; leave MPI_Init
+        world MPI_Comm_rank {pid - 1}; gpu 0 aa; join aa; buffer MPI_Send; say invalid
+        fail cuMemcpy 1 /bin/true 2; drop /x; execute /bin/sh; reap 2 11; enter MPI_Abort 3"""
+    records = (line.split() for line in re.split("[;\n]", lines))
+    return "".join(
+        "\x1f".join([kind, f"o{pid}", str(time), str(pid), *values]) + "\x1e"
+        for time, (kind, *values) in enumerate(records)
+    )
+
+
+SEEDS = {
+    "elf": elf,
+    "getter": getter,
+    "fatbin": fatbins,
+    "cache": cache,
+    "log": log,
+    "image": image,
+    "script": script,
+    "jar": jar,
+    "pom": pom,
+    "records": records,
+    "snapshot": snapshot,
+    "trace": trace,
+}

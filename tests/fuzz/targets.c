@@ -1,0 +1,161 @@
+/* A target for each reader. Most go on through the rules and the reports, which must cope with
+ * whatever a reader lets through. */
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "binary/fatbin.h"
+#include "binary/gpu_code_read.h"
+#include "binary/interpret.h"
+#include "collect/host.h"
+#include "collect/image/unpacked.h"
+#include "collect/trace/trace.h"
+#include "diagnose/explain.h"
+#include "evidence/snapshot.h"
+#include "fuzz.h"
+#include "loader/cache.h"
+#include "report/report.h"
+
+static struct diagnosis_request request_for(struct fs *fs, const char *target)
+{
+    static struct machine machine;
+    if (!machine.given)
+        host_from_options("550.54.15", str_list_of("A100"), &machine, NULL);
+    return (struct diagnosis_request){target,
+                                      .wants_origins = true,
+                                      .fs = fs,
+                                      .host_folder = "/",
+                                      .environment.working_folder = "/",
+                                      .given_machine = target ? &machine : NULL};
+}
+
+static void report(struct diagnosis *diagnosis)
+{
+    static FILE *out;
+    diagnosis_list one = {0};
+    if (!diagnosis || (!out && !(out = fopen("/dev/null", "we"))))
+        return;
+    VEC_PUSH(one, diagnosis);
+    report_text(out, one, &(struct report_style){false, true, VIEW_SUMMARY});
+    report_text(out, one, &(struct report_style){false, true, VIEW_TREE});
+    report_json(out, one);
+}
+
+static void check(struct fs *fs, const char *target)
+{
+    struct diagnosis_request request = request_for(fs, target);
+    report(diagnose(&request, &(struct error){0}));
+}
+
+static void read_elf(struct bytes input)
+{
+    check(files_one("/input", input), "/input");
+}
+
+static void read_image(struct bytes input)
+{
+    check(files_one("/input.tar", input), "/input.tar");
+}
+
+static void read_jar(struct bytes input)
+{
+    const char *name = bytes_contains(input, ".dist-info/") ? "/input.whl" : "/input.jar";
+    check(files_one(name, input), name);
+}
+
+static void read_bundle(struct bytes input)
+{
+    const char *target;
+    struct fs *fs = files_bundle(input, &target);
+    check(fs, *target == '/' ? target : NULL);
+}
+
+static struct elf_file *open_library(struct bytes content, uint16_t machine)
+{
+    struct elf_file *elf;
+    if (elf_open(files_one("/input", files_library(content, machine)), "/input", &elf, NULL))
+        abort();
+    return elf;
+}
+
+/* The first byte picks the processor and the question. */
+static void read_getter(struct bytes input)
+{
+    unsigned choice = bytes_u8(input, 0);
+    struct elf_file *elf = open_library(bytes_from(input, 1), choice & 1 ? EM_AARCH64 : EM_X86_64);
+    long values[3];
+    switch (choice >> 1 & 7) {
+    case 0: interpret_property(elf, "f", 1, values); break;
+    case 1: interpret_outputs(elf, "f", 1, values); break;
+    case 2: interpret_outputs(elf, "f", 3, values); break;
+    case 3: interpret_result(elf, "f", values); break;
+    case 4: interpret_straight_result(elf, "f", values); break;
+    case 5: interpret_address(elf, "f", &(uint64_t){0}); break;
+    case 6: interpret_compared(elf, "f", 1000, 2000, values); break;
+    default: interpret_formatted(elf, "f", values);
+    }
+    elf_release(elf);
+}
+
+static void read_fatbin(struct bytes input)
+{
+    struct elf_file *elf = open_library(input, EM_X86_64);
+    struct gpu_code code = gpu_code_read(elf);
+    gpu_code_describe(&code);
+    elf_release(elf);
+}
+
+static void read_cache(struct bytes input)
+{
+    static struct loader_system system;
+    if (!system.processor)
+        system = loader_system_read(fs_host(), NULL);
+    struct loader_cache cache = loader_cache_parse(input);
+    const char *chosen;
+    loader_cache_lookup(&cache, &system, "libc.so.6", &chosen);
+    loader_cache_lookup(&cache, &system, "libcudart.so.12", &chosen);
+}
+
+static void read_log(struct bytes input)
+{
+    struct diagnosis_request request = request_for(fs_host(), NULL);
+    report(explain(files_hold(input), &request, NULL, &(struct error){0}));
+}
+
+static void read_script(struct bytes input)
+{
+    struct diagnosis_request request = request_for(files_one("/start", input), "/start");
+    struct evidence evidence;
+    entry_follow(diagnose_start(&request, &evidence), ARENA_NEW(struct image),
+                 str_words("/start /app argument", " "));
+}
+
+static void read_snapshot(struct bytes input)
+{
+    struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
+    if (!snapshot_read(input, &diagnosis->evidence, NULL))
+        return;
+    diagnose_judge(&(struct diagnosis_request){0}, diagnosis);
+    report(diagnosis);
+    traits_of(&diagnosis->evidence);
+    snapshot_write(&diagnosis->evidence, NULL, NULL);
+}
+
+static void read_trace(struct bytes input)
+{
+    struct diagnosis_request request = request_for(fs_host(), "true");
+    struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
+    struct survey *survey = diagnose_start(&request, &diagnosis->evidence);
+    struct trace trace = {records_read(files_folder(input)), "true", 1, true, .last_output = ""};
+    struct run run = {bytes_u8(input, 0) & 1 ? OUTCOME_TIMEOUT : OUTCOME_EXIT, 1};
+    trace_collect(survey, &trace, &run);
+    diagnose_finish(&request, survey);
+    diagnose_judge(&request, diagnosis);
+    report(diagnosis);
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"elf", read_elf},         {"getter", read_getter},     {"fatbin", read_fatbin},
+    {"cache", read_cache},     {"log", read_log},           {"image", read_image},
+    {"script", read_script},   {"jar", read_jar},           {"pom", read_bundle},
+    {"records", read_bundle},  {"snapshot", read_snapshot}, {"trace", read_trace},
+    {0}};
