@@ -219,7 +219,7 @@ def test_help():
     assert "exit status" in cuwhy.run("--help").stdout
     assert cuwhy.run("help", "tree").stdout == cuwhy.run("tree", "--help").stdout
     assert "cuBLASLt" in cuwhy.run("help", "library-mixed-releases").stdout
-    assert re.fullmatch(r"cuwhy \d+\.\d+\.\d+\n", cuwhy.run("--version").stdout)
+    assert re.fullmatch(VERSION, cuwhy.run("--version").stdout)
 
 
 @pytest.mark.skipif(cuwhy.IS_SANITIZED, reason="sanitizer builds are dynamic")

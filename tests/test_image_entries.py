@@ -91,6 +91,7 @@ CASES = {
     **{
         title: ([script(text)], {"Cmd": ["/start", "serve"]}, alarms)
         for title, text, alarms in [
+            ("a count", 'if [ "$#" = 1 ]; then export LD_LIBRARY_PATH=/opt/lib; fi; /app', []),
             ("a default", ': "${TOP:=/opt}"; export LD_LIBRARY_PATH=$TOP/lib; exec /app', []),
             (
                 "a loop",

@@ -14,6 +14,26 @@ struct bytes bytes_from(struct bytes bytes, uint64_t offset)
     return (struct bytes){bytes.data + offset, bytes.size - offset};
 }
 
+struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size)
+{
+    return size && bytes_has(bytes, offset, size) ? (struct bytes){bytes.data + offset, size}
+                                                  : (struct bytes){0};
+}
+
+bool bytes_are_zero(struct bytes bytes)
+{
+    return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
+
+size_t bytes_utf8_length(struct bytes text)
+{
+    size_t length = (size_t)__builtin_clz(~((uint32_t)bytes_u8(text, 0) << 24));
+    for (size_t i = 1; i < length; i++)
+        if ((bytes_u8(text, i) & 0xc0) != 0x80)
+            return 0;
+    return length >= 2 && length <= 4 ? length : 0;
+}
+
 const char *bytes_string(struct bytes bytes, uint64_t offset)
 {
     struct bytes rest = bytes_from(bytes, offset);

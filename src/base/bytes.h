@@ -49,9 +49,14 @@ static inline uint64_t bytes_u64(struct bytes bytes, uint64_t offset)
 struct bytes bytes_of(const char *text);
 /* What follows `offset`; empty past the end. */
 struct bytes bytes_from(struct bytes bytes, uint64_t offset);
+/* Empty unless all of it is there. */
+struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size);
 /* The terminated string at `offset`, or NULL. */
 const char *bytes_string(struct bytes bytes, uint64_t offset);
 bool bytes_starts(struct bytes bytes, const char *text);
 bool bytes_contains(struct bytes bytes, const char *text);
 /* The offset of the first `needle`, or -1. */
 ptrdiff_t bytes_find(struct bytes bytes, struct bytes needle);
+bool bytes_are_zero(struct bytes bytes);
+/* Of the character of several bytes that starts it, or 0. */
+size_t bytes_utf8_length(struct bytes text);

@@ -5,15 +5,26 @@
 
 #include "base/str.h"
 
-/* Substitutions let a long name expand beyond reason. */
-enum { LONGEST_SYMBOL = 400 };
+/* Two references to an earlier part can double a name's length, and that again and again. */
+enum { LONGEST_SYMBOL = 400, MOST_REFERENCES = 24 };
+
+static size_t count_references(const char *symbol)
+{
+    size_t count = 0;
+    for (const char *at = symbol; (at = strpbrk(at, "ST")); at++) {
+        size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        count += digits <= 2 && at[1 + digits] == '_';
+    }
+    return count;
+}
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's name
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 const char *demangle(const char *symbol)
 {
-    if (!str_starts(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL)
+    if (!str_starts(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL ||
+        count_references(symbol) > MOST_REFERENCES)
         return symbol;
     char *spelt = __cxa_demangle(symbol, NULL, NULL, NULL);
     const char *result = spelt ? str_copy(spelt) : symbol;

@@ -2,11 +2,18 @@
 
 #include <string.h>
 
+#include "base/path.h"
+
+static bool is_of(const char *setting, const char *name)
+{
+    return str_starts(setting, name) && setting[strlen(name)] == '=';
+}
+
 static const char *find(str_list settings, const char *name)
 {
     const char *value = NULL;
     VEC_EACH_POINTER(setting, settings)
-        if (str_starts(setting, name) && setting[strlen(name)] == '=')
+        if (is_of(setting, name))
             value = setting + strlen(name) + 1;
     return value;
 }
@@ -41,4 +48,46 @@ struct environment environment_applied(const struct environment *environment)
     VEC_EACH_POINTER(setting, environment->given)
         environment_put(&applied.inherited, setting);
     return applied;
+}
+
+str_list environment_without(str_list settings, const char *name)
+{
+    str_list kept = {0};
+    VEC_EACH_POINTER(setting, settings)
+        if (!is_of(setting, name))
+            VEC_PUSH(kept, setting);
+    return kept;
+}
+
+const char *variable_name(const char *setting)
+{
+    return str_slice(setting, strcspn(setting, "="));
+}
+
+const char *environment_absolute(const struct environment *environment, const char *path)
+{
+    return path_tidy(path_join(environment->working_folder, path));
+}
+
+const char *environment_path(const struct environment *environment)
+{
+    return str_or(environment_get(environment, "PATH"), "/usr/local/bin:/usr/bin:/bin");
+}
+
+str_list library_path_split(const char *value)
+{
+    return value && *value ? str_split(value, ":;") : (str_list){0};
+}
+
+const char *library_path_join(str_list entries)
+{
+    /* One empty entry alone would read as no path at all. */
+    return !entries.count                             ? NULL
+           : entries.count == 1 && !*entries.items[0] ? "."
+                                                      : str_join(entries, ":");
+}
+
+str_list preloads_split(const char *value)
+{
+    return str_words(value, " :");
 }

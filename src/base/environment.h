@@ -16,3 +16,19 @@ bool environment_was_given(const struct environment *environment, const char *na
 struct environment environment_applied(const struct environment *environment);
 /* Replaces or adds NAME=VALUE. */
 void environment_put(str_list *settings, const char *setting);
+/* The same settings without those of one variable. */
+str_list environment_without(str_list settings, const char *name);
+/* The NAME of NAME=VALUE. */
+const char *variable_name(const char *setting);
+/* From the working folder. */
+const char *environment_absolute(const struct environment *environment, const char *path);
+/* PATH, or what a shell takes without one. */
+const char *environment_path(const struct environment *environment);
+
+/* LD_LIBRARY_PATH as glibc reads it. An empty entry stands for the working folder, so it is kept.
+ */
+str_list library_path_split(const char *value);
+/* NULL for no entries. */
+const char *library_path_join(str_list entries);
+/* LD_PRELOAD as glibc reads it. */
+str_list preloads_split(const char *value);

@@ -14,6 +14,7 @@ static const char *describe(int code)
 {
     switch (code) {
     case ELOOP: return "its symbolic links form a loop";
+    case ENAMETOOLONG: return "it has a name longer than Linux allows";
     case EBADMSG: return "its packed data is damaged";
     case ENODATA:
         return "it is a large file of data, which cuwhy does not keep from a packed layer";

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/str.h"
 
 static bool is_control(uint32_t code)
@@ -17,15 +18,10 @@ static size_t printable_length(const unsigned char *text)
     static const uint32_t shortest[] = {0, 0, 0x80, 0x800, 0x10000};
     if (*text < 0x80)
         return !is_control(*text);
-    size_t length = (size_t)__builtin_clz(~((uint32_t)*text << 24));
-    if (length < 2 || length > 4)
-        return 0;
+    size_t length = bytes_utf8_length((struct bytes){text, strnlen((const char *)text, 4)});
     uint32_t code = *text & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
+    for (size_t i = 1; i < length; i++)
         code = code << 6 | (text[i] & 0x3fU);
-    }
     bool valid = code >= shortest[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
     return valid && !is_control(code) ? length : 0;
 }
@@ -51,4 +47,16 @@ const char *escape_shell(const char *text)
     if (*text && text[strspn(text, plain)] == '\0')
         return text;
     return str_format("'%s'", str_replace(text, "'", "'\\''"));
+}
+
+const char *escape_html(const char *text)
+{
+    str_builder result = {0};
+    for (text = escape_text(text); *text; text++) {
+        if (strchr("&<>\"'", *text))
+            str_append_format(&result, "&#%d;", *text);
+        else
+            str_append(&result, text, 1);
+    }
+    return str_finish(&result);
 }

@@ -57,3 +57,29 @@ bool path_is_shared_object(const char *path)
 {
     return str_ends(path, ".so") || strstr(path_name(path), ".so.");
 }
+
+str_list path_steps(const char *path)
+{
+    str_list steps = {0};
+    str_list words = str_words(path, "/");
+    VEC_EACH_POINTER(word, words) {
+        if (str_equal(word, ".."))
+            steps.count -= steps.count > 0;
+        else if (!str_equal(word, "."))
+            VEC_PUSH(steps, word);
+    }
+    return steps;
+}
+
+bool path_is_within(const char *path, str_list folders)
+{
+    VEC_EACH_POINTER(folder, folders)
+        if (path_below(path, folder))
+            return true;
+    return false;
+}
+
+bool path_is_system_library(const char *path)
+{
+    return str_starts(path, "/lib") || str_starts(path, "/usr/lib");
+}

@@ -10,7 +10,12 @@
 
 enum { FIRST_MS = 700, EVERY_MS = 100, BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
 
-static bool is_shown;
+static bool is_shown, is_forbidden;
+
+void progress_forbid(void)
+{
+    is_forbidden = true;
+}
 
 static bool is_due(void)
 {
@@ -21,7 +26,7 @@ static bool is_due(void)
     if (now < next)
         return false;
     next = now + EVERY_MS;
-    return isatty(STDERR_FILENO) && !str_equal(getenv("TERM"), "dumb");
+    return !is_forbidden && isatty(STDERR_FILENO) && !str_equal(getenv("TERM"), "dumb");
 }
 
 void progress_show(double done, const char *format, ...)

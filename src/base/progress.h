@@ -7,3 +7,4 @@
 void progress_show(double done, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Takes the line away, before anything else is printed. */
 void progress_clear(void);
+void progress_forbid(void);

@@ -80,7 +80,8 @@ struct elf_extent elf_section(const struct elf_file *elf, const char *name)
     if (elf_getshdrstrndx(elf->libelf, &names) != 0)
         return (struct elf_extent){0};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->libelf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
+        GElf_Shdr aligned;
+        const Elf64_Shdr *header = gelf_getshdr(section, &aligned);
         if (header && header->sh_type != SHT_NOBITS &&
             str_equal(elf_strptr(elf->libelf, names, header->sh_name), name))
             return (struct elf_extent){header->sh_offset, header->sh_size};
@@ -113,8 +114,9 @@ const char *elf_build_id(const struct elf_file *elf)
 {
     /* patchelf can move the note and leave its segment behind. */
     const char *id = build_id_in(elf, elf_section(elf, ".note.gnu.build-id"));
+    int notes_left = 16;
     VEC_EACH(segment, elf->segments)
-        if (!id && segment->p_type == PT_NOTE)
+        if (!id && segment->p_type == PT_NOTE && notes_left-- > 0)
             id = build_id_in(elf, (struct elf_extent){segment->p_offset, segment->p_filesz});
     return id;
 }

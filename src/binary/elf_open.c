@@ -1,5 +1,6 @@
 /* Opens an ELF file, and refuses what the loader would refuse. */
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -112,12 +113,18 @@ static bool read_names(struct elf_file *elf, struct error *error)
         case DT_RUNPATH: slot = &elf->runpath; break;
         default: continue;
         }
-        *slot = str_copy(bytes_string(elf->strings, entry->d_un.d_val));
+        *slot = bytes_string(elf->strings, entry->d_un.d_val);
         if (!*slot)
             return error_set(error, "its dynamic section points outside its string table");
+        if (needed && strlen(needed) >= PATH_MAX)
+            return error_set(error, "it needs a library whose name is longer than Linux allows");
         if (needed)
-            VEC_PUSH(*(entry->d_tag == DT_AUXILIARY ? &elf->auxiliary : &elf->needed), needed);
+            VEC_PUSH(*(entry->d_tag == DT_AUXILIARY ? &elf->auxiliary : &elf->needed),
+                     str_copy(needed));
     }
+    elf->soname = str_copy(elf->soname);
+    elf->rpath = str_copy(elf->rpath);
+    elf->runpath = str_copy(elf->runpath);
     return true;
 }
 

@@ -37,8 +37,7 @@ static void add_entry(struct fatbin_walk *walk, struct bytes header, struct elf_
 {
     unsigned kind = bytes_u16(header, 0);
     uint64_t flags = bytes_u64(header, 40);
-    if ((kind != KIND_PTX && kind != KIND_CUBIN && kind != KIND_LTO) ||
-        walk->entry_count == FATBIN_MOST_ENTRIES)
+    if (kind != KIND_PTX && kind != KIND_CUBIN && kind != KIND_LTO)
         return;
     struct fatbin_entry *entry = &walk->entries[walk->entry_count++];
     *entry = (struct fatbin_entry){.minor = bytes_u16(header, 24),
@@ -69,6 +68,14 @@ static bool read_entries(struct fatbin_walk *walk, struct elf_extent body, struc
         if (header.size < SHORTEST_ENTRY_HEADER || header_size < SHORTEST_ENTRY_HEADER ||
             header_size > body.size || payload_size > body.size - header_size)
             return damaged(walk, body.offset);
+        if (walk->entry_count == FATBIN_MOST_ENTRIES)
+            walk->damage = str_format(
+                "its fatbin has more than %d targets for one unit, which is cuwhy's limit",
+                FATBIN_MOST_ENTRIES);
+        if (walk->damage) {
+            walk->left.size = 0;
+            return false;
+        }
         add_entry(walk, header, (struct elf_extent){body.offset + header_size, payload_size});
         skip(&body, header_size + payload_size);
         if (body.size)

@@ -9,7 +9,7 @@
 #include "facts/libraries.h"
 
 /* Banners sit near the start of .rodata; the deepest seen is NVRTC's. */
-enum { BANNER_REACH = 24 << 20, LARGEST_STUB = 1 << 20 };
+enum { BANNER_REACH = 24 << 20 };
 
 struct getter {
     const struct elf_file *elf;
@@ -196,23 +196,5 @@ const char *getter_read(const struct elf_file *elf, const char *stem, const char
                 return answer;
         }
     }
-    return NULL;
-}
-
-static bool has_stub_mark(const struct elf_file *elf, const struct row *row)
-{
-    long result;
-    if (row_is(row, "form", "returns"))
-        return interpret_straight_result(elf, row_text(row, "where"), &result) &&
-               result == row_number(row, "value");
-    struct elf_extent whole = {0, (uint64_t)elf->file.status.st_size};
-    return whole.size <= LARGEST_STUB && elf_scan_has(elf, whole, row_text(row, "where"));
-}
-
-const char *getter_stub_symptom(const struct elf_file *elf, const char *stem)
-{
-    TABLE_EACH(row, "stubs")
-        if (library_stem_fits(row, stem) && has_stub_mark(elf, row))
-            return row_text(row, "symptom");
     return NULL;
 }

@@ -5,6 +5,3 @@
 /* What a library's own code or text says, by the rows of getters.tsv; NULL when it says nothing.
  * `gives` is "version" or "cuda". */
 const char *getter_read(const struct elf_file *elf, const char *stem, const char *gives);
-
-/* The symptom of loading it, when the library is one of NVIDIA's link-time stubs; else NULL. */
-const char *getter_stub_symptom(const struct elf_file *elf, const char *stem);

@@ -9,6 +9,7 @@
 #include "binary/family.h"
 #include "binary/getter.h"
 #include "binary/static_cudart.h"
+#include "binary/stub.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
 
@@ -58,7 +59,7 @@ static const struct identity *identify_content(struct elf_file *elf, const char 
         return identity;
     }
     *identity = identify_name(name);
-    identity->stub_symptom = getter_stub_symptom(elf, stem);
+    identity->stub_symptom = stub_symptom(elf, stem);
     if (identity->stub_symptom)
         return identity;
     read_version(elf, stem, identity);

@@ -12,7 +12,7 @@ struct command {
 };
 
 extern const struct command command_check, command_tree, command_explain, command_snapshot,
-    command_diff, command_run, command_fix, command_verify, command_help;
+    command_diff, command_run, command_fix, command_verify, command_completion, command_help;
 /* NULL ends it. */
 extern const struct command *const commands[];
 
@@ -21,5 +21,14 @@ const struct command *command_find(const char *name);
 void command_settle(void);
 /* Prints the message on standard error. */
 enum exit_status command_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+/* cuwhy's version, then the date and the reach of its tables. */
+str_list command_edition(void);
 /* The usage of a command, or of cuwhy when it is NULL. */
 void help_print_usage(const struct command *command);
+
+/* What `help` knows beside commands and findings. A NULL name ends them. */
+struct help_topic {
+    const char *name, *summary;
+    void (*print)(void);
+};
+extern const struct help_topic help_topics[];

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "cli/session.h"
 #include "collect/saved.h"
 #include "report/report.h"
@@ -18,6 +19,7 @@ static void add_member(struct gathering *gathering, const struct options *option
 {
     struct diagnosis diagnosis = {0};
     struct error error;
+    progress_show(-1, "%zu read; now %s", gathering->members.count, job.argument);
     request->target = job.argument;
     request->meaning = job.meaning;
     if (!diagnose_collect(request, &diagnosis.evidence, &error)) {
@@ -49,7 +51,7 @@ static bool are_distinct(str_list names)
 }
 
 /* Two targets go by their arguments; many, by their hosts' names, else by their files'. */
-static void name_members(struct gathering *gathering)
+static void name_members(struct gathering *gathering, bool hides_names)
 {
     if (gathering->members.count <= 2 && !gathering->has_folder)
         return;
@@ -63,20 +65,23 @@ static void name_members(struct gathering *gathering)
                      : are_distinct(stems)          ? stems
                                                     : (str_list){0};
     for (size_t i = 0; i < names.count; i++)
-        gathering->members.items[i].name = names.items[i];
+        gathering->members.items[i].name =
+            hides_names ? redaction_alias(names.items[i]) : names.items[i];
 }
 
-static enum exit_status report(const struct options *options, const struct comparison *comparison)
+static enum exit_status report(const struct options *options, const struct comparison *comparison,
+                               str_list hosts)
 {
+    static comparison_writer *const writers[] = {report_text_comparison, report_json_comparison,
+                                                 report_markdown_comparison,
+                                                 report_html_comparison};
     FILE *out = session_open_output(options);
     if (!out)
         return EXIT_UNUSABLE;
-    if (options->format == FORMAT_JSON)
-        report_json_comparison(out, comparison);
-    else
-        report_text_comparison(
-            out, comparison,
-            &(struct report_style){session_wants_colour(options, out), options->verbose});
+    struct report_style style = session_style(options, out, VIEW_SUMMARY);
+    for (size_t i = 0; style.redaction && i < hosts.count; i++)
+        redaction_add_host(style.redaction, hosts.items[i]);
+    writers[options->format](out, comparison, &style);
     if (!session_close_output(options, out) || comparison->unread.count)
         return EXIT_UNUSABLE;
     return comparison->differences.count ? EXIT_FOUND_ERRORS : EXIT_CLEAN;
@@ -110,10 +115,10 @@ static enum exit_status run(const struct options *options)
         return command_fail("diff needs two targets that can be read, or a folder of snapshots");
     if (gathering.writes_over_input)
         return command_fail("will not write over %s, which is being examined", options->output);
-    name_members(&gathering);
+    name_members(&gathering, session_style(options, stdout, VIEW_SUMMARY).redaction);
     struct comparison comparison = compare(gathering.members);
     comparison.unread = gathering.failures.unread;
-    return report(options, &comparison);
+    return report(options, &comparison, gathering.hosts);
 }
 
 const struct command command_diff = {

@@ -1,7 +1,41 @@
 #include <stdio.h>
 
+#include "base/embedded.h"
 #include "cli/command.h"
+#include "cli/manual.h"
+#include "evidence/snapshot.h"
 #include "facts/explanations.h"
+
+extern const struct embedded_file notice_files[], schema_files[];
+
+static void print_findings(void)
+{
+    explanation_list all = explanations_all();
+    VEC_EACH(each, all)
+        printf("%-31s%s\n", each->id, each->summary);
+}
+
+static void print_report_schema(void)
+{
+    fputs((const char *)schema_files->start, stdout);
+}
+
+static void print_snapshot_schema(void)
+{
+    fputs(snapshot_schema(), stdout);
+}
+
+static void print_notices(void)
+{
+    fputs((const char *)notice_files->start, stdout);
+}
+
+const struct help_topic help_topics[] = {
+    {"findings", "the ids of all findings", print_findings},
+    {"report-schema", "the JSON Schema of --format json", print_report_schema},
+    {"snapshot-schema", "the JSON Schema of a snapshot", print_snapshot_schema},
+    {"notices", "the licences of the libraries that are linked in", print_notices},
+    {0}};
 
 void help_print_usage(const struct command *command)
 {
@@ -15,28 +49,38 @@ void help_print_usage(const struct command *command)
             printf("  %-22s%s\n", str_format("%s %s", (*each)->name, (*each)->arguments),
                    (*each)->summary);
     }
+    if (command == &command_help) {
+        puts("\ntopics:");
+        for (const struct help_topic *topic = help_topics; topic->name; topic++)
+            printf("  %-22s%s\n", topic->name, topic->summary);
+    }
     puts("\noptions:");
-    options_print_help(command ? command->name : NULL);
+    option_help_list options = options_of(command ? command->name : NULL);
+    VEC_EACH(option, options)
+        printf("  %-22s%s\n", option->usage, option->help);
     puts("\nexit status: 0 no error found, 1 errors found (diff: differences), 2 bad usage or "
          "unreadable input");
 }
 
 static enum exit_status run(const struct options *options)
 {
-    const char *topic = options->arguments.count ? options->arguments.items[0] : NULL;
-    const struct explanation *explanation = explanations_find(topic);
-    if (!topic || command_find(topic)) {
-        help_print_usage(command_find(topic));
-    } else if (explanation) {
+    const char *name = options->arguments.count ? options->arguments.items[0] : NULL;
+    const struct explanation *explanation = explanations_find(name);
+    const struct help_topic *topic = help_topics;
+    while (topic->name && !str_equal(topic->name, name))
+        topic++;
+    if ((options->format == FORMAT_MAN || options->format == FORMAT_MARKDOWN) &&
+        (!name || topic->print == print_findings))
+        (name ? manual_findings : manual_commands)(options->format);
+    else if (!name || command_find(name))
+        help_print_usage(command_find(name));
+    else if (explanation)
         printf("%s: %s\n\n%s\n", explanation->id, explanation->summary, explanation->text);
-    } else if (str_equal(topic, "findings")) {
-        explanation_list all = explanations_all();
-        VEC_EACH(each, all)
-            printf("%-31s%s\n", each->id, each->summary);
-    } else {
+    else if (topic->name)
+        topic->print();
+    else
         return command_fail(
-            "no command or finding is named '%s'; `cuwhy help findings` lists the findings", topic);
-    }
+            "no command or finding is named '%s'; `cuwhy help findings` lists the findings", name);
     return EXIT_CLEAN;
 }
 
@@ -44,6 +88,10 @@ const struct command command_help = {
     .name = "help",
     .arguments = "[COMMAND|ID]",
     .summary = "show usage, or explain a finding; `help findings` lists them",
-    .description = "Shows the usage of a command, or the long explanation of a finding's id.",
+    .description =
+        "Shows the usage of a command, the long explanation of a finding's id, or a topic: "
+        "findings,\n"
+        "report-schema, snapshot-schema or notices. The whole manual is in the program too:\n\n"
+        "  cuwhy help --format man | man -l -",
     .run = run,
 };

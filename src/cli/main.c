@@ -4,11 +4,21 @@
 #include <sys/resource.h>
 
 #include "base/escape.h"
+#include "base/progress.h"
 #include "cli/command.h"
+#include "facts/releases.h"
 
-const struct command *const commands[] = {
-    &command_check, &command_tree,     &command_explain, &command_run,  &command_verify,
-    &command_fix,   &command_snapshot, &command_diff,    &command_help, NULL};
+const struct command *const commands[] = {&command_check,
+                                          &command_tree,
+                                          &command_explain,
+                                          &command_run,
+                                          &command_verify,
+                                          &command_fix,
+                                          &command_snapshot,
+                                          &command_diff,
+                                          &command_completion,
+                                          &command_help,
+                                          NULL};
 
 const struct command *command_find(const char *name)
 {
@@ -20,8 +30,20 @@ const struct command *command_find(const char *name)
 
 enum exit_status command_fail(const char *format, ...)
 {
-    fprintf(stderr, "cuwhy: %s\n", escape_text(STR_FORMAT_REST(format)));
+    const char *message = escape_text(STR_FORMAT_REST(format));
+    progress_clear();
+    fprintf(stderr, "cuwhy: %s\n", message);
     return EXIT_UNUSABLE;
+}
+
+str_list command_edition(void)
+{
+    const struct table *drivers = table_get("drivers");
+    str_list lines = str_list_of("cuwhy " CUWHY_VERSION);
+    VEC_PUSH(lines, str_format("tables of %s, up to CUDA %s and driver %s",
+                               row_text(table_get("edition")->rows, "date"), release_newest(),
+                               row_text(&drivers->rows[drivers->row_count - 1], "branch")));
+    return lines;
 }
 
 void command_settle(void)
@@ -46,8 +68,10 @@ static enum exit_status dispatch(struct options *options)
     const char *misplaced = options_misplaced(options, (command ? command : &command_check)->name);
     if (misplaced)
         return command_fail("%s", misplaced);
+    if (options->format == FORMAT_MAN && command != &command_help)
+        return command_fail("--format man belongs to `cuwhy help`");
     if (options->wants_version)
-        printf("cuwhy %s\n", CUWHY_VERSION);
+        puts(str_join(command_edition(), "\n"));
     else if (options->wants_help)
         help_print_usage(command);
     else
@@ -65,7 +89,8 @@ int main(int argc, char **argv)
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     enum exit_status status = dispatch(&options);
-    if (fflush(stdout) != 0 && status != EXIT_UNUSABLE)
+    progress_clear();
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_UNUSABLE)
         status = command_fail("cannot write to standard output: %m");
     return (int)status;
 }

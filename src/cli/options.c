@@ -78,8 +78,7 @@ static const struct {
      "check tree snapshot diff"},
     {{"redact", no_argument, NULL, REDACT},
      "--redact",
-     "hide user and host names in a snapshot",
-     "snapshot run verify"},
+     "hide the names of users and hosts; markdown always does"},
     {{"here", no_argument, NULL, HERE},
      "--here",
      "explain: decide between causes from this machine",
@@ -145,7 +144,9 @@ static const struct {
      "--strict",
      "exit 1 on warnings too",
      "check tree explain verify fix"},
-    {{"format", required_argument, NULL, FORMAT}, "--format FORMAT", "text (the default) or json"},
+    {{"format", required_argument, NULL, FORMAT},
+     "--format FORMAT",
+     "text (the default), json, markdown (for a bug report) or html"},
     {{"output", required_argument, NULL, 'o'}, "-o, --output FILE", "write the report to FILE"},
     {{"color", optional_argument, NULL, COLOR},
      "--color[=WHEN]",
@@ -155,15 +156,32 @@ static const struct {
      "-v, --verbose",
      "show every part, repeat and search step"},
     {{"help", no_argument, NULL, 'h'}, "-h, --help", "show this help"},
-    {{"version", no_argument, NULL, VERSION}, "--version", "show cuwhy's version"},
+    {{"version", no_argument, NULL, VERSION},
+     "--version",
+     "show cuwhy's version, and the date of its tables"},
 };
 
-void options_print_help(const char *command)
+static const char formats[] = "text json markdown html", colours[] = "auto always never";
+
+str_list options_choices(const char *name)
 {
+    return str_words(str_equal(name, "format")  ? formats
+                     : str_equal(name, "color") ? colours
+                     : str_equal(name, "shell") ? "sh fish csh"
+                                                : "",
+                     " ");
+}
+
+option_help_list options_of(const char *command)
+{
+    option_help_list list = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].usage &&
             (!command || !known[i].commands || str_contains(known[i].commands, command)))
-            printf("  %-22s%s\n", known[i].usage, known[i].help);
+            VEC_PUSH(list, (struct option_help){known[i].option.name, known[i].usage, known[i].help,
+                                                known[i].commands,
+                                                known[i].option.has_arg == required_argument});
+    return list;
 }
 
 const char *options_misplaced(const struct options *options, const char *command)
@@ -188,13 +206,12 @@ static int choice(const char *choices, const char *word)
 
 static bool take_colour(int argc, char **argv, struct options *options, struct error *error)
 {
-    static const char choices[] = "auto always never";
     const char *word = optarg;
     if (!word) /* "--color never" is meant, not a target named "never" */
-        word = optind < argc && choice(choices, argv[optind]) >= 0 ? argv[optind++] : "always";
-    if (choice(choices, word) < 0)
+        word = optind < argc && choice(colours, argv[optind]) >= 0 ? argv[optind++] : "always";
+    if (choice(colours, word) < 0)
         return error_set(error, "--color takes always, never or auto, not '%s'", word);
-    options->colour = (enum colour)choice(choices, word);
+    options->colour = (enum colour)choice(colours, word);
     return true;
 }
 
@@ -276,9 +293,11 @@ static bool take(int code, struct options *options, struct error *error)
         VEC_PUSH(options->settings, optarg);
         break;
     default:
-        if (choice("text json", optarg) < 0)
-            return error_set(error, "--format takes text or json, not '%s'", optarg);
-        options->format = (enum format)choice("text json", optarg);
+        if (choice(formats, optarg) < 0 && !str_equal(optarg, "man"))
+            return error_set(error, "--format takes text, json, markdown or html, not '%s'",
+                             optarg);
+        options->format =
+            str_equal(optarg, "man") ? FORMAT_MAN : (enum format)choice(formats, optarg);
     }
     return true;
 }

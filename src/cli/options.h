@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "report/shell.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML, FORMAT_MAN };
 enum colour { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 struct options {
@@ -28,5 +28,14 @@ struct options {
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
 /* A message for an option that belongs to other commands, or NULL. */
 const char *options_misplaced(const struct options *options, const char *command);
+struct option_help {
+    const char *name, *usage, *help;
+    const char *commands; /* NULL for all */
+    bool needs_value;
+};
+typedef VEC(struct option_help) option_help_list;
+
 /* Those of one command, or all for NULL. */
-void options_print_help(const char *command);
+option_help_list options_of(const char *command);
+/* The words that an option takes, if it has a choice. */
+str_list options_choices(const char *name);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "cli/saving.h"
 #include "collect/trace/ranks.h"
 #include "fs/save.h"
@@ -49,6 +50,7 @@ static void settle(void)
 {
     static char buffer[1 << 16]; /* so that the report is not cut up by the command's output */
     command_settle();
+    progress_forbid(); /* the terminal is the command's */
     signal(SIGPIPE, SIG_IGN);
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/progress.h"
 #include "evidence/snapshot.h"
 #include "facts/variables.h"
 #include "fs/save.h"
@@ -42,11 +43,14 @@ enum exit_status saving_save(const struct options *options, const char *output,
 {
     struct evidence evidence = diagnosis->evidence;
     const char *host = str_or(evidence.host, "unknown");
-    struct redaction redaction =
-        redaction_for(host, str_or(getenv("USER"), getenv("LOGNAME")), getenv("HOME"));
+    struct redaction *redaction =
+        options->redacts ? session_style(options, stdout, VIEW_SUMMARY).redaction : NULL;
+    if (redaction)
+        redaction_add_evidence(redaction, &evidence);
+    progress_clear();
     evidence.environment.inherited = variables_to_keep(evidence.environment.inherited);
     evidence.environment.given = variables_to_keep(evidence.environment.given);
-    const char *text = snapshot_write(&evidence, options->redacts ? redact : NULL, &redaction);
+    const char *text = snapshot_write(&evidence, redact, redaction);
     if (!output || str_equal(output, "-"))
         return fputs(text, stdout) >= 0 ? EXIT_CLEAN
                                         : command_fail("cannot write to standard output: %m");
@@ -56,8 +60,7 @@ enum exit_status saving_save(const struct options *options, const char *output,
     if (saving_is_to_folder(path)) {
         if (!fs_make_folder(path, &error))
             return command_fail("cannot make %s: %s", output, error.message);
-        path = path_join(path,
-                         file_name_for(options->redacts ? redact(host, &redaction) : host, rank));
+        path = path_join(path, file_name_for(redact(host, redaction), rank));
     }
     if (session_is_input(path, diagnosis))
         return command_fail("will not write over %s, which is being examined", path);

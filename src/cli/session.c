@@ -5,6 +5,8 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "base/progress.h"
+#include "collect/given_machine.h"
 #include "collect/host.h"
 #include "collect/saved.h"
 #include "facts/java.h"
@@ -24,13 +26,13 @@ static bool describe_machine(const struct options *options, const char *folder,
 {
     struct evidence saved = {0};
     struct error why;
-    if (!host_from_options(options->driver, options->gpus, machine, error))
+    if (!given_machine_read(options->driver, options->gpus, machine, error))
         return false;
     if (!options->host)
         return true;
     if (!saved_read(fs_host(), path_join(folder, options->host), &saved, &why))
         return error_set(error, "--host %s: %s", options->host, why.message);
-    host_fill_in(machine, &saved.machine);
+    given_machine_fill_in(machine, &saved.machine);
     return true;
 }
 
@@ -64,12 +66,26 @@ bool session_start(const struct options *options, struct diagnosis_request *requ
     return describe_machine(options, request->host_folder, machine, error);
 }
 
-bool session_wants_colour(const struct options *options, FILE *out)
+static bool wants_colour(const struct options *options, FILE *out)
 {
     if (options->colour != COLOUR_AUTO)
         return options->colour == COLOUR_ALWAYS;
     return isatty(fileno(out)) && !*str_or(getenv("NO_COLOR"), "") &&
            !str_equal(getenv("TERM"), "dumb");
+}
+
+struct report_style session_style(const struct options *options, FILE *out, enum view view)
+{
+    struct report_style style = {wants_colour(options, out), options->verbose, view};
+    if (options->format == FORMAT_MARKDOWN || options->format == FORMAT_HTML)
+        style.edition = str_join(command_edition(), "; ");
+    if (!options->redacts && options->format != FORMAT_MARKDOWN)
+        return style;
+    style.redaction = ARENA_NEW(struct redaction);
+    redaction_add_host(style.redaction, host_name(fs_host(), &(struct environment){0}));
+    redaction_add_user(style.redaction, str_or(getenv("USER"), getenv("LOGNAME")), getenv("HOME"));
+    redaction_add_user(style.redaction, getenv("SUDO_USER"), NULL);
+    return style;
 }
 
 bool session_is_input(const char *path, const struct diagnosis *diagnosis)
@@ -91,6 +107,7 @@ static bool writes_to_file(const struct options *options)
 
 FILE *session_open_output(const struct options *options)
 {
+    progress_clear();
     FILE *out = writes_to_file(options) ? fopen(options->output, "we") : stdout;
     if (!out)
         command_fail("cannot write %s: %m", options->output);
@@ -110,14 +127,16 @@ bool session_close_output(const struct options *options, FILE *out)
 void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
                    enum view view)
 {
+    static report_writer *const writers[] = {report_text, report_json, report_markdown,
+                                             report_html};
+    struct report_style style = session_style(options, out, view);
+    VEC_EACH_POINTER(diagnosis, diagnoses)
+        if (style.redaction)
+            redaction_add_evidence(style.redaction, &diagnosis->evidence);
     if (options->shell)
         report_shell(out, diagnoses.items[0], options->shell);
-    else if (options->format == FORMAT_JSON)
-        report_json(out, diagnoses);
     else
-        report_text(
-            out, diagnoses,
-            &(struct report_style){session_wants_colour(options, out), options->verbose, view});
+        writers[options->format](out, diagnoses, &style);
 }
 
 enum exit_status session_report(const struct options *options, diagnosis_list diagnoses,
@@ -133,8 +152,8 @@ enum exit_status session_report(const struct options *options, diagnosis_list di
     if (!session_close_output(options, out))
         return EXIT_UNUSABLE;
     VEC_EACH_POINTER(diagnosis, diagnoses)
-        if (conclusions_count(&diagnosis->conclusions, SEVERITY_ERROR) ||
-            (options->strict && conclusions_count(&diagnosis->conclusions, SEVERITY_WARNING)))
+        if (conclusions_alarm(&diagnosis->conclusions) >=
+            (options->strict ? SEVERITY_WARNING : SEVERITY_ERROR))
             return EXIT_FOUND_ERRORS;
     return EXIT_CLEAN;
 }

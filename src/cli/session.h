@@ -26,7 +26,8 @@ bool session_is_input(const char *path, const struct diagnosis *diagnosis);
 /* Standard output, or the file of -o; NULL after it has said why not. */
 FILE *session_open_output(const struct options *options);
 bool session_close_output(const struct options *options, FILE *out);
-bool session_wants_colour(const struct options *options, FILE *out);
+/* With this user's and this machine's names to hide, where the options ask for that. */
+struct report_style session_style(const struct options *options, FILE *out, enum view view);
 void session_write(const struct options *options, FILE *out, diagnosis_list diagnoses,
                    enum view view);
 /* Writes the report where the options say, and gives its status. */

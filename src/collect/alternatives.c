@@ -170,8 +170,9 @@ static void add_copies_in(const struct study *study, struct object *object, str_
 static void find_other_majors(const struct study *study, struct object *object, str_list folders)
 {
     const char *prefix = str_format("%s.so.", library_stem(object->name));
+    enum { MOST_LISTED = 500 };
     VEC_EACH(step, object->searched)
-        if (step->via != VIA_CACHE)
+        if (step->via != VIA_CACHE && folders.count < MOST_LISTED)
             str_list_add_once(&folders, step->place);
     str_list seen = {0};
     VEC_EACH_POINTER(folder, folders) {
@@ -200,8 +201,7 @@ static void describe_copy(const struct study *study, const struct object *object
         copy->problem = str_format("it is for %s", row_text(elf->processor, "name"));
     } else {
         size_t supplied;
-        copy->identity = identify_library(
-            elf, str_or(fs_resolve(study->setup->fs, copy->path, NULL), copy->path));
+        copy->identity = identify_library(elf, fs_real_path(study->setup->fs, copy->path));
         copy->has_what_is_missing =
             count_wanted(study, object, elf, &supplied) == supplied && !copy->identity.stub_symptom;
     }

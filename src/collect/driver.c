@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "binary/identify.h"
@@ -10,14 +11,14 @@
 #include "loader/loader.h"
 #include "process/child.h"
 
-extern const struct embedded_program probe_files[];
+extern const struct embedded_file probe_files[];
 
 /* Without persistence mode, waking eight GPUs takes several seconds. */
 enum { DEFAULT_SECONDS = 15, NVML_NO_PERMISSION = 4, NVML_GPU_IS_LOST = 15 };
 
 bool driver_file_is_installed(struct fs *fs, struct elf_file *elf, const char *path, enum via via)
 {
-    const char *real_path = str_or(fs_resolve(fs, path, NULL), path);
+    const char *real_path = fs_real_path(fs, path);
     const char *folder = path_folder(real_path);
     if (identify_library(elf, real_path).stub_symptom ||
         str_contains(path_name(folder), "compat") ||
@@ -34,8 +35,7 @@ static bool is_own(const struct machine *machine, const char *path, enum via via
     if (!path || elf_open(fs_host(), path, &elf, NULL) != ELF_OK ||
         !driver_file_is_installed(fs_host(), elf, path, via))
         return false;
-    const char *version =
-        identify_library(elf, str_or(fs_resolve(fs_host(), path, NULL), path)).version;
+    const char *version = identify_library(elf, fs_real_path(fs_host(), path)).version;
     return !version_differs(version, machine->driver);
 }
 
@@ -141,9 +141,7 @@ static const char *describe_failure(const struct reply *reply, const struct chil
 static int ask(const struct environment *environment, struct machine *machine, const char *api,
                const char *path)
 {
-    int seconds = str_number(environment_get(environment, "CUWHY_PROBE_SECONDS"));
-    if (seconds <= 0 || seconds > 3600)
-        seconds = DEFAULT_SECONDS;
+    int seconds = child_probe_seconds(environment, DEFAULT_SECONDS);
     str_list arguments = str_words(str_format("cuwhy-probe %s", api), " ");
     str_list settings = {0};
     VEC_PUSH(arguments, path);

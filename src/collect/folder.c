@@ -90,7 +90,7 @@ bool folder_collect(struct survey *survey, const char *folder, struct error *err
 {
     struct tree tree = {survey, folder, {survey->setup.fs}};
     struct walk walk = {.enters = is_for_running};
-    str_list paths = fs_walk(survey->setup.fs, folder, &walk);
+    str_list paths = survey_walk(survey, folder, &walk);
     str_list jars = {0};
     VEC_EACH_POINTER(path, paths) {
         if (str_ends(path, ".jar"))
@@ -101,10 +101,6 @@ bool folder_collect(struct survey *survey, const char *folder, struct error *err
         else
             sort_file(&tree, path);
     }
-    if (walk.was_cut)
-        survey_add_gap(survey, "a part of the folder",
-                       "it has more than %d files, or folders nested more than %d deep",
-                       WALK_MOST_NAMES, WALK_DEEPEST);
     check_files(&tree, tree.programs.count);
     if (jars.count && !java_collect_class_path(survey, jars, NULL, error) &&
         survey->evidence->processes.count)
@@ -151,8 +147,8 @@ static bool may_hold_system_libraries(const char *folder)
 void folder_collect_libraries(struct survey *survey, enum severity ceiling)
 {
     struct tree tree = {survey, "/"};
-    str_list paths = fs_walk(survey->setup.fs, "/",
-                             &(struct walk){may_hold_system_libraries, is_a_products_main_library});
+    str_list paths = survey_walk(
+        survey, "/", &(struct walk){may_hold_system_libraries, is_a_products_main_library});
     str_list sonames = {0};
     VEC_EACH_POINTER(image, survey->evidence->processes)
         mark_loaded(&tree, image);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/progress.h"
 #include "collect/log_keys.h"
 #include "collect/log_memo.h"
 #include "collect/log_text.h"
@@ -175,6 +176,9 @@ static void search_for_keys(struct reader *reader, size_t end)
 
 static size_t fill(struct stream *stream, unsigned char *buffer, size_t size, size_t capacity)
 {
+    static unsigned long long total;
+    if ((total += capacity - size) >> 20) /* never while someone pastes */
+        progress_show(-1, "%llu MiB of the log read", total >> 20);
     for (size_t got = 1; got && capacity - size >= 4; size += got)
         got = stream_read(stream, (char *)buffer + size, capacity - size);
     return size;

@@ -7,7 +7,7 @@
 #include "base/pattern.h"
 #include "evidence/log.h"
 
-enum { NARROWEST_WRAP = 40, WIDEST_WRAP = 200, MOST_LINES = LOG_TEXT_LARGEST_PIECE / 8 };
+enum { NARROWEST_WRAP = 40, WIDEST_WRAP = 200, MOST_LINES = LOG_TEXT_LARGEST_PIECE / 2 + 2 };
 
 /* What tools put before each line: mail quotes, CI and journal time stamps, Docker's step and
  * service names, and the rank. */
@@ -93,15 +93,6 @@ static const struct spelling {
     {"\x94", '"'},          {"\xa0", ' '},
 };
 
-static size_t utf8_length(struct bytes text)
-{
-    size_t length = (size_t)__builtin_clz(~((uint32_t)text.data[0] << 24));
-    for (size_t i = 1; i < length; i++)
-        if ((bytes_u8(text, i) & 0xc0) != 0x80)
-            return 0;
-    return length >= 2 && length <= 4 ? length : 0;
-}
-
 /* Reads one character, and returns how many bytes it took. */
 static size_t take_character(struct bytes text, bool is_json, char *meant)
 {
@@ -117,7 +108,7 @@ static size_t take_character(struct bytes text, bool is_json, char *meant)
         }
     if (text.data[0] < 0x80)
         return 1;
-    size_t length = utf8_length(text);
+    size_t length = bytes_utf8_length(text);
     memcpy(work.decoded + work.size, text.data, length);
     work.size += length;
     *meant = 0; /* a stray byte is dropped */

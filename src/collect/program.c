@@ -25,7 +25,7 @@ struct collection {
 static bool needs_its_fatbin_read(const struct machine *machine, const struct object *object)
 {
     const struct identity *identity = &object->identity;
-    const struct row *library = library_by_name(str_or(object->soname, object->name));
+    const struct row *library = library_by_name(object_soname(object));
     if (object->state != OBJECT_LOADED || !row_text(library, "gpu_code"))
         return false;
     int lowest = gpu_lowest_for(identity->component, identity->version, identity->cuda);
@@ -112,7 +112,7 @@ static void open_driver(struct loader *loader, struct object *caller, const char
 /* What NVIDIA's code goes on to load by itself. */
 static void follow_dlopens(struct collection *collection, struct object *object)
 {
-    const char *name = str_or(object->soname, object->name);
+    const char *name = object_soname(object);
     struct identity identity = object->identity;
     if (identity.stub_symptom)
         return;

@@ -93,8 +93,7 @@ static void connect_objects(const struct inspection *inspection)
     object_list objects = inspection->image->objects;
     for (size_t i = 0; i < objects.count; i++)
         VEC_EACH_POINTER(other, objects) {
-            const struct elf_file *elf =
-                i < inspection->files.count ? inspection->files.items[i] : NULL;
+            const struct elf_file *elf = inspection->files.items[i];
             struct object *user = objects.items[i];
             const struct row *main_part = library_by_component(other->identity.component);
             bool is_needed = elf && str_list_has(elf->needed, other->name);

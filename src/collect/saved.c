@@ -45,7 +45,7 @@ bool saved_read(struct fs *fs, const char *path, struct evidence *evidence, stru
     if (is_read && !fits_tables(evidence))
         return error_set(error, "it names a library or a framework that this cuwhy does not know; "
                                 "a newer one may have written it");
-    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
+    VEC_PUSH(evidence->inputs, fs_real_path(fs, path));
     return is_read;
 }
 

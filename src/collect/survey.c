@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
+#include "base/progress.h"
 #include "collect/program.h"
 
 struct loader *survey_start(struct survey *survey, struct elf_file *target, const char *path)
@@ -43,11 +44,17 @@ static void release_files(const struct loader *loader)
 
 struct process_image *survey_finish(struct survey *survey, struct loader *loader)
 {
+    if (!survey->is_trial)
+        progress_show(-1, "%zu programs, libraries and imports examined", survey->loaders.count);
     program_examine(&survey->setup, loader);
     VEC_EACH_POINTER(object, loader_image(loader)->objects)
         if (survey->wants_build_ids && !object->identity.build_id && object->state == OBJECT_LOADED)
             object->identity.build_id = elf_build_id(loader_file(loader, object));
     VEC_PUSH(survey->loaders, loader);
+    if (loader_was_cut(loader))
+        survey_add_gap(survey, "the rest of what loads",
+                       "cuwhy's limits for a process are %d libraries and %d folders searched",
+                       LOADER_MOST_OBJECTS, LOADER_MOST_SEARCHED);
     if (loader_image(loader)->objects.count)
         VEC_PUSH(survey->evidence->processes, loader_image(loader));
     if (survey->evidence->subject != SUBJECT_FILE)
@@ -95,7 +102,7 @@ const char *survey_mount(struct survey *survey, const char *path, struct fs *ent
 {
     if (survey->setup.fs != survey->mounts)
         survey->setup.fs = survey->mounts = fs_overlay(survey->setup.fs);
-    path = str_or(fs_resolve(survey->setup.fs, path, NULL), path);
+    path = fs_real_path(survey->setup.fs, path);
     fs_overlay_mount(survey->setup.fs, path, entries, "/");
     return path;
 }
@@ -116,14 +123,12 @@ const char *survey_variable(const struct survey *survey, const char *name)
 
 const char *survey_absolute(const struct survey *survey, const char *path)
 {
-    return path_tidy(path_join(survey->setup.environment->working_folder, path));
+    return environment_absolute(survey->setup.environment, path);
 }
 
 str_list survey_search_path(const struct survey *survey)
 {
-    str_list folders = str_words(
-        str_or(environment_get(survey->setup.environment, "PATH"), "/usr/local/bin:/usr/bin:/bin"),
-        ":");
+    str_list folders = str_words(environment_path(survey->setup.environment), ":");
     VEC_EACH(folder, folders)
         *folder = survey_absolute(survey, *folder);
     return folders;
@@ -150,4 +155,15 @@ str_list survey_places(const struct loader_setup *setup, const char *pattern)
     if (!str_starts(value, "/") || !fs_exists(setup->fs, value))
         return (str_list){0};
     return fs_glob_in(setup->fs, path_tidy(value), pattern + 1 + strlen(variable));
+}
+
+str_list survey_walk(struct survey *survey, const char *folder, struct walk *walk)
+{
+    bool was_cut = walk->was_cut;
+    str_list paths = fs_walk(survey->setup.fs, folder, walk);
+    if (walk->was_cut && !was_cut)
+        survey_add_gap(survey, str_format("a part of %s", folder),
+                       "cuwhy's limits are %d files, and folders nested %d deep", WALK_MOST_NAMES,
+                       WALK_DEEPEST);
+    return paths;
 }

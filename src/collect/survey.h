@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "fs/walk.h"
 #include "loader/loader.h"
 
 struct survey {
@@ -12,6 +13,7 @@ struct survey {
     struct map pip_sites, conda_prefixes; /* the records that have been read */
     struct map known_gaps;
     bool wants_build_ids; /* of every file, not only NVIDIA's */
+    bool is_trial;        /* of a fix, whose search shows its own progress */
     struct fs *mounts;    /* the setup's view, once it has one */
 };
 
@@ -30,6 +32,8 @@ struct process_image *survey_file(struct survey *survey, const char *path, struc
 const char *survey_mount(struct survey *survey, const char *path, struct fs *entries);
 void survey_add_gap(struct survey *survey, const char *what, const char *why_format, ...)
     PRINTF_LIKE(3, 4);
+/* As fs_walk, with a gap when a limit cuts it short. */
+str_list survey_walk(struct survey *survey, const char *folder, struct walk *walk);
 const char *survey_variable(const struct survey *survey, const char *name);
 /* From the working folder. */
 const char *survey_absolute(const struct survey *survey, const char *path);

@@ -93,7 +93,8 @@ struct survey *diagnose_start(const struct diagnosis_request *request, struct ev
                                request->given_machine ? driver_file_is_installed : NULL},
                               request->fs,
                               evidence,
-                              .wants_build_ids = request->wants_everything};
+                              .wants_build_ids = request->wants_everything,
+                              .is_trial = request->is_trial};
     evidence->host = host_name(request->fs, &request->environment);
     evidence->machine = request->given_machine ? *request->given_machine : host_read(request->fs);
     return survey;
@@ -131,10 +132,9 @@ void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *d
 static bool collect(const struct diagnosis_request *request, struct evidence *evidence,
                     struct survey **survey, struct error *error)
 {
-    const char *path =
-        request->target && *request->target && request->meaning == TARGET_BY_CONTENT
-            ? path_tidy(path_join(request->environment.working_folder, request->target))
-            : NULL;
+    const char *path = request->target && *request->target && request->meaning == TARGET_BY_CONTENT
+                           ? environment_absolute(&request->environment, request->target)
+                           : NULL;
     if (path && saved_is(request->fs, path))
         return replay(request, path, evidence, error);
     str_list parts = path ? saved_in_folder(request->fs, path) : (str_list){0};

@@ -11,12 +11,13 @@
 #include "collect/log.h"
 #include "collect/trace/tending.h"
 #include "collect/trace/trace.h"
+#include "facts/table.h"
 #include "process/child.h"
 #include "process/tracer.h"
 #include "process/watch.h"
 #include "rules/rules.h"
 
-enum { LAST_OUTPUT = 4096, SAMPLE_US = 200000, ENDS_SOON_MS = 30000 };
+enum { LAST_OUTPUT = 4096, ENDS_SOON_MS = 30000 };
 
 struct session {
     const struct diagnosis_request *request;
@@ -35,20 +36,6 @@ struct look {
     long time;
 };
 
-static pid_list find_idle(const struct session *session)
-{
-    pid_list all = descendants_list(relay_pid(session->watch.relay));
-    pid_list idle = {0};
-    long *before = arena_array(all.count, sizeof *before);
-    for (size_t i = 0; i < all.count; i++)
-        before[i] = descendants_cpu_time(all.items[i]);
-    usleep(SAMPLE_US);
-    for (size_t i = 0; i < all.count; i++)
-        if (descendants_cpu_time(all.items[i]) == before[i])
-            VEC_PUSH(idle, all.items[i]);
-    return idle;
-}
-
 static struct look take_look(struct session *session, enum outcome outcome)
 {
     const struct watch *watch = &session->watch;
@@ -65,7 +52,7 @@ static struct look take_look(struct session *session, enum outcome outcome)
         outcome == OUTCOME_SILENT ? watch->plan.silence_ms : watch->plan.timeout_ms,
         .folded_count = session->tending.folded_count};
     if (outcome == OUTCOME_TIMEOUT || outcome == OUTCOME_SILENT)
-        look.trace.idle = find_idle(session);
+        look.trace.idle = descendants_idle(relay_pid(watch->relay));
     if (run_has_stalled(look.run))
         look.trace.stopped = stacks_take(watch->pid, relay_pid(watch->relay));
     look.trace.records = records_read(session->tracer.records);
@@ -158,8 +145,8 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
 {
     struct session session = {request, plan, .started = clock_wall()};
     struct watch *watch = &session.watch;
-    bool may_spread = pattern_matches("^(srun|mpirun|mpiexec|orterun|prterun|aprun|jsrun)",
-                                      path_name(plan->command.items[0]));
+    bool may_spread = row_is(table_match("wrappers", "pattern", path_name(plan->command.items[0])),
+                             "spreads", "yes");
     if (!tracer_prepare(&session.tracer, may_spread, error))
         return false;
     session.tending.folder = session.tracer.records;

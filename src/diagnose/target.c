@@ -94,7 +94,7 @@ static bool collect_path(const struct diagnosis_request *request, struct survey 
     struct fs *fs = request->fs;
     const char *path =
         str_equal(request->target, "-") ? "-" : locate(request, survey, request->target);
-    VEC_PUSH(evidence->inputs, str_or(fs_resolve(fs, path, NULL), path));
+    VEC_PUSH(evidence->inputs, fs_real_path(fs, path));
     if (image_is(fs, path))
         return image_collect(survey, path, request->entry, error);
     if (request->entry)

@@ -1,5 +1,6 @@
 #include "evidence/evidence.h"
 
+#include "base/arena.h"
 #include "base/map.h"
 
 struct object *process_find(const struct process_image *process, const char *component)
@@ -95,4 +96,15 @@ object_list evidence_objects(const struct evidence *evidence)
             VEC_PUSH(objects, object);
         }
     return objects;
+}
+
+const struct process_image *process_essential(const struct process_image *process)
+{
+    struct process_image *essential = ARENA_NEW(struct process_image);
+    *essential = *process;
+    essential->objects = (object_list){0};
+    VEC_EACH_POINTER(object, process->objects)
+        if (!object->is_aside || object == process->objects.items[0])
+            VEC_PUSH(essential->objects, object);
+    return essential;
 }

@@ -111,6 +111,8 @@ struct object *process_find_wanted(const struct process_image *process, const ch
 struct object *process_mpi(const struct process_image *process);
 /* Marks the optional objects, and all that is there only for their sake. */
 void process_set_aside(struct process_image *process, object_list optional);
+/* The same process without those. */
+const struct process_image *process_essential(const struct process_image *process);
 /* Whether it runs code on a GPU. */
 bool process_uses_cuda(const struct process_image *process);
 /* CUDA, or another library of the driver. */

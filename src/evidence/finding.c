@@ -72,8 +72,8 @@ void fix_add_words(struct fix *fix, const char *command)
     str_list words = str_words(fix->command, " ");
     str_list more = str_words(command, " ");
     VEC_EACH_POINTER(word, more)
-        str_list_add_once(&words, word);
-    fix->command = str_join(words, " ");
+        if (!str_list_has(words, word))
+            fix->command = str_format("%s %s", fix->command, word);
 }
 
 struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
@@ -118,14 +118,15 @@ void finding_take_proof(struct finding *finding, const struct proof *proof)
         VEC_PUSH(finding->fixes, *fix);
     bool is_proven = finding_proven_fix(finding);
     VEC_EACH(fix, reasoned)
-        if (!is_proven || (!fix->settings.count && !str_starts(fix->text, "or, to make it last")))
+        if (!is_proven || (!fix->settings.count && !fix->is_lasting))
             VEC_PUSH(finding->fixes, *fix);
 }
 
 const char *setting_command(const struct setting *setting)
 {
-    return setting->value ? str_format("export %s=%s", setting->name, escape_shell(setting->value))
-                          : str_format("unset %s", setting->name);
+    const char *name = escape_shell(setting->name);
+    return setting->value ? str_format("export %s=%s", name, escape_shell(setting->value))
+                          : str_format("unset %s", name);
 }
 
 struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
@@ -144,6 +145,13 @@ size_t conclusions_count(const struct conclusions *conclusions, enum severity se
     VEC_EACH_POINTER(finding, conclusions->findings)
         count += finding->severity == severity;
     return count;
+}
+
+enum severity conclusions_alarm(const struct conclusions *conclusions)
+{
+    return conclusions_count(conclusions, SEVERITY_ERROR)     ? SEVERITY_ERROR
+           : conclusions_count(conclusions, SEVERITY_WARNING) ? SEVERITY_WARNING
+                                                              : SEVERITY_QUIET;
 }
 
 void conclusions_sort(struct conclusions *conclusions)

@@ -17,6 +17,7 @@ struct fix {
     const char *text, *command;
     setting_list settings;
     bool proven;
+    bool is_lasting; /* another form of the fix before it, which outlasts the shell */
 };
 typedef VEC(struct fix) fix_list;
 
@@ -107,6 +108,8 @@ const char *setting_command(const struct setting *setting);
 struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
                                 const char *why_format, ...) PRINTF_LIKE(3, 4);
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity);
+/* The worst severity above a note, or SEVERITY_QUIET. */
+enum severity conclusions_alarm(const struct conclusions *conclusions);
 /* Errors first; within a severity, the order of the rules, which is that of cause and effect. */
 void conclusions_sort(struct conclusions *conclusions);
 void conclusions_drop(struct conclusions *conclusions, str_list ids);

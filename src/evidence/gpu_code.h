@@ -30,6 +30,6 @@ struct gpu_code {
 
 /* "sm_90a" or "compute_75". */
 const char *code_target_name(const struct code_target *target);
-/* "sm_80, sm_90 and PTX for compute_90"; NULL when there are no kernels. */
+/* "sm_80, sm_90 and PTX compute_90"; NULL when there are no kernels. */
 const char *code_group_describe(const struct code_group *group);
 const char *gpu_code_describe(const struct gpu_code *code);

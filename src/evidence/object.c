@@ -100,3 +100,8 @@ const char *copy_describe(const struct copy *copy)
     return str_format("%s (%s%s%s%s)", copy->path, str_or(version, ""), version ? ", " : "",
                       copy->via == VIA_NONE ? "" : "later, ", place);
 }
+
+const char *object_soname(const struct object *object)
+{
+    return str_or(object->soname, object->name);
+}

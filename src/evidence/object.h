@@ -147,6 +147,8 @@ const char *via_name(enum via via);
 const char *object_reason(const struct object *object);
 /* Its file name, without the folder. */
 const char *object_label(const struct object *object);
+/* Its soname, else the name that it was asked for by. */
+const char *object_soname(const struct object *object);
 /* By its component, or by its family if it is a main library of one. */
 bool object_is(const struct object *object, const char *component);
 /* Its component or its family, or NULL. */
@@ -159,5 +161,5 @@ bool object_is_opened_by_name(const struct object *object);
 bool object_list_has(object_list list, const struct object *object);
 /* It, and all that must load with it. */
 object_list object_closure(const struct object *object);
-/* "/usr/lib/libcudart.so.12 (12.1.105), by ld.so.cache" */
+/* "/usr/lib/libcudart.so.12 (12.1.105, later, by ld.so.cache)" */
 const char *copy_describe(const struct copy *copy);

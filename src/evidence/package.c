@@ -1,6 +1,14 @@
 #include "evidence/package.h"
 
+#include "base/arena.h"
 #include "base/str.h"
+
+struct package *package_new(const char *manager, const char *name, const char *version)
+{
+    struct package *package = ARENA_NEW(struct package);
+    *package = (struct package){manager, name, version};
+    return package;
+}
 
 const char *package_id(const struct package *package)
 {

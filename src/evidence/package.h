@@ -9,6 +9,7 @@ struct package {
     bool is_held; /* apt will not change it unasked */
 };
 
+struct package *package_new(const char *manager, const char *name, const char *version);
 /* "conda:libcublas"; NULL for NULL. */
 const char *package_id(const struct package *package);
 /* "libcublas 12.9.1.4, from conda" */

@@ -84,7 +84,7 @@ struct run {
     long started, ended;
     long limit_ms; /* the timeout or the silence */
     traced_list processes;
-    unsigned long folded_count; /* processes just like one that is listed */
+    unsigned long folded_count; /* unlisted: repeats, and uneventful ones past a limit */
     unsigned part_count;        /* how many saved runs were merged, or 0 */
     VEC(struct finding *) output_findings;
     const char *last_line; /* of the output, when it stalled; a snapshot does not keep it */

@@ -39,3 +39,5 @@ json_t *shape_write(const struct shape *shape, const void *value, text_filter *f
                     void *context);
 bool shape_read(const struct shape *shape, void *value, const json_t *document,
                 struct error *error);
+/* The JSON Schema of what shape_write gives. */
+json_t *shape_schema(const struct shape *shape);

@@ -14,6 +14,7 @@ static const struct field fix_fields[] = {
     {ONE(fix, command, TEXT)},
     {LIST(fix, settings, STRUCT), .shape = &setting_shape},
     {ONE(fix, proven, FLAG)},
+    {ONE(fix, is_lasting, FLAG)},
     {0},
 };
 static const struct shape fix_shape = {sizeof(struct fix), fix_fields};

@@ -2,19 +2,35 @@
 
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "evidence/shapes.h"
 
 static const char mark[] = "cuwhy_snapshot";
+
+static const char *finish(json_t *document, size_t flags)
+{
+    char *text = json_dumps(document, flags | JSON_ENSURE_ASCII);
+    const char *line = str_format("%s\n", text);
+    free(text);
+    json_decref(document);
+    return line;
+}
+
+const char *snapshot_schema(void)
+{
+    json_t *schema = json_pack("{ss ss s[s]}", "$schema", "http://json-schema.org/draft-07/schema#",
+                               "title", "A snapshot of cuwhy", "required", mark);
+    json_object_update_new(schema, shape_schema(&evidence_shape));
+    json_object_set_new(json_object_get(schema, "properties"), mark,
+                        json_pack("{si}", "const", SNAPSHOT_FORMAT));
+    return finish(schema, JSON_INDENT(1));
+}
 
 const char *snapshot_write(const struct evidence *evidence, text_filter *filter, void *context)
 {
     json_t *document = json_pack("{si}", mark, SNAPSHOT_FORMAT);
     json_object_update_new(document, shape_write(&evidence_shape, evidence, filter, context));
-    char *text = json_dumps(document, JSON_COMPACT | JSON_ENSURE_ASCII);
-    const char *line = str_format("%s\n", text);
-    free(text);
-    json_decref(document);
-    return line;
+    return finish(document, JSON_COMPACT);
 }
 
 bool snapshot_has_mark(struct bytes head)
@@ -46,6 +62,33 @@ static bool is_sound_object(const struct process_image *process, const struct ob
                          !object->is_deleted && !object->unbound.count && !object->is_compat));
 }
 
+/* Each object is listed once, and any other that it refers to is sound too. */
+static bool has_sound_references(const struct process_image *process)
+{
+    struct map listed = {0};
+    object_list named = {0};
+    VEC_EACH_POINTER(object, process->objects) {
+        map_put(&listed, str_format("%p", (void *)object), NULL);
+        VEC_PUSH(named, object->needed_by);
+        VEC_PUSH(named, (struct object *)object->via_owner);
+        VEC_EACH(need, object->needs)
+            VEC_PUSH(named, need->object);
+        VEC_EACH(symbol, object->unbound)
+            VEC_PUSH(named, symbol->provider);
+        VEC_EACH(version, object->unmet_versions)
+            VEC_PUSH(named, version->provider);
+        VEC_EACH(symbol, object->resized)
+            VEC_PUSH(named, symbol->provider);
+    }
+    VEC_EACH(object, named) {
+        char key[32];
+        snprintf(key, sizeof key, "%p", (void *)*object);
+        if (*object && !map_has(&listed, key) && !is_sound_object(process, *object))
+            return false;
+    }
+    return listed.count == process->objects.count;
+}
+
 static bool is_sound_run(const struct evidence *evidence)
 {
     VEC_EACH_POINTER(traced, evidence->run->processes) {
@@ -63,7 +106,8 @@ static bool is_sound(const struct evidence *evidence)
     if (evidence->run && evidence->subject != SUBJECT_RUN)
         return false;
     VEC_EACH_POINTER(process, evidence->processes) {
-        if (!process->objects.count || (process->kind == TARGET_IMPORT && !evidence->python))
+        if (!process->objects.count || !has_sound_references(process) ||
+            (process->kind == TARGET_IMPORT && !evidence->python))
             return false;
         VEC_EACH_POINTER(object, process->objects)
             if (!is_sound_object(process, object))

@@ -12,3 +12,5 @@ const char *snapshot_write(const struct evidence *evidence, text_filter *filter,
 /* Whether a file that starts so is meant to be a snapshot. */
 bool snapshot_has_mark(struct bytes head);
 bool snapshot_read(struct bytes text, struct evidence *evidence, struct error *error);
+/* The JSON Schema of the present format. */
+const char *snapshot_schema(void);

@@ -169,3 +169,10 @@ const char *symbol_link_flags(const char *symbol)
     return str_or(row_text(library, "link_flag"),
                   row_text(table_match("link-order", "symbols", symbol), "flag"));
 }
+
+const char *symbol_release(const char *symbol, const char *since, const char *component)
+{
+    const char *named = pattern_capture("^__nvJitLink\\w+?_(\\d+_\\d+)$", symbol);
+    bool is_like_cuda = str_equal(component, "cudart") || str_equal(component, "libcuda");
+    return named ? str_replace(named, "_", ".") : version_cut(since, is_like_cuda ? 2 : 3);
+}

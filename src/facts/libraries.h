@@ -30,6 +30,8 @@ const char *sonames_releases(str_list sonames);
 
 /* The first version of its library known to export it, where an older one is known not to. */
 const char *symbol_since(const char *symbol);
+/* Such a version as the component's releases are numbered, unless the symbol itself names one. */
+const char *symbol_release(const char *symbol, const char *since, const char *component);
 /* What a link needs for an undefined symbol, such as "-lcuda"; NULL when the tables do not say. */
 const char *symbol_link_flags(const char *symbol);
 /* The first version known to have dropped it. */

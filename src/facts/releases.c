@@ -124,3 +124,11 @@ const char *driver_max_ptx(const char *max_cuda)
 {
     return row_text(table_find("drivers", "max_cuda", max_cuda), "max_ptx_isa");
 }
+
+const char *release_first_accepting(bool is_clang, int major)
+{
+    TABLE_EACH(row, "toolkits")
+        if (row_number(row, is_clang ? "max_clang_major" : "max_gcc_major") >= major)
+            return version_cut(row_text(row, "release"), 2);
+    return NULL;
+}

@@ -11,6 +11,8 @@ bool release_is_past_tables(const char *component, const char *version);
 const char *release_newest(void);
 /* The first row of toolkits.tsv for it. */
 const struct row *release_row(const char *cuda);
+/* The first release that accepts this major version of the compiler. */
+const char *release_first_accepting(bool is_clang, int major);
 /* The first release that writes this PTX version. */
 const char *release_of_ptx(const char *ptx);
 /* The lowest driver that runs a release's cubins and runtime. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/embedded.h"
 #include "base/map.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -17,10 +18,7 @@ struct table_index {
     struct map rows;
 };
 
-/* Written by cmake/embed.cmake; a NULL name ends it. */
-extern const struct embedded_file {
-    const char *name, *start, *end;
-} data_files[];
+extern const struct embedded_file data_files[];
 
 static _Noreturn void die_unknown(const char *kind, const char *name)
 {
@@ -32,7 +30,7 @@ const char *table_file(const char *name)
 {
     for (const struct embedded_file *file = data_files; file->name; file++)
         if (str_equal(file->name, name))
-            return file->start;
+            return (const char *)file->start;
     die_unknown("data file", name);
 }
 
@@ -84,7 +82,7 @@ static struct table *parse_records(const char *folder)
     struct table *table = ARENA_NEW(struct table);
     VEC(struct row) rows = {0};
     for (const struct embedded_file *file = data_files; file->name; file++) {
-        char *text = str_starts(file->name, folder) ? str_copy(file->start) : NULL;
+        char *text = str_starts(file->name, folder) ? str_copy((const char *)file->start) : NULL;
         const char **cells = NULL;
         for (char *line; (line = strsep(&text, "\n"));) {
             if (line[0] == '#' || line[0] == '\0') {

@@ -5,11 +5,6 @@
 #include "base/pattern.h"
 #include "facts/table.h"
 
-const char *variable_name(const char *setting)
-{
-    return str_slice(setting, strcspn(setting, "="));
-}
-
 enum variable_use variable_use(const char *setting)
 {
     const struct row *row = table_match("variables", "pattern", variable_name(setting));

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "rules/describe.h"
 
 static const char *name_newcomers(object_list newcomers, const char *folder)
@@ -67,7 +68,8 @@ static void add_modules(struct workshop *workshop, const struct attempt *attempt
     }
     if (commands.count &&
         !str_list_without(attempt->change.preloads, workshop->start.preloads).count)
-        VEC_PUSH(*fixes, (struct fix){"or, with modules", str_join(commands, "; ")});
+        VEC_PUSH(*fixes,
+                 (struct fix){"or, with modules", str_join(commands, "; "), .is_lasting = true});
 }
 
 /* An RPATH, unlike a RUNPATH, beats LD_LIBRARY_PATH and serves the libraries below too. */
@@ -99,7 +101,8 @@ static void add_rpath(struct workshop *workshop, const struct attempt *attempt, 
                                              "-Wl,--disable-new-dtags, or patch it",
                                              object_label(target), rpath),
                                   str_format("patchelf --force-rpath --set-rpath %s %s", rpath,
-                                             escape_shell(target->path))});
+                                             escape_shell(target->path)),
+                                  .is_lasting = true});
 }
 
 static void add_activation(const struct attempt *attempt, fix_list *fixes)
@@ -112,7 +115,8 @@ static void add_activation(const struct attempt *attempt, fix_list *fixes)
              (struct fix){"or, to make it last, have conda do that at each activation",
                           str_format("mkdir -p %s && printf '%%s\\n' %s >> %s",
                                      escape_shell(folder), escape_shell(fixes->items->command),
-                                     escape_shell(path_join(folder, "cuwhy.sh")))});
+                                     escape_shell(path_join(folder, "cuwhy.sh"))),
+                          .is_lasting = true});
 }
 
 fix_list advice_for(struct workshop *workshop, const struct attempt *attempt)
@@ -123,8 +127,9 @@ fix_list advice_for(struct workshop *workshop, const struct attempt *attempt)
     VEC_EACH(setting, fix.settings)
         VEC_PUSH(commands, setting_command(setting));
     fix.command = str_join(commands, "; ");
-    fix.text = attempt->advice && !str_starts(attempt->advice, "or ") ? attempt->advice
-                                                                      : describe(workshop, attempt);
+    fix.text = attempt->advice && !pattern_matches("^or\\b", attempt->advice)
+                   ? attempt->advice
+                   : describe(workshop, attempt);
     fix_list fixes = {0};
     VEC_PUSH(fixes, fix);
     add_modules(workshop, attempt, &fixes);
@@ -139,8 +144,7 @@ static const struct object *replacement(const struct attempt *attempt,
     VEC_EACH_POINTER(suspect, finding->suspects)
         VEC_EACH_POINTER(object, attempt->objects)
             if (object->state == OBJECT_LOADED && !str_equal(object->path, suspect->path) &&
-                str_equal(str_or(object->soname, object->name),
-                          str_or(suspect->soname, suspect->name)))
+                str_equal(object_soname(object), object_soname(suspect)))
                 return object;
     return NULL;
 }

@@ -6,7 +6,7 @@
 static const struct shelf *shelf_of(struct workshop *workshop, const char *entry)
 {
     return stock_shelf(&workshop->stock,
-                       path_tidy(path_join(workshop->request.environment.working_folder, entry)));
+                       environment_absolute(&workshop->request.environment, entry));
 }
 
 /* Every program of the shell would take these in place of the system's. */

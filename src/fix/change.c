@@ -4,25 +4,19 @@
 
 static const char path_variable[] = "LD_LIBRARY_PATH", preload_variable[] = "LD_PRELOAD";
 
-/* An empty entry stands for the working folder, so it is kept. */
-static str_list split_path(const char *value)
-{
-    return value && *value ? str_split(value, ":;") : (str_list){0};
-}
-
 struct change change_start(const struct environment *environment)
 {
-    return (struct change){split_path(environment_get(environment, path_variable)),
-                           str_words(environment_get(environment, preload_variable), " :")};
+    return (struct change){library_path_split(environment_get(environment, path_variable)),
+                           preloads_split(environment_get(environment, preload_variable))};
 }
 
 struct change change_set(struct change change, setting_list settings)
 {
     VEC_EACH(setting, settings) {
         if (str_equal(setting->name, path_variable)) {
-            change.path = split_path(setting->value);
+            change.path = library_path_split(setting->value);
         } else if (str_equal(setting->name, preload_variable)) {
-            change.preloads = str_words(setting->value, " :");
+            change.preloads = preloads_split(setting->value);
         } else {
             setting_list earlier = change.others;
             change.others = (setting_list){0};
@@ -86,10 +80,8 @@ struct change change_link(struct change change, const char *folder, struct link 
 
 static void add_list(setting_list *settings, const char *name, str_list now, str_list before)
 {
-    /* One empty entry alone would read as no path at all. */
-    const char *value = now.count == 1 && !*now.items[0] ? "." : str_join(now, ":");
     if (now.count != before.count || !str_equal(str_join(now, ":"), str_join(before, ":")))
-        VEC_PUSH(*settings, (struct setting){name, now.count ? value : NULL});
+        VEC_PUSH(*settings, (struct setting){name, library_path_join(now)});
 }
 
 setting_list change_settings(const struct change *change, const struct change *start)
@@ -102,23 +94,14 @@ setting_list change_settings(const struct change *change, const struct change *s
     return settings;
 }
 
-static str_list without_variable(str_list settings, const char *name)
-{
-    str_list kept = {0};
-    VEC_EACH_POINTER(setting, settings)
-        if (!str_starts(setting, name) || setting[strlen(name)] != '=')
-            VEC_PUSH(kept, setting);
-    return kept;
-}
-
 struct environment change_applied(const struct change *change, const struct change *start,
                                   const struct environment *environment)
 {
     struct environment applied = *environment;
     setting_list settings = change_settings(change, start);
     VEC_EACH(setting, settings) {
-        applied.inherited = without_variable(applied.inherited, setting->name);
-        applied.given = without_variable(applied.given, setting->name);
+        applied.inherited = environment_without(applied.inherited, setting->name);
+        applied.given = environment_without(applied.given, setting->name);
         if (setting->value)
             VEC_PUSH(applied.given, str_format("%s=%s", setting->name, setting->value));
     }

@@ -1,7 +1,5 @@
 #include "fix/links.h"
 
-#include <unistd.h>
-
 #include "base/path.h"
 #include "fs/save.h"
 
@@ -12,7 +10,7 @@ const char *links_resolve_folder(const char *path)
     VEC_EACH_POINTER(part, parts) {
         folder = str_equal(part, "..") ? path_folder(folder) : path_join(folder, part);
         if (fs_is_folder(fs_host(), folder))
-            folder = str_or(fs_resolve(fs_host(), folder, NULL), folder);
+            folder = fs_real_path(fs_host(), folder);
         else if (fs_exists(fs_host(), folder) || fs_link_target(fs_host(), folder))
             return NULL;
     }
@@ -42,8 +40,8 @@ bool links_write(const char *folder, link_list links, struct error *error)
     VEC_EACH(link, links) {
         const char *path = path_join(folder, link->name);
         if (!str_equal(fs_link_target(fs_host(), path), link->target) &&
-            symlink(link->target, path) != 0)
-            return error_set(error, "cannot write %s: %m", path);
+            !fs_make_link(path, link->target, &why))
+            return error_set(error, "cannot write %s: %s", path, why.message);
     }
     return true;
 }

@@ -139,8 +139,7 @@ static const struct spare *read_spare(struct stock *stock, const struct shelf *s
     if (is_usable) {
         spare->soname = elf->soname;
         spare->processor = row_text(elf->processor, "name");
-        spare->identity =
-            identify_library(elf, str_or(fs_resolve(fs, spare->path, NULL), spare->path));
+        spare->identity = identify_library(elf, fs_real_path(fs, spare->path));
     }
     map_put(&stock->spares, key, is_usable && !spare->identity.stub_symptom ? spare : NULL);
     return map_get(&stock->spares, key);

@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/pattern.h"
 #include "fs/backend.h"
 
-enum { LONGEST_TEXT = 64 * 1024 };
+enum { LONGEST_TEXT = 1 << 20 };
 
 static const char *kind_name(mode_t mode)
 {
@@ -111,6 +112,15 @@ struct bytes fs_load(struct fs *fs, const char *path, size_t limit)
 
 const char *fs_read_text(struct fs *fs, const char *path)
 {
-    struct bytes content = fs_read_all(fs, path, LONGEST_TEXT);
-    return content.data ? str_trim((const char *)content.data) : NULL;
+    struct bytes content = fs_load(fs, path, LONGEST_TEXT);
+    const char *text = content.data ? str_trim((const char *)content.data) : NULL;
+    free((void *)content.data);
+    return text;
+}
+
+str_list fs_read_interpreter(struct fs *fs, const char *path)
+{
+    enum { LONGEST_LINE = 256 }; /* as in the kernel */
+    return str_words(pattern_capture_bytes("\\A#!([^\\n]+)", fs_read_all(fs, path, LONGEST_LINE)),
+                     " \t");
 }

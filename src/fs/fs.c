@@ -3,12 +3,15 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/path.h"
 #include "fs/backend.h"
 
 enum { MOST_LINKS = 40 }; /* as in the kernel */
+enum { MOST_REVISITS = 1000 };
 
 bool fs_is_host(const struct fs *fs)
 {
@@ -29,7 +32,7 @@ static int resolve(struct fs *fs, const char *rest, const char **resolved)
         }
         const char *next = path_join(current, name);
         struct stat status;
-        int code = fs->backend->lstat(fs, next, &status);
+        int code = strlen(next) < PATH_MAX ? fs->backend->lstat(fs, next, &status) : ENAMETOOLONG;
         if (code)
             return code;
         if (!S_ISLNK(status.st_mode)) {
@@ -57,6 +60,11 @@ const char *fs_resolve(struct fs *fs, const char *path, struct error *error)
     if (code)
         error_set_code(error, code);
     return resolved;
+}
+
+const char *fs_real_path(struct fs *fs, const char *path)
+{
+    return str_or(fs_resolve(fs, path, NULL), path);
 }
 
 bool fs_stat(struct fs *fs, const char *path, struct stat *status, struct error *error)
@@ -118,6 +126,19 @@ static void add_matches(struct fs *fs, const char *folder, const char *pattern, 
             VEC_PUSH(*paths, path_join(folder, name));
 }
 
+static str_list without_revisits(struct fs *fs, str_list paths)
+{
+    str_list kept = {0};
+    struct map seen = {0};
+    VEC_EACH_POINTER(path, paths) {
+        const char *real = fs_real_path(fs, path);
+        if (!map_has(&seen, real))
+            VEC_PUSH(kept, path);
+        map_put(&seen, real, NULL);
+    }
+    return kept;
+}
+
 str_list fs_glob(struct fs *fs, const char *pattern)
 {
     return fs_glob_in(fs, "/", pattern);
@@ -131,6 +152,9 @@ str_list fs_glob_in(struct fs *fs, const char *top, const char *pattern)
         str_list deeper = {0};
         VEC_EACH_POINTER(folder, paths)
             add_matches(fs, folder, part, &deeper);
+        /* Each step back up, or through a link, can multiply the matches without end. */
+        if (deeper.count > MOST_REVISITS && part_at + 1 < parts.count)
+            deeper = without_revisits(fs, deeper);
         paths = deeper;
     }
     return paths;

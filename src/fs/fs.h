@@ -31,6 +31,8 @@ bool fs_is_host(const struct fs *fs);
 
 /* The path with no link, "." or ".." in it. */
 const char *fs_resolve(struct fs *fs, const char *path, struct error *error);
+/* The same, or the path itself when it leads nowhere. */
+const char *fs_real_path(struct fs *fs, const char *path);
 bool fs_stat(struct fs *fs, const char *path, struct stat *status, struct error *error);
 bool fs_exists(struct fs *fs, const char *path);
 bool fs_is_folder(struct fs *fs, const char *path);
@@ -57,3 +59,5 @@ struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit);
 struct bytes fs_load(struct fs *fs, const char *path, size_t limit);
 /* A small text file without its outer white space, or NULL. */
 const char *fs_read_text(struct fs *fs, const char *path);
+/* The words after a script's "#!". */
+str_list fs_read_interpreter(struct fs *fs, const char *path);

@@ -108,7 +108,7 @@ struct fs *fs_overlay(struct fs *base)
 void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
                       const char *source_path)
 {
-    const char *resolved = str_or(fs_resolve(source, source_path, NULL), source_path);
+    const char *resolved = fs_real_path(source, source_path);
     VEC_PUSH(((struct overlay_fs *)overlay)->mounts,
              (struct mount){path_tidy(path), source, resolved});
 }

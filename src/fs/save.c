@@ -59,13 +59,9 @@ bool fs_save_bytes(const char *path, struct bytes content, bool syncs, struct er
         int code = write_and_close(open(path, O_WRONLY | O_CLOEXEC), content, false);
         return !code || error_set(error, "%s", strerror(code));
     }
-    /* A signal waits until the temporary file is gone. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    int code = replace(exists ? str_or(fs_resolve(fs_host(), path, NULL), path) : path, content,
-                       syncs, exists ? status.st_mode & 0777 : 0666 & ~mask);
+    sigset_t before = fs_hold_signals();
+    int code = replace(exists ? fs_real_path(fs_host(), path) : path, content, syncs,
+                       exists ? status.st_mode & 0777 : 0666 & ~mask);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return !code || error_set(error, "%s", strerror(code));
 }
@@ -80,4 +76,18 @@ bool fs_make_folder(const char *path, struct error *error)
             return error_set_code(error, errno);
     }
     return true;
+}
+
+bool fs_make_link(const char *path, const char *target, struct error *error)
+{
+    return symlink(target, path) == 0 || error_set_code(error, errno);
+}
+
+sigset_t fs_hold_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    return before;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <signal.h>
+
 #include "base/bytes.h"
 #include "base/error.h"
 
@@ -9,3 +11,7 @@ bool fs_save(const char *path, const char *text, struct error *error);
 bool fs_save_bytes(const char *path, struct bytes content, bool syncs, struct error *error);
 /* Makes a folder and those above it. */
 bool fs_make_folder(const char *path, struct error *error);
+bool fs_make_link(const char *path, const char *target, struct error *error);
+/* Holds all signals back, so that none comes while a temporary file has a name. Gives the mask to
+ * restore. */
+sigset_t fs_hold_signals(void);

@@ -71,16 +71,20 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     if (status == SQFS_OK)
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
     struct fs *tree = status == SQFS_OK ? fs_tree(fetch) : NULL;
-    for (size_t count = 0; tree && status == SQFS_OK && sqfs_traverse_next(&at, &status); count++)
-        if (count > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
+    size_t count = 0;
+    while (tree && status == SQFS_OK && sqfs_traverse_next(&at, &status))
+        if ((count += !at.dir_end) > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
             (!at.dir_end && !add_entry(tree, image, &at)))
             status = SQFS_ERR;
     if (tree)
         sqfs_traverse_close(&at);
     if (status == SQFS_OK)
         return tree;
-    error_set(error, "its file system is %s",
-              status == SQFS_BADCOMP ? "packed in a way that cuwhy cannot read"
-                                     : "cut short, damaged or encrypted");
+    if (count > TAR_MOST_MEMBERS)
+        error_set(error, "it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
+    else
+        error_set(error, "its file system is %s",
+                  status == SQFS_BADCOMP ? "packed in a way that cuwhy cannot read"
+                                         : "cut short, damaged or encrypted");
     return NULL;
 }

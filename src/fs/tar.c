@@ -3,10 +3,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/progress.h"
 #include "fs/read_ahead.h"
 #include "fs/spool.h"
 
@@ -147,11 +149,14 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             break;
         struct tar_member *member = describe(entry, tar);
+        progress_show(-1, "reading the image: %.200s", member->name);
         VEC_PUSH(tar->members, member);
         member_end = (uint64_t)archive_filter_bytes(archive, 0) + member->size;
         if (tar->members.count > TAR_MOST_MEMBERS)
             tar->problem =
                 str_format("it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
+        if (strlen(member->name) >= PATH_MAX || strlen(str_or(member->link_target, "")) >= PATH_MAX)
+            tar->problem = "it has a name longer than Linux allows";
         if (!S_ISREG(member->mode) || member->is_hard_link || tar->problem)
             continue;
         if (is_in_place && !archive_entry_sparse_count(entry)) {

@@ -145,14 +145,7 @@ static struct inode *make_folder(struct fs *fs, const char *name)
     struct tree_fs *tree = (struct tree_fs *)fs;
     if (str_equal(name, tree->last_name))
         return tree->last_folder;
-    str_list steps = {0};
-    str_list words = str_words(name, "/");
-    VEC_EACH_POINTER(word, words) {
-        if (str_equal(word, ".."))
-            steps.count -= steps.count > 0;
-        else if (!str_equal(word, "."))
-            VEC_PUSH(steps, word);
-    }
+    str_list steps = path_steps(name);
     struct inode *folder = tree->top;
     for (size_t i = 0; i < steps.count; i++) {
         struct inode *next = child(folder, steps.items[i]);
@@ -205,9 +198,9 @@ void fs_tree_add(struct fs *tree, const char *name, const struct tree_file *file
 
 bool fs_tree_link(struct fs *tree, const char *name, const char *existing)
 {
-    const char *last;
-    const struct inode *folder = holder_of(tree, existing, &last);
-    struct inode *inode = child(folder, last);
+    const char *path = str_format("/%s", str_join(path_steps(existing), "/"));
+    const char *folder = fs_resolve(tree, path_folder(path), NULL);
+    struct inode *inode = folder ? child(find(tree, folder), path_name(path)) : NULL;
     if (inode && !S_ISDIR(inode->file.mode))
         put(tree, name, inode);
     return inode;

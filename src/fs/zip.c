@@ -13,13 +13,15 @@
 #include "base/arena.h"
 #include "fs/tree.h"
 
-enum { PIECE = 1 << 16, LARGEST_LIST = 256 << 20, MADE_ON_UNIX = 3, STORED = 0 };
+enum { PIECE = 1 << 16, LARGEST_LIST_MIB = 256, MADE_ON_UNIX = 3, STORED = 0 };
 /* The fixed lengths of the records in PKWARE's APPNOTE.TXT, section 4.3. */
 enum { LOCAL_HEADER = 30, LIST_HEADER = 46, END = 22, END_LOCATOR = 20, END_64 = 56 };
 
 struct zip {
     struct fs_file file;
     uint64_t size;
+    struct zip *outermost;
+    size_t entry_count; /* in the outermost: with those of all that it nests */
     zip_entry_list entries;
 };
 
@@ -70,9 +72,11 @@ static bool read_list(struct zip *zip, struct bytes list, uint64_t shift, struct
         size_t extra_size = bytes_u16(list, 30);
         if (!bytes_starts(list, "PK\1\2") || !bytes_has(list, LIST_HEADER, name_size + extra_size))
             return error_set(error, "its list of entries is damaged");
-        if (zip->entries.count == ZIP_MOST_ENTRIES)
+        if (++zip->outermost->entry_count > ZIP_MOST_ENTRIES)
             return error_set(error, "it has more than %d entries, which is cuwhy's limit",
                              ZIP_MOST_ENTRIES);
+        if (name_size >= PATH_MAX)
+            return error_set_code(error, ENAMETOOLONG);
         struct zip_entry entry = {
             .zip = zip,
             .name = str_slice((const char *)list.data + LIST_HEADER, name_size),
@@ -90,18 +94,24 @@ static bool read_list(struct zip *zip, struct bytes list, uint64_t shift, struct
     return true;
 }
 
-static struct zip *open_range(struct fs_file file, uint64_t size, struct error *error)
+static struct zip *open_range(struct fs_file file, uint64_t size, struct zip *outermost,
+                              struct error *error)
 {
     struct zip *zip = ARENA_NEW(struct zip);
     struct list_place list;
-    *zip = (struct zip){file, size};
-    if (!find_list(zip, &list) || list.size > LARGEST_LIST) {
+    *zip = (struct zip){file, size, outermost ? outermost : zip};
+    if (!find_list(zip, &list)) {
         char start[2];
         error_set(error, "%s",
                   !size ? "it is empty"
                   : bytes_starts(fs_read(&file, 0, start, sizeof start), "PK")
                       ? "it is cut short or damaged: its list of entries is missing"
                       : "it is not a zip archive");
+        return NULL;
+    }
+    if (list.size > LARGEST_LIST_MIB << 20) {
+        error_set(error, "its list of entries is larger than %d MiB, which is cuwhy's limit",
+                  LARGEST_LIST_MIB);
         return NULL;
     }
     void *buffer = heap_alloc(list.size);
@@ -122,7 +132,7 @@ struct zip *zip_open(struct fs *fs, const char *path, struct error *error)
     struct fs_file file;
     if (!fs_open(fs, path, &file, error))
         return NULL;
-    struct zip *zip = open_range(file, (uint64_t)file.status.st_size, error);
+    struct zip *zip = open_range(file, (uint64_t)file.status.st_size, NULL, error);
     if (!zip)
         fs_close(&file);
     return zip;
@@ -208,8 +218,7 @@ struct bytes zip_load(const struct zip_entry *entry, size_t limit)
 
 static int copy_to_file(struct bytes piece, uint64_t offset, void *descriptor)
 {
-    static unsigned char zeros[PIECE];
-    if (memcmp(piece.data, zeros, piece.size) == 0)
+    if (bytes_are_zero(piece))
         return 0; /* a hole costs no memory */
     return pwrite(*(int *)descriptor, piece.data, piece.size, (off_t)offset) == (ssize_t)piece.size
                ? 0
@@ -243,11 +252,13 @@ struct zip *zip_open_nested(const struct zip_entry *entry, struct error *error)
     if (place) { /* it is read where it lies */
         file.start += place;
         file.is_member = false;
-        return open_range(file, entry->packed_size, error);
+        return open_range(file, entry->packed_size, entry->zip->outermost, error);
     }
     file = (struct fs_file){0};
     int code = unpack((void *)entry, &file);
-    return !code || error_set_code(error, code) ? open_range(file, entry->size, error) : NULL;
+    return !code || error_set_code(error, code)
+               ? open_range(file, entry->size, entry->zip->outermost, error)
+               : NULL;
 }
 
 struct fs *zip_view(const struct zip *zip, bool (*wants)(const char *name))

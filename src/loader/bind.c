@@ -66,6 +66,13 @@ static struct definition find_definition(loaded_list scope, const struct loaded 
     return (struct definition){0};
 }
 
+/* Any number of symbols can share one long name. */
+static const char *keep_name(const char *name)
+{
+    enum { LONGEST_KEPT = 4096 };
+    return name ? str_slice(name, strnlen(name, LONGEST_KEPT)) : NULL;
+}
+
 void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list scope, bool now)
 {
     const struct elf_file *elf = loaded->elf;
@@ -93,7 +100,7 @@ void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list
                                                   symbol_query_make(name, version.name));
         if (found.symbol && is_copy && found.symbol->st_size > symbol->st_size)
             VEC_PUSH(loaded->object->resized,
-                     (struct resized_symbol){str_copy(name), found.holder->object, symbol->st_size,
+                     (struct resized_symbol){keep_name(name), found.holder->object, symbol->st_size,
                                              found.symbol->st_size});
         if (found.symbol || (!found.holder && ELF64_ST_BIND(symbol->st_info) == STB_WEAK))
             continue;
@@ -102,8 +109,8 @@ void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list
         if (uses[i])
             VEC_PUSH(
                 loaded->object->unbound,
-                (struct unbound_symbol){.name = str_copy(name),
-                                        .version = str_copy(version.name),
+                (struct unbound_symbol){.name = keep_name(name),
+                                        .version = keep_name(version.name),
                                         .provider = named_provider(loader, loaded, version.file),
                                         .at_first_call = !now && uses[i] == USE_CALL});
     }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/path.h"
-
 enum {
     OLD_HEADER = 16,
     OLD_ENTRY = 12,
@@ -14,21 +12,15 @@ enum {
 };
 #define EXTENSION_MAGIC 0xeaa42174U
 
-static struct bytes part(struct bytes whole, uint64_t offset, uint64_t size)
-{
-    return size && bytes_has(whole, offset, size) ? (struct bytes){whole.data + offset, size}
-                                                  : (struct bytes){0};
-}
-
 static struct bytes find_hwcaps_names(struct bytes file, uint64_t directory)
 {
     if (bytes_u32(file, directory) != EXTENSION_MAGIC)
         return (struct bytes){0};
     struct bytes sections =
-        part(file, directory + 8, 16 * (uint64_t)bytes_u32(file, directory + 4));
+        bytes_part(file, directory + 8, 16 * (uint64_t)bytes_u32(file, directory + 4));
     for (size_t at = 0; at < sections.size; at += 16)
         if (bytes_u32(sections, at) == SECTION_GLIBC_HWCAPS)
-            return part(file, bytes_u32(sections, at + 8), bytes_u32(sections, at + 12));
+            return bytes_part(file, bytes_u32(sections, at + 8), bytes_u32(sections, at + 12));
     return (struct bytes){0};
 }
 
@@ -38,13 +30,13 @@ struct loader_cache loader_cache_parse(struct bytes file)
     struct bytes newer = file;
     if (bytes_starts(file, "ld.so-1.7.0")) {
         uint64_t size = OLD_ENTRY * (uint64_t)bytes_u32(file, 12);
-        cache.entries = part(file, OLD_HEADER, size);
+        cache.entries = bytes_part(file, OLD_HEADER, size);
         cache.strings = bytes_from(file, OLD_HEADER + size);
         newer = bytes_from(file, (OLD_HEADER + size + 7) / 8 * 8);
     }
     if (bytes_starts(newer, "glibc-ld.so.cache1.1")) {
         cache.entry_size = NEW_ENTRY;
-        cache.entries = part(newer, NEW_HEADER, NEW_ENTRY * (uint64_t)bytes_u32(newer, 20));
+        cache.entries = bytes_part(newer, NEW_HEADER, NEW_ENTRY * (uint64_t)bytes_u32(newer, 20));
         cache.strings = newer;
         cache.hwcaps_names = find_hwcaps_names(file, bytes_u32(newer, 32));
     }
@@ -104,27 +96,4 @@ str_list loader_cache_lookup(const struct loader_cache *cache, const struct load
         }
     }
     return paths;
-}
-
-str_list loader_cache_configured(struct fs *fs, const char *config_file)
-{
-    enum { MOST_FILES = 1024 };
-    str_list folders = {0};
-    str_list files = {0};
-    VEC_PUSH(files, config_file);
-    VEC_EACH_POINTER(file, files) {
-        str_list lines = str_words(fs_read_text(fs, file), "\n");
-        VEC_EACH_POINTER(line, lines) {
-            const char *text = str_trim(str_slice(line, strcspn(line, "#")));
-            if (text[0] == '/')
-                str_list_add_once(&folders, path_tidy(text));
-            if (!str_starts(text, "include") || files.count > MOST_FILES)
-                continue;
-            str_list included =
-                fs_glob(fs, path_join(path_folder(file), str_trim(text + strlen("include"))));
-            VEC_EACH_POINTER(path, included)
-                str_list_add_once(&files, path);
-        }
-    }
-    return folders;
 }

@@ -12,9 +12,6 @@ struct loader_cache {
 /* A cache that is absent or damaged is empty, as it is for the loader. */
 struct loader_cache loader_cache_parse(struct bytes file);
 
-/* The paths listed for a name: first the one that the loader takes, if any, in `chosen`. */
+/* The paths listed for a name. `chosen` becomes the one that the loader takes, or NULL. */
 str_list loader_cache_lookup(const struct loader_cache *cache, const struct loader_system *system,
                              const char *name, const char **chosen);
-
-/* The folders named by an ld.so.conf and the files that it includes. */
-str_list loader_cache_configured(struct fs *fs, const char *config_file);

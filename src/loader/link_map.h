@@ -28,6 +28,8 @@ struct loader {
     struct loaded *interpreter; /* in `all` only once something names it */
     loaded_list all, global_scope;
     struct map by_name; /* every name that a loaded object answers to */
+    size_t folders_searched;
+    bool was_cut;
 };
 
 /* tokens.c */

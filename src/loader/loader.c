@@ -8,9 +8,10 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/libraries.h"
+#include "loader/config.h"
 #include "loader/link_map.h"
 
-enum { LARGEST_CACHE = 64 << 20, MOST_OBJECTS = 20000 };
+enum { LARGEST_CACHE = 64 << 20 };
 
 /* Who wants a name, and what its absence would mean. */
 struct want {
@@ -76,7 +77,7 @@ static struct loaded *new_loaded(struct loader *loader, struct object *object, s
     struct loaded *loaded = ARENA_NEW(struct loaded);
     *loaded = (struct loaded){.object = object, .elf = elf, .origin = origin};
     object->soname = elf->soname;
-    object->real_path = str_or(fs_resolve(loader->setup.fs, object->path, NULL), object->path);
+    object->real_path = fs_real_path(loader->setup.fs, object->path);
     if (object->via == VIA_TARGET && loader->image->kind != TARGET_LIBRARY) {
         loader->program = loaded;
         loaded->origin = path_folder(object->real_path); /* from /proc/self/exe */
@@ -200,15 +201,28 @@ static struct loaded *request(struct loader *loader, const struct want *want,
     return loaded;
 }
 
+static bool is_at_limit(struct loader *loader)
+{
+    return loader->was_cut |= loader->image->objects.count > LOADER_MOST_OBJECTS ||
+                              loader->folders_searched > LOADER_MOST_SEARCHED;
+}
+
+bool loader_was_cut(const struct loader *loader)
+{
+    return loader->was_cut;
+}
+
 static void expand(struct loader *loader, struct loaded *loaded)
 {
     struct object *object = loaded->object;
     loaded->expanded = true;
     VEC_EACH_POINTER(name, loaded->elf->auxiliary)
-        add_once(&loaded->needs, request(loader, &(struct want){.requester = loaded, .name = name},
-                                         &(struct object){0}));
+        if (!is_at_limit(loader))
+            add_once(&loaded->needs,
+                     request(loader, &(struct want){.requester = loaded, .name = name},
+                             &(struct object){0}));
     VEC_EACH_POINTER(name, loaded->elf->needed) {
-        if (loader->image->objects.count > MOST_OBJECTS)
+        if (is_at_limit(loader))
             return;
         /* A part that is there but cannot load is worse than one that was left out. */
         struct want want = {.requester = loaded, .name = name, .by_dlopen = object->by_dlopen};
@@ -424,8 +438,8 @@ str_list loader_configured_folders(const struct loader *loader)
 {
     if (loader->system.is_musl)
         return (str_list){0};
-    return loader_cache_configured(loader->setup.fs,
-                                   path_join(loader->system.config_folder, "ld.so.conf"));
+    return loader_config_folders(loader->setup.fs,
+                                 path_join(loader->system.config_folder, "ld.so.conf"));
 }
 
 void loader_set_preloading(struct loader *loader, struct preloading preloading)

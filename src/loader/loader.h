@@ -61,3 +61,7 @@ struct process_image *loader_image(const struct loader *loader);
 struct elf_file *loader_file(const struct loader *loader, const struct object *object);
 /* The folders that ldconfig would put in the cache. */
 str_list loader_configured_folders(const struct loader *loader);
+
+enum { LOADER_MOST_OBJECTS = 20000, LOADER_MOST_SEARCHED = 1000000 };
+/* Whether it stopped loading at one of those limits. */
+bool loader_was_cut(const struct loader *loader);

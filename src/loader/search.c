@@ -161,6 +161,7 @@ static void search_folders(struct search *search, str_list folders, enum via via
 {
     VEC_EACH_POINTER(folder, folders) {
         int code = 0;
+        search->loader->folders_searched++;
         note_step(search, via, folder);
         VEC_EACH_POINTER(place, *places_in(search->loader, folder))
             code = consider(search, path_join(place, search->name), via, owner);
@@ -173,14 +174,6 @@ static void search_folders(struct search *search, str_list folders, enum via via
     }
 }
 
-static bool is_in_default_folder(const struct loader *loader, const char *path)
-{
-    VEC_EACH_POINTER(folder, loader->system.default_folders)
-        if (str_starts(path, str_format("%s/", folder)))
-            return true;
-    return false;
-}
-
 /* The loader tries one entry only. If its file is gone, other entries do not get a turn. */
 static void search_cache(struct search *search, bool skips_default_folders)
 {
@@ -189,7 +182,8 @@ static void search_cache(struct search *search, bool skips_default_folders)
     str_list listed = loader_cache_lookup(&loader->cache, &loader->system, search->name, &chosen);
     if (loader->cache.entries.size)
         note_step(search, VIA_CACHE, path_join(loader->system.config_folder, "ld.so.cache"));
-    if (chosen && !(skips_default_folders && is_in_default_folder(loader, chosen)))
+    if (chosen &&
+        !(skips_default_folders && path_is_within(chosen, loader->system.default_folders)))
         consider(search, loader_absolute(loader, chosen), VIA_CACHE, NULL);
     if (search->decided)
         VEC_EACH_POINTER(path, listed)

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/path.h"
+#include "loader/config.h"
 #include "loader/link_map.h"
 
 const char *loader_absolute(const struct loader *loader, const char *path)
@@ -26,19 +27,8 @@ static size_t token_length(const char *text, const char *name)
 
 static bool is_trusted(const struct loader *loader, const char *path)
 {
-    str_list kept = {0};
-    str_list parts = str_words(path, "/");
-    VEC_EACH_POINTER(part, parts) {
-        if (str_equal(part, ".."))
-            kept.count -= kept.count > 0;
-        else if (!str_equal(part, "."))
-            VEC_PUSH(kept, part);
-    }
-    const char *plain = str_format("/%s/", str_join(kept, "/"));
-    VEC_EACH_POINTER(folder, loader->system.default_folders)
-        if (str_starts(plain, str_format("%s/", folder)))
-            return true;
-    return false;
+    return path_is_within(str_format("/%s/", str_join(path_steps(path), "/")),
+                          loader->system.default_folders);
 }
 
 const char *loader_expand(const struct loader *loader, const struct loaded *owner, const char *text)
@@ -75,10 +65,14 @@ static str_list expand_all(const struct loader *loader, const struct loaded *own
                            str_list entries)
 {
     str_list folders = {0};
+    struct map seen = {0};
     VEC_EACH_POINTER(entry, entries) {
         const char *folder = loader->system.is_musl ? entry : loader_expand(loader, owner, entry);
-        if (folder)
-            str_list_add_once(&folders, path_tidy(loader_absolute(loader, folder)));
+        folder = folder ? environment_absolute(loader->setup.environment, folder) : NULL;
+        if (!folder || map_has(&seen, folder))
+            continue;
+        map_put(&seen, folder, NULL);
+        VEC_PUSH(folders, folder);
     }
     return folders;
 }
@@ -127,25 +121,24 @@ str_list loader_split_library_path(const struct loader *loader)
     if (!text || !*text || loader->image->is_secure)
         return (str_list){0};
     return expand_all(loader, loader->program,
-                      loader->system.is_musl ? str_words(text, ":\n") : str_split(text, ":;"));
+                      loader->system.is_musl ? str_words(text, ":\n") : library_path_split(text));
 }
 
 str_list loader_preloads(const struct loader *loader)
 {
     bool is_musl = loader->system.is_musl;
     str_list names = {0};
-    str_list asked = str_words(environment_get(loader->setup.environment, "LD_PRELOAD"),
-                               is_musl ? " \t\n:" : " :");
+    const char *value = environment_get(loader->setup.environment, "LD_PRELOAD");
+    str_list asked = is_musl ? str_words(value, " \t\n:") : preloads_split(value);
     VEC_EACH_POINTER(name, asked)
         if (!loader->image->is_secure || (!is_musl && !strchr(name, '/')))
             VEC_PUSH(names, name);
     if (is_musl)
         return names;
-    str_list lines = str_words(
-        fs_read_text(loader->setup.fs, path_join(loader->system.config_folder, "ld.so.preload")),
-        "\n");
+    str_list lines = loader_config_lines(loader->setup.fs,
+                                         path_join(loader->system.config_folder, "ld.so.preload"));
     VEC_EACH_POINTER(line, lines) {
-        str_list listed = str_words(str_slice(line, strcspn(line, "#")), " \t:");
+        str_list listed = str_words(line, " \t:");
         VEC_EACH_POINTER(name, listed)
             VEC_PUSH(names, name);
     }

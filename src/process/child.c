@@ -41,13 +41,25 @@ static _Noreturn void become_child(int program, int output, str_list arguments,
     _exit(127);
 }
 
+int child_probe_seconds(const struct environment *environment, int usual)
+{
+    int seconds = str_number(environment_get(environment, "CUWHY_PROBE_SECONDS"));
+    return seconds > 0 && seconds <= 3600 ? seconds : usual;
+}
+
+bool child_speaks_within(int descriptor, long limit_ms)
+{
+    for (long deadline = clock_ms() + limit_ms, left; (left = deadline - clock_ms()) > 0;)
+        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
+                 left < 60000 ? (int)left : 60000) > 0)
+            return true;
+    return false;
+}
+
 /* False at the deadline. */
 static bool read_output(int descriptor, long deadline, str_builder *output)
 {
-    for (long left; (left = deadline - clock_ms()) > 0;) {
-        struct pollfd waiting = {.fd = descriptor, .events = POLLIN};
-        if (poll(&waiting, 1, (int)left) <= 0)
-            continue;
+    while (child_speaks_within(descriptor, deadline - clock_ms())) {
         char buffer[4096];
         ssize_t got = read(descriptor, buffer, sizeof buffer);
         if (got <= 0 || output->count > LONGEST_OUTPUT)

@@ -4,17 +4,15 @@
 #include <sys/types.h>
 
 #include "base/bytes.h"
+#include "base/environment.h"
 #include "base/error.h"
-
-/* Written by cmake/embed.cmake. */
-struct embedded_program {
-    const char *name;
-    const unsigned char *start, *end;
-};
-#define EMBEDDED_BYTES(file) ((struct bytes){(file)->start, (size_t)((file)->end - (file)->start)})
 
 /* A descriptor of a nameless file with these bytes, or -1. */
 int child_hold_in_memory(struct bytes program);
+
+/* The time that the probe gets: CUWHY_PROBE_SECONDS, if that is sensible. */
+int child_probe_seconds(const struct environment *environment, int usual);
+bool child_speaks_within(int descriptor, long limit_ms);
 
 /* Kills it. Returns the signal that had ended it already, or 0. */
 int child_end(pid_t pid, long grace_ms);

@@ -4,10 +4,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "fs/fs.h"
 
 /* Positions in /proc/PID/stat, after the name. */
-enum { STATE = 0, PARENT = 1, USER_TIME = 11, SYSTEM_TIME = 12, THREADS = 17, FIELDS_READ = 18 };
+enum {
+    STATE = 0,
+    PARENT = 1,
+    MAJOR_FAULTS = 9,
+    USER_TIME = 11,
+    SYSTEM_TIME = 12,
+    THREADS = 17,
+    FIELDS_READ = 18
+};
 
 static bool read_status(pid_t pid, long fields[FIELDS_READ])
 {
@@ -46,8 +55,29 @@ pid_list descendants_list(pid_t left_out)
     return found;
 }
 
-long descendants_cpu_time(pid_t pid)
+static long cpu_time(pid_t pid)
 {
     long fields[FIELDS_READ];
     return read_status(pid, fields) ? fields[USER_TIME] + fields[SYSTEM_TIME] : 0;
+}
+
+pid_list descendants_idle(pid_t left_out)
+{
+    enum { SAMPLE_US = 200000 };
+    pid_list all = descendants_list(left_out);
+    pid_list idle = {0};
+    long *before = arena_array(all.count, sizeof *before);
+    for (size_t i = 0; i < all.count; i++)
+        before[i] = cpu_time(all.items[i]);
+    usleep(SAMPLE_US);
+    for (size_t i = 0; i < all.count; i++)
+        if (cpu_time(all.items[i]) == before[i])
+            VEC_PUSH(idle, all.items[i]);
+    return idle;
+}
+
+long descendants_pages_read(pid_t pid)
+{
+    long fields[FIELDS_READ];
+    return read_status(pid, fields) ? fields[MAJOR_FAULTS] : 0;
 }

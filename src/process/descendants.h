@@ -9,5 +9,7 @@ typedef VEC(pid_t) pid_list;
 
 /* The living ones, parents first, without `left_out`. */
 pid_list descendants_list(pid_t left_out);
-/* In the kernel's ticks. */
-long descendants_cpu_time(pid_t pid);
+/* Those among them that use no processor time for a moment. */
+pid_list descendants_idle(pid_t left_out);
+/* How many pages one has had to read from a disk. */
+long descendants_pages_read(pid_t pid);

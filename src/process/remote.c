@@ -14,12 +14,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/embedded.h"
 #include "base/pattern.h"
 #include "fs/fs.h"
 #include "probe/protocol.h"
 #include "process/child.h"
+#include "process/descendants.h"
 
-extern const struct embedded_program probe_files[];
+extern const struct embedded_file probe_files[];
 
 /* The next probe can have a GPU in exclusive mode only when this one is gone. */
 enum { GRACE_MS = 3000, ALIGNMENT = 64, MOST_EXTENSIONS = 10 };
@@ -61,31 +63,16 @@ static const char *last_words(const struct remote *remote)
     return lines.count ? str_format(", after printing \"%s\"", *VEC_LAST(lines)) : "";
 }
 
-static const char *pages_read(pid_t pid)
-{
-    return pattern_capture("\\) (?:\\S+ ){9}(\\d+)",
-                           fs_read_text(fs_host(), str_format("/proc/%d/stat", pid)));
-}
-
-static bool is_readable_within(int descriptor, long limit_ms)
-{
-    for (long deadline = clock_ms() + limit_ms, left; (left = deadline - clock_ms()) > 0;)
-        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
-                 left < 60000 ? (int)left : 60000) > 0)
-            return true;
-    return false;
-}
-
 /* A probe that still pages a library in from a slow file system has not hung. */
 static bool wait_for_turn(const struct remote *remote)
 {
-    if (is_readable_within(remote->socket, remote->limit_ms / 2))
+    if (child_speaks_within(remote->socket, remote->limit_ms / 2))
         return true;
     for (int i = 0; i < MOST_EXTENSIONS; i++) {
-        const char *before = pages_read(remote->pid);
-        if (is_readable_within(remote->socket, remote->limit_ms / 2))
+        long before = descendants_pages_read(remote->pid);
+        if (child_speaks_within(remote->socket, remote->limit_ms / 2))
             return true;
-        if (!before || str_equal(before, pages_read(remote->pid)))
+        if (before == descendants_pages_read(remote->pid))
             break;
     }
     return false;

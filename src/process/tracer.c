@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "audit/record.h"
+#include "base/embedded.h"
 #include "base/environment.h"
 #include "base/path.h"
 #include "base/pattern.h"
@@ -17,7 +18,7 @@
 #include "fs/save.h"
 #include "process/child.h"
 
-extern const struct embedded_program audit_files[];
+extern const struct embedded_file audit_files[];
 
 static bool can_load(const char *path, struct bytes module)
 {

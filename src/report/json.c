@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/hostlist.h"
+#include "base/pattern.h"
 #include "report/report.h"
 
 enum { SCHEMA = 1 };
@@ -294,8 +295,24 @@ static json_t *new_report(void)
                      "environments", "artifacts", "images");
 }
 
-static void write_report(FILE *out, json_t *report)
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the report, which is fixed
+static void hide_names(json_t *value, struct redaction *redaction)
 {
+    const char *key;
+    json_t *member;
+    if (json_is_string(value))
+        json_string_set(value, redact(json_string_value(value), redaction));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        hide_names(json_array_get(value, i), redaction);
+    json_object_foreach(value, key, member) if (
+        !pattern_matches("^(id|severity|state|via|verdict|outcome|result|at_fault|fails)$", key))
+        hide_names(member, redaction);
+}
+
+static void write_report(FILE *out, json_t *report, const struct report_style *style)
+{
+    if (style->redaction)
+        hide_names(report, style->redaction);
     json_dumpf(report, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);
     json_decref(report);
@@ -312,7 +329,8 @@ static json_t *difference_json(const struct difference *difference)
     return json_pack("{so so}", "what", text(difference->what), "values", values);
 }
 
-void report_json_comparison(FILE *out, const struct comparison *comparison)
+void report_json_comparison(FILE *out, const struct comparison *comparison,
+                            const struct report_style *style)
 {
     json_t *report = new_report();
     json_object_update_new(report, json_pack("{s[] s[]}", "differences", "groups"));
@@ -324,10 +342,10 @@ void report_json_comparison(FILE *out, const struct comparison *comparison)
                          text(hostlist(group->names))));
     VEC_EACH(unread, comparison->unread)
         append(report, "unchecked", unchecked_json(unread, unread->what));
-    write_report(out, report);
+    write_report(out, report, style);
 }
 
-void report_json(FILE *out, diagnosis_list diagnoses)
+void report_json(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
 {
     json_t *report = new_report();
     VEC_EACH_POINTER(diagnosis, diagnoses) {
@@ -364,5 +382,5 @@ void report_json(FILE *out, diagnosis_list diagnoses)
         if (machine_has_driver(&diagnosis->evidence.machine))
             json_object_set_new(report, "driver", driver_json(&diagnosis->evidence.machine));
     }
-    write_report(out, report);
+    write_report(out, report, style);
 }

@@ -1,16 +1,25 @@
-/* Writes text for a person. All that passes through is escaped, so no file can steer a terminal. */
+/* Writes text for a person. All that passes through is escaped, so no file can steer a terminal or
+ * a browser. */
 #pragma once
 
 #include <stdio.h>
 
-#include "evidence/finding.h"
+#include "report/report.h"
 
 enum ink { INK_PLAIN, INK_BOLD, INK_FAINT, INK_RED, INK_YELLOW, INK_BLUE, INK_GREEN };
 
+enum markup { MARKUP_NONE, MARKUP_ANSI, MARKUP_HTML };
+
 struct terminal {
     FILE *out;
-    bool colour, verbose;
+    enum markup markup;
+    bool verbose;
+    struct redaction *redaction;
 };
+
+struct terminal terminal_start(FILE *out, const struct report_style *style);
+/* A text as terminal_write would put it, without its ink. */
+const char *terminal_escape(const struct terminal *terminal, const char *text);
 
 void terminal_write(const struct terminal *terminal, enum ink ink, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -21,9 +21,8 @@ static void write_title(const struct terminal *terminal, const struct finding *f
     terminal_end_line(terminal);
 }
 
-static void write_finding(const struct terminal *terminal, const struct finding *finding)
+void text_finding(const struct terminal *terminal, const struct finding *finding)
 {
-    terminal_end_line(terminal);
     write_title(terminal, finding);
     /* A note is one line and its fix, so that a healthy report stays short. */
     bool is_brief = finding->severity == SEVERITY_NOTE && !terminal->verbose && !finding->line &&
@@ -47,34 +46,6 @@ static void write_finding(const struct terminal *terminal, const struct finding 
             write_fix(terminal, fix);
 }
 
-static void write_total(const struct terminal *terminal, const struct conclusions *conclusions,
-                        const char *all_clear)
-{
-    str_list counts = {0};
-    enum severity worst = SEVERITY_QUIET;
-    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--) {
-        size_t count = conclusions_count(conclusions, severity);
-        if (!count)
-            continue;
-        VEC_PUSH(counts, str_format("%zu %s%s", count, severity_name(severity), str_plural(count)));
-        worst = severity > worst ? severity : worst;
-    }
-    terminal_write(terminal, terminal_ink(worst), "%s",
-                   counts.count ? str_join(counts, ", ") : all_clear);
-    if (counts.count)
-        terminal_write(terminal, INK_FAINT, "; `cuwhy help %s` explains more",
-                       conclusions->findings.items[0]->id);
-    terminal_end_line(terminal);
-}
-
-static void write_log_heading(const struct terminal *terminal, const struct evidence *evidence)
-{
-    terminal_write(terminal, INK_BOLD, "%s", evidence->target);
-    terminal_write(terminal, INK_PLAIN, ": a log of %lu line%s", evidence->log->lines,
-                   str_plural(evidence->log->lines));
-    terminal_end_line(terminal);
-}
-
 static const char *all_clear_for(const struct evidence *evidence)
 {
     if (evidence->verification)
@@ -86,18 +57,42 @@ static const char *all_clear_for(const struct evidence *evidence)
     return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";
 }
 
-static void write_conclusions(const struct terminal *terminal, const struct diagnosis *diagnosis)
+const char *text_total(const struct diagnosis *diagnosis)
 {
-    const struct conclusions *conclusions = &diagnosis->conclusions;
-    VEC_EACH_POINTER(finding, conclusions->findings)
-        write_finding(terminal, finding);
-    terminal_end_line(terminal);
+    str_list counts = {0};
+    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--) {
+        size_t count = conclusions_count(&diagnosis->conclusions, severity);
+        if (count)
+            VEC_PUSH(counts,
+                     str_format("%zu %s%s", count, severity_name(severity), str_plural(count)));
+    }
+    return counts.count ? str_join(counts, ", ") : all_clear_for(&diagnosis->evidence);
+}
+
+void text_unchecked(const struct terminal *terminal, const struct conclusions *conclusions)
+{
     VEC_EACH(unchecked, conclusions->unchecked) {
         terminal_write(terminal, INK_FAINT, "not checked: ");
         terminal_write(terminal, INK_PLAIN, "%s: %s", unchecked->what, unchecked->why);
         terminal_end_line(terminal);
     }
-    write_total(terminal, conclusions, all_clear_for(&diagnosis->evidence));
+}
+
+static void write_conclusions(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct conclusions *conclusions = &diagnosis->conclusions;
+    VEC_EACH_POINTER(finding, conclusions->findings) {
+        terminal_end_line(terminal);
+        text_finding(terminal, finding);
+    }
+    terminal_end_line(terminal);
+    text_unchecked(terminal, conclusions);
+    terminal_write(terminal, terminal_ink(conclusions_alarm(conclusions)), "%s",
+                   text_total(diagnosis));
+    if (conclusions_alarm(conclusions))
+        terminal_write(terminal, INK_FAINT, "; `cuwhy help %s` explains more",
+                       conclusions->findings.items[0]->id);
+    terminal_end_line(terminal);
 }
 
 /* What the one change mends, the change, and then in full what it leaves. */
@@ -118,11 +113,12 @@ static void write_remedy(const struct terminal *terminal, const struct diagnosis
         write_title(terminal, finding);
     }
     for (size_t i = 0; first && i < first->fixes.count; i++)
-        if (!i || terminal->verbose || str_starts(first->fixes.items[i].text, "or, "))
+        if (!i || terminal->verbose || first->fixes.items[i].is_lasting)
             write_fix(terminal, &first->fixes.items[i]);
     VEC_EACH_POINTER(finding, all->findings)
         if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding)) {
-            write_finding(terminal, finding);
+            terminal_end_line(terminal);
+            text_finding(terminal, finding);
             left++;
         }
     terminal_end_line(terminal);
@@ -140,7 +136,7 @@ static void write_remedy(const struct terminal *terminal, const struct diagnosis
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
 {
-    struct terminal terminal = {out, style->colour, style->verbose};
+    struct terminal terminal = terminal_start(out, style);
     VEC_EACH_POINTER(diagnosis, diagnoses) {
         if (diagnosis != diagnoses.items[0])
             terminal_end_line(&terminal);
@@ -148,9 +144,7 @@ void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style 
             write_remedy(&terminal, diagnosis);
             continue;
         }
-        if (diagnosis->evidence.log)
-            write_log_heading(&terminal, &diagnosis->evidence);
-        else if (style->view == VIEW_TREE)
+        if (style->view == VIEW_TREE)
             text_tree(&terminal, &diagnosis->evidence);
         else
             text_summary(&terminal, diagnosis);

@@ -1,4 +1,4 @@
-/* The sections of the text report. */
+/* The sections of the text report, which the other formats for people use too. */
 #pragma once
 
 #include "diagnose/diagnose.h"
@@ -6,7 +6,14 @@
 
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis);
 void text_tree(const struct terminal *terminal, const struct evidence *evidence);
+/* Whether anything loads, so that there is a tree to show. */
+bool text_has_tree(const struct evidence *evidence);
 /* The first line: what the target is. */
 void text_heading(const struct terminal *terminal, const struct evidence *evidence);
 /* "13.1.0.3 (CUDA 13.0)", or "" when nothing is known. */
 const char *text_version(const struct object *object);
+void text_finding(const struct terminal *terminal, const struct finding *finding);
+void text_unchecked(const struct terminal *terminal, const struct conclusions *conclusions);
+/* "1 error, 2 warnings", or that all is well. */
+const char *text_total(const struct diagnosis *diagnosis);
+const char *text_comparison_total(const struct comparison *comparison);

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
-#include "report/report.h"
-#include "report/terminal.h"
+#include "report/text.h"
 
 enum { MOST_SHOWN = 8, WIDEST_VALUE = 40 };
 
@@ -56,10 +55,17 @@ static void write_groups(const struct terminal *terminal, const struct compariso
     write_rest(terminal, comparison->groups.count, "groups");
 }
 
+const char *text_comparison_total(const struct comparison *comparison)
+{
+    size_t count = comparison->differences.count;
+    return count ? str_format("%zu difference%s", count, str_plural(count))
+                 : "no difference that matters";
+}
+
 void report_text_comparison(FILE *out, const struct comparison *comparison,
                             const struct report_style *style)
 {
-    struct terminal terminal = {out, style->colour, style->verbose};
+    struct terminal terminal = terminal_start(out, style);
     size_t count = comparison->differences.count;
     write_groups(&terminal, comparison);
     VEC_EACH(difference, comparison->differences)
@@ -71,7 +77,6 @@ void report_text_comparison(FILE *out, const struct comparison *comparison,
         terminal_end_line(&terminal);
     }
     terminal_write(&terminal, count ? INK_YELLOW : INK_GREEN, "%s",
-                   count ? str_format("%zu difference%s", count, str_plural(count))
-                         : "no difference that matters");
+                   text_comparison_total(comparison));
     terminal_end_line(&terminal);
 }

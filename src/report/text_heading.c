@@ -71,6 +71,8 @@ static const char *describe_run(const struct run *run)
 static const char *describe(const struct evidence *evidence)
 {
     const struct link_input *input = evidence->link_input;
+    if (evidence->log)
+        return str_format("a log of %s", counted(evidence->log->lines, "line", "lines"));
     if (input)
         return input->is_archive ? str_format("a static archive of %s",
                                               counted(input->member_count, "object", "objects"))
@@ -108,7 +110,7 @@ void text_heading(const struct terminal *terminal, const struct evidence *eviden
         terminal_write(terminal, INK_PLAIN, ": %s", describe(evidence));
     else if (!evidence->target && (machine->is_wsl || machine->is_container))
         terminal_write(terminal, INK_PLAIN, " (%s)", machine->is_wsl ? "WSL 2" : "a container");
-    if (evidence->snapshot)
+    if (evidence->snapshot && !evidence->log)
         terminal_write(terminal, INK_FAINT, " [%s, from %s]", evidence->snapshot,
                        str_or(evidence->host, "an unknown host"));
     terminal_end_line(terminal);

@@ -292,6 +292,9 @@ static void add_verification(line_list *lines, const struct terminal *terminal,
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
+    text_heading(terminal, evidence);
+    if (evidence->log)
+        return;
     bool is_machine = evidence->subject == SUBJECT_MACHINE;
     /* The machine is one screen; its environment's libraries show when that is the target. */
     struct process_image all = {.objects = is_machine && !terminal->verbose
@@ -300,7 +303,6 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
     bool lists_code = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS ||
                       terminal->verbose;
     line_list lines = {0};
-    text_heading(terminal, evidence);
     if (evidence->verification) {
         add_verification(&lines, terminal, evidence);
         write_lines(terminal, lines);

@@ -128,3 +128,11 @@ void text_tree(const struct terminal *terminal, const struct evidence *evidence)
         terminal_end_line(terminal);
     }
 }
+
+bool text_has_tree(const struct evidence *evidence)
+{
+    VEC_EACH_POINTER(process, evidence->processes)
+        if (process->objects.count > 1 || process->objects.items[0]->via == VIA_TARGET)
+            return true;
+    return false;
+}

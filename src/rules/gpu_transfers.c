@@ -2,6 +2,7 @@
 #include "base/pattern.h"
 #include "facts/libraries.h"
 #include "rules/describe.h"
+#include "rules/plugins.h"
 #include "rules/transports.h"
 
 struct awareness {

@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
+#include "facts/table.h"
 #include "rules/describe.h"
 #include "rules/remedy.h"
 
@@ -130,11 +131,15 @@ static void report_no_library(struct judge *judge, const struct object *object)
                            "CUDA runtime version\"";
     if (remedy_use_better_copy(judge, finding, object, machine->driver))
         return;
+    str_list capabilities = str_words("compute utility", " ");
+    str_list_add_once(&capabilities, str_or(row_text(table_find("driver-capabilities", "component",
+                                                                object->identity.component),
+                                                     "capability"),
+                                            "all"));
     if (machine->is_container)
         finding_add_fix(finding, NULL,
-                        "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility%s "
-                        "(Apptainer: --nv)",
-                        object_is(object, "libcuda") || object_is(object, "nvml") ? "" : ",video");
+                        "start the container with NVIDIA_DRIVER_CAPABILITIES=%s (Apptainer: --nv)",
+                        str_join(capabilities, ","));
     else if (machine->is_wsl)
         finding_add_fix(finding, NULL,
                         "install the NVIDIA driver in Windows, not in Linux, and keep "

@@ -1,5 +1,7 @@
 #include "rules/java_advice.h"
 
+#include "base/pattern.h"
+
 #include "base/path.h"
 #include "facts/java.h"
 
@@ -30,8 +32,26 @@ const char *java_absence(const struct class_path *class_path, const struct artif
     return "is declared, but is not in what was built";
 }
 
-static const char *maven_lines(const struct artifact *artifact)
+/* Coordinates come from jars, and go into XML and into a string that Gradle evaluates. */
+static struct artifact made_plain(struct artifact artifact)
 {
+    const char **parts[] = {&artifact.group, &artifact.name, &artifact.version,
+                            &artifact.classifier};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (*parts[i] && !pattern_matches("^[\\w.+-]+(!!)?\\z", *parts[i]))
+            *parts[i] = "FILL-IN";
+    return artifact;
+}
+
+static const char *gradle_line(const struct artifact *given)
+{
+    struct artifact artifact = made_plain(*given);
+    return str_format("implementation(\"%s\")", artifact_describe(&artifact));
+}
+
+static const char *maven_lines(const struct artifact *given)
+{
+    const struct artifact *artifact = (struct artifact[]){made_plain(*given)};
     return str_format("<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</"
                       "version>%s</dependency>",
                       artifact->group, artifact->name, artifact->version,
@@ -63,8 +83,7 @@ void java_advise_adding(const struct class_path *class_path, struct finding *fin
     }
     finding_add_fix(finding, maven_lines(wanted),
                     declared ? "in pom.xml, declare it without the scope" : "in pom.xml, add");
-    finding_add_fix(finding, str_format("implementation(\"%s\")", artifact_describe(wanted)),
-                    "with Gradle");
+    finding_add_fix(finding, gradle_line(wanted), "with Gradle");
 }
 
 void java_advise_pinning(struct finding *finding, const struct artifact *artifact,
@@ -78,8 +97,7 @@ void java_advise_pinning(struct finding *finding, const struct artifact *artifac
             : "in pom.xml, declare this version, or pin it under <dependencyManagement>");
     pinned.version =
         artifact->classifier ? version : str_format("%s!!", version); /* a strict version */
-    finding_add_fix(finding, str_format("implementation(\"%s\")", artifact_describe(&pinned)),
-                    "with Gradle");
+    finding_add_fix(finding, gradle_line(&pinned), "with Gradle");
 }
 
 void java_describe(struct finding *finding, const struct artifact *artifact)

@@ -55,7 +55,7 @@ void host_report_status(struct judge *judge, const char *api, const char *call, 
 bool defects_describe(struct finding *finding, const struct object *object, str_list calls, int sm,
                       const char *gpu_name);
 
-/* The families for one process, in the order of cause and effect. */
+/* The families for one process, which rules.c puts in order. */
 void rules_replaced(struct judge *judge);
 void rules_natives(struct judge *judge);
 void rules_loaded_clashes(struct judge *judge);

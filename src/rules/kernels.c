@@ -77,10 +77,9 @@ static struct fitting try_gpu(const struct judge *judge, int sm)
     struct kernel_fault libraries = {.is_by_tables = true};
     VEC_EACH_POINTER(object, judge->process->objects) {
         const struct identity *identity = &object->identity;
-        const char *place =
-            identity->component
-                ? row_text(library_by_name(str_or(object->soname, object->name)), "gpu_code")
-                : "fatbin";
+        const char *place = identity->component
+                                ? row_text(library_by_name(object_soname(object)), "gpu_code")
+                                : "fatbin";
         if (object->state != OBJECT_LOADED || !place || identity->stub_symptom)
             continue;
         struct kernel_fault fault = {.outcome = code_fit(&object->code, sm, &policy)};

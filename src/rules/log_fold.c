@@ -122,7 +122,7 @@ static struct finding *finish(const struct fault *fault)
         VEC_PUSH(evidence, line);
     finding->evidence = evidence;
     if (fault->subjects.count > 1) {
-        str_list others = {fault->subjects.items + 1, fault->subjects.count - 1, 0};
+        str_list others = str_list_after(fault->subjects, 1);
         finding->title = str_format("%s; likewise %s", finding->title, str_join_some(others, 4));
     }
     return finding;

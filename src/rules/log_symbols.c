@@ -48,11 +48,9 @@ static struct owner find_owner(struct lead *lead)
         lead_set(lead, "flag", row_text(owner.foreign, "link_flag"));
         lead_set(lead, "target", row_text(owner.foreign, "cmake_target"));
     }
-    bool is_release_numbered = row_is(owner.library, "component", "cudart") ||
-                               row_is(owner.library, "component", "libcuda") || owner.foreign;
-    const char *exact = pattern_capture("^__nvJitLink\\w+?_(\\d+_\\d+)$", symbol);
-    const char *since = exact ? str_replace(exact, "_", ".")
-                              : version_cut(symbol_since(owner.plain), is_release_numbered ? 2 : 3);
+    const char *since =
+        symbol_release(symbol, symbol_since(owner.plain), row_text(owner.library, "component"));
+    since = owner.foreign ? version_cut(since, 2) : since;
     if (row_is(owner.library, "component", "libcuda") && version_below(since, "9"))
         since = NULL;
     lead_set(lead, "since", owner.foreign && since ? str_format("of MPICH %s", since) : since);

@@ -52,10 +52,7 @@ void log_host_compiler(struct log_case *the_case, struct lead *lead)
         limit = row_text(release_row(cuda), "max_gcc_major");
     int needed =
         lead_get(lead, "found") ? str_number(lead_get(lead, "found")) : str_number(limit) + 1;
-    const char *next = NULL;
-    TABLE_EACH(row, "toolkits")
-        if (limit && !next && row_number(row, "max_gcc_major") >= needed)
-            next = version_cut(row_text(row, "release"), 2);
+    const char *next = limit ? release_first_accepting(false, needed) : NULL;
     lead_set(lead, "cuda", cuda);
     lead_set(lead, "limit", limit);
     lead_set(lead, "next", next);

@@ -9,7 +9,7 @@
 static const struct object *find_owned(const struct finding *finding, const char *soname)
 {
     VEC_EACH_POINTER(suspect, finding->suspects) {
-        if (!str_equal(library_stem(str_or(suspect->soname, suspect->name)), library_stem(soname)))
+        if (!str_equal(library_stem(object_soname(suspect)), library_stem(soname)))
             continue;
         const struct object *user = suspect->needed_by;
         if (suspect->path)

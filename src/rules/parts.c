@@ -64,7 +64,7 @@ static void advise_on_mix(const struct judge *judge, struct finding *finding, ob
     finding_add_fix(finding, NULL,
                     "take all of %s from one package, and keep its files in one folder",
                     library_title(product_of(top)));
-    remedy_install(finding, str_or(top->soname, top->name), top->identity.cuda, NULL);
+    remedy_install(finding, object_soname(top), top->identity.cuda, NULL);
 }
 
 static const char *describe_part(const struct object *object, const struct object *other)

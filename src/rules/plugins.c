@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "facts/libraries.h"
 #include "rules/describe.h"
+#include "rules/plugins.h"
 #include "rules/remedy.h"
 #include "rules/transports.h"
 

@@ -80,8 +80,7 @@ static void check_requirement(struct judge *judge, struct object *object, const 
     else if (!needed->identity.component)
         finding_add_fix(finding, NULL, "use %s %s or later", title, at_least);
     else
-        remedy_install(finding, str_or(needed->soname, needed->name), object->identity.cuda,
-                       at_least);
+        remedy_install(finding, object_soname(needed), object->identity.cuda, at_least);
 }
 
 /* Some sonames span CUDA majors, so the loader takes a build for the wrong one without a word. */
@@ -132,8 +131,8 @@ static void check_break(struct judge *judge, const struct object *user, const st
                              library_title(row_text(row, "with")),
                              library_title(row_text(row, "without")));
         describe_copies(finding, object);
-        finding->symptom =
-            "it loads, since the soname did not change, and crashes when it makes the process grid";
+        finding->symptom = str_format("it loads, since the soname did not change, and %s",
+                                      row_text(row, "failure"));
         finding_add_fix(finding, NULL,
                         "use the release that it was built with, or port it to this one");
     }

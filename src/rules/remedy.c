@@ -1,5 +1,7 @@
 #include "rules/remedy.h"
 
+#include <string.h>
+
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/version.h"
@@ -8,11 +10,9 @@
 static str_list library_path_without(const struct judge *judge, str_list folders)
 {
     str_list kept = {0};
-    const char *value = judge_variable(judge, "LD_LIBRARY_PATH");
-    str_list entries = value && *value ? str_split(value, ":;") : (str_list){0};
+    str_list entries = library_path_split(judge_variable(judge, "LD_LIBRARY_PATH"));
     VEC_EACH_POINTER(entry, entries)
-        if (!str_list_has(folders,
-                          path_tidy(path_join(judge->evidence->environment.working_folder, entry))))
+        if (!str_list_has(folders, environment_absolute(&judge->evidence->environment, entry)))
             VEC_PUSH(kept, entry);
     return kept;
 }
@@ -27,6 +27,13 @@ void remedy_put_first(const struct judge *judge, struct finding *finding, str_li
     VEC_EACH_POINTER(entry, rest)
         VEC_PUSH(entries, entry);
     const char *link_flag = str_format("-Wl,-rpath,%s", escape_shell(str_join(folders, ":")));
+    if (strpbrk(str_join(folders, ""), ":;")) {
+        finding_add_fix(
+            finding, NULL,
+            "give %s a name without ':' or ';', which a search path cannot hold, and load from it",
+            str_join_some(folders, 3));
+        return;
+    }
     if (judge->process->is_secure) {
         finding_add_fix(finding, NULL,
                         "the environment cannot change this search: link again with %s", link_flag);
@@ -39,7 +46,8 @@ void remedy_put_first(const struct judge *judge, struct finding *finding, str_li
         !user->identity.component)
         finding_add_fix(finding, NULL, "or, to make it last, link %s with %s%s", object_label(user),
                         link_flag,
-                        object->via == VIA_LIBRARY_PATH ? " -Wl,--disable-new-dtags" : "");
+                        object->via == VIA_LIBRARY_PATH ? " -Wl,--disable-new-dtags" : "")
+            ->is_lasting = true;
 }
 
 /* No setting of the loader changes which copy that is. */
@@ -64,13 +72,16 @@ void remedy_use_copy(const struct judge *judge, struct finding *finding,
         finding_add_fix(finding, NULL, "it is named by its path, so link again, against %s",
                         copy->path);
     } else if (object->via == VIA_RPATH && !judge->process->is_musl && !judge->process->is_secure) {
-        finding_add_setting(finding, "LD_PRELOAD",
-                            before && *before ? str_format("%s:%s", copy->path, before)
-                                              : copy->path,
-                            "preload the right copy, since an RPATH beats LD_LIBRARY_PATH");
-        finding_add_fix(finding, NULL,
-                        "or, to make it last, link %s with -Wl,-rpath,%s before its present RPATH",
-                        object_label(object->via_owner), escape_shell(folder));
+        bool can_preload = preloads_split(copy->path).count == 1;
+        if (can_preload)
+            finding_add_setting(finding, "LD_PRELOAD",
+                                before && *before ? str_format("%s:%s", copy->path, before)
+                                                  : copy->path,
+                                "preload the right copy, since an RPATH beats LD_LIBRARY_PATH");
+        finding_add_fix(finding, NULL, "%slink %s with -Wl,-rpath,%s before its present RPATH",
+                        can_preload ? "or, to make it last, " : "", object_label(object->via_owner),
+                        escape_shell(folder))
+            ->is_lasting = true;
     } else {
         remedy_put_first(judge, finding, str_list_of(folder), object);
     }
@@ -139,13 +150,13 @@ bool remedy_use_matched_set(const struct judge *judge, struct finding *finding, 
 static struct fix *set_or_unset(struct finding *finding, const char *name, str_list kept,
                                 const char *text)
 {
-    return finding_add_setting(finding, name, kept.count ? str_join(kept, ":") : NULL, text);
+    return finding_add_setting(finding, name, library_path_join(kept), text);
 }
 
 static void drop_preload(const struct judge *judge, struct finding *finding,
                          const struct object *object)
 {
-    str_list entries = str_words(judge_variable(judge, "LD_PRELOAD"), " :");
+    str_list entries = preloads_split(judge_variable(judge, "LD_PRELOAD"));
     str_list kept = str_list_without(entries, str_list_of(object->name));
     if (kept.count < entries.count)
         set_or_unset(finding, "LD_PRELOAD", kept, "stop preloading it");
@@ -200,11 +211,11 @@ void remedy_install(struct finding *finding, const char *soname, const char *cud
                     const char *at_least)
 {
     provider_list providers = packages_providing(soname, cuda, at_least);
-    if (finding->suspects.count)
-        providers = owners_put_first(providers, finding, soname, cuda, at_least);
+    providers = owners_put_first(providers, finding, soname, cuda, at_least);
     VEC_EACH(provider, providers) {
         /* Several libraries share one command for each package manager. */
         struct fix *fix = finding_add_fix(finding, NULL, "install with %s", provider->manager);
-        fix_add_words(fix, str_format("%s %s", provider->installer, provider->packages));
+        fix->command = str_or(fix->command, provider->installer);
+        fix_add_words(fix, provider->packages);
     }
 }

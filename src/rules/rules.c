@@ -16,13 +16,7 @@ static struct conclusions judge_process(const struct evidence *evidence,
         rules_origins,         rules_defects,      rules_coverage,       rules_python_advice,
     };
     struct conclusions conclusions = {0};
-    struct process_image *essential = ARENA_NEW(struct process_image);
-    *essential = *process;
-    essential->objects = (object_list){0};
-    VEC_EACH_POINTER(object, process->objects)
-        if (!object->is_aside || object == process->objects.items[0])
-            VEC_PUSH(essential->objects, object);
-    struct judge judge = {evidence, essential,
+    struct judge judge = {evidence, process_essential(process),
                           process->machine ? process->machine : &evidence->machine, &conclusions,
                           process};
     for (size_t i = 0; i < COUNT_OF(families); i++)

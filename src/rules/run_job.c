@@ -162,7 +162,7 @@ static void report_difference(struct judge *judge, traced_list ranks, const stru
             VEC_PUSH(variant->ranks, rank);
             break;
         }
-    bool is_system = !object_kind(sample) && pattern_matches("^(/usr)?/lib", sample->path);
+    bool is_system = !object_kind(sample) && path_is_system_library(sample->path);
     struct finding *finding = judge_finding_of(judge, "ranks-differ");
     if (is_system && finding)
         return;
@@ -211,9 +211,7 @@ static void check_libraries(struct judge *judge, traced_list ranks)
     size_t before = judge->conclusions->findings.count;
     for (int pass = 0; pass < 3; pass++)
         VEC_EACH_POINTER(object, differing) {
-            int weight = object_kind(object)                             ? 0
-                         : pattern_matches("^(/usr)?/lib", object->path) ? 2
-                                                                         : 1;
+            int weight = object_kind(object) ? 0 : path_is_system_library(object->path) ? 2 : 1;
             if (weight == pass && (pass < 2 || judge->conclusions->findings.count == before))
                 report_difference(judge, ranks, object);
         }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/demangle.h"
+#include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -170,14 +171,7 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
 {
     const struct object *provider = shortfall->provider;
     const char *component = provider->identity.component;
-    const char *since = shortfall->newest_since;
-    /* nvJitLink's own symbols name the release exactly. */
-    const char *named = pattern_capture("^__nvJitLink\\w+?_(\\d+_\\d+)$", shortfall->symbol->name);
-    since =
-        named
-            ? str_replace(named, "_", ".")
-            : version_cut(since,
-                          str_equal(component, "cudart") || object_is(provider, "libcuda") ? 2 : 3);
+    const char *since = symbol_release(shortfall->symbol->name, shortfall->newest_since, component);
     bool is_driver = provider->identity.is_driver_part;
     if (!version_below(object_is(provider, "libcuda") ? provider->identity.cuda
                                                       : provider->identity.version,
@@ -204,7 +198,7 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
             since ? str_format(" to %s or later", str_or(release_full_driver(since), "the newest"))
                   : "");
     else if (since)
-        remedy_install(finding, str_or(provider->soname, provider->name),
+        remedy_install(finding, object_soname(provider),
                        release_of_component(component, since, provider->soname), since);
     else
         finding_add_fix(finding, NULL,
@@ -219,7 +213,7 @@ static bool is_system_slack(const struct shortfall *shortfall)
     const struct object *importer = shortfall->importer;
     return !shortfall->fails_at_start && !shortfall->provider &&
            (importer->via == VIA_CACHE || importer->via == VIA_DEFAULT) &&
-           pattern_matches("^(/usr)?/lib", importer->path);
+           path_is_system_library(importer->path);
 }
 
 static struct finding *report_missing_symbol(struct judge *judge, const struct shortfall *shortfall)
@@ -259,7 +253,8 @@ static void check_provider(struct judge *judge, const struct object *provider)
         add_lines(finding, &shortfall);
         if (shortfall.symbol && !str_starts(finding->symptom, "it does not load"))
             finding->symptom = symbol_symptom(judge, &shortfall);
-        finding->severity = SEVERITY_ERROR;
+        if (shortfall.symbol || shortfall.version->fatal)
+            finding->severity = SEVERITY_ERROR;
         return;
     }
     if (shortfall.version && !shortfall.symbol)

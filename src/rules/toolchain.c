@@ -8,14 +8,9 @@
 #include "facts/releases.h"
 #include "rules/judge.h"
 
-/* The first release that accepts the compiler. */
 static const char *first_accepting(const struct compiler *compiler)
 {
-    TABLE_EACH(row, "toolkits")
-        if (row_number(row, compiler->is_clang ? "max_clang_major" : "max_gcc_major") >=
-            str_number(compiler->version))
-            return version_cut(row_text(row, "release"), 2);
-    return NULL;
+    return release_first_accepting(compiler->is_clang, str_number(compiler->version));
 }
 
 static void advise_switch(const struct judge *judge, struct finding *finding,
@@ -287,10 +282,10 @@ static void check_framework(struct judge *judge, const struct toolchain *toolcha
         finding_add_fix(finding, NULL, "nothing needs to change");
     else if (!offer_installed(judge, finding, version_cut(framework->cuda, 1),
                               version_cut(framework->cuda, 1)))
-        finding_add_fix(
-            finding,
-            str_format("conda install -c conda-forge cuda-nvcc cuda-version=%s", framework->cuda),
-            "to build extensions, install that toolkit; without root");
+        finding_add_fix(finding,
+                        str_format("conda install -c conda-forge cuda-nvcc cuda-version=%s",
+                                   escape_shell(framework->cuda)),
+                        "to build extensions, install that toolkit; without root");
 }
 
 void rules_toolchain(struct judge *judge)

@@ -1,10 +1,11 @@
 /* cuwhy's own kernels, which need nothing but the driver. */
 #include <string.h>
 
+#include "base/embedded.h"
 #include "process/child.h"
 #include "verify/suites.h"
 
-extern const struct embedded_program kernel_files[];
+extern const struct embedded_file kernel_files[];
 
 enum { PLAIN_KERNELS, TENSOR_KERNELS };
 enum { THREADS = 256, WARP = 32, TILE = 16, FIRST_WITH_TENSOR_CORES = 70 };

@@ -18,7 +18,7 @@ const struct object *lineup_library(const struct lineup *lineup, const char *com
 {
     VEC_EACH_POINTER(object, lineup->process->objects)
         if (object->state == OBJECT_LOADED && !object->is_deleted &&
-            str_equal(str_lower(library_stem(str_or(object->soname, object->name))),
+            str_equal(str_lower(library_stem(object_soname(object))),
                       str_format("lib%s", component)))
             return object;
     return NULL;
@@ -29,7 +29,7 @@ static bool is_of_libc(const struct object *object)
 {
     return object->via == VIA_INTERPRETER ||
            pattern_matches("^(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv)\\.so\\.\\d)$",
-                           str_or(object->soname, object->name));
+                           object_soname(object));
 }
 
 /* What it needs comes before it, and what it opens later after it. */

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/version.h"
 #include "facts/gpus.h"
+#include "process/child.h"
 #include "verify/soak.h"
 #include "verify/suites.h"
 
@@ -121,10 +122,9 @@ static lineup_list find_lineups(const struct verify_request *request,
     const struct object *any_driver = NULL;
     VEC_EACH_POINTER(process, evidence->processes)
         any_driver = any_driver ? any_driver : driver_of(process);
-    long seconds = str_number(environment_get(&evidence->environment, "CUWHY_PROBE_SECONDS"));
     long limit_ms = request->limit_ms ? request->limit_ms
-                    : seconds > 0     ? 1000 * seconds
-                                      : USUAL_LIMIT_MS;
+                                      : 1000L * child_probe_seconds(&evidence->environment,
+                                                                    USUAL_LIMIT_MS / 1000);
     str_list components = verify_components();
     lineup_list lineups = {0};
     /* The one with the most libraries comes first, so that it serves most of the tests. */

@@ -3,12 +3,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "fuzz.h"
 
 /* cuwhy frees little, since it never lives long. So a round ends when it has grown, and the runner
  * starts another. */
-enum { MOST_IN_A_ROUND = 1 << 30, MOST_FOR_AN_INPUT = 512 << 20 };
+enum { MOST_IN_A_ROUND = 1 << 30, MOST_FOR_AN_INPUT = 512 << 20, MOST_DESCRIPTORS = 15000 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -35,7 +36,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fprintf(stderr, "an input of %zu bytes took %zu MiB\n", size, (after - before) >> 20);
         abort();
     }
-    if (after > MOST_IN_A_ROUND)
+    int lowest_free = dup(STDERR_FILENO);
+    close(lowest_free);
+    if (after > MOST_IN_A_ROUND || lowest_free > MOST_DESCRIPTORS)
         raise(SIGUSR1);
     return 0;
 }

@@ -87,7 +87,7 @@ def fatbins(_):
 
 def cache(folder):
     root = Root(folder)
-    for form, place in (("old", ""), ("compat", "tls"), ("new", "glibc-hwcaps/x86-64-v2")):
+    for form, place in (("old", ""), ("compat", ""), ("new", "glibc-hwcaps/x86-64-v2")):
         add_file(root, f"usr/lib/{place}/libcudart.so.12", {})
         root.ldconfig(["/usr/lib"], form)
         yield (root / "etc/ld.so.cache").read_bytes()

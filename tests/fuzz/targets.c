@@ -6,7 +6,7 @@
 #include "binary/fatbin.h"
 #include "binary/gpu_code_read.h"
 #include "binary/interpret.h"
-#include "collect/host.h"
+#include "collect/given_machine.h"
 #include "collect/image/unpacked.h"
 #include "collect/trace/trace.h"
 #include "diagnose/explain.h"
@@ -19,7 +19,7 @@ static struct diagnosis_request request_for(struct fs *fs, const char *target)
 {
     static struct machine machine;
     if (!machine.given)
-        host_from_options("550.54.15", str_list_of("A100"), &machine, NULL);
+        given_machine_read("550.54.15", str_list_of("A100"), &machine, NULL);
     return (struct diagnosis_request){target,
                                       .wants_origins = true,
                                       .fs = fs,
@@ -37,7 +37,10 @@ static void report(struct diagnosis *diagnosis)
     VEC_PUSH(one, diagnosis);
     report_text(out, one, &(struct report_style){false, true, VIEW_SUMMARY});
     report_text(out, one, &(struct report_style){false, true, VIEW_TREE});
-    report_json(out, one);
+    struct report_style hiding = {.redaction = &(struct redaction){0}, .edition = ""};
+    report_json(out, one, &(struct report_style){0});
+    report_markdown(out, one, &hiding);
+    report_html(out, one, &(struct report_style){.edition = ""});
 }
 
 static void check(struct fs *fs, const char *target)
@@ -153,9 +156,16 @@ static void read_trace(struct bytes input)
     report(diagnosis);
 }
 
-const struct fuzz_target fuzz_targets[] = {
-    {"elf", read_elf},         {"getter", read_getter},     {"fatbin", read_fatbin},
-    {"cache", read_cache},     {"log", read_log},           {"image", read_image},
-    {"script", read_script},   {"jar", read_jar},           {"pom", read_bundle},
-    {"records", read_bundle},  {"snapshot", read_snapshot}, {"trace", read_trace},
-    {0}};
+const struct fuzz_target fuzz_targets[] = {{"elf", read_elf},
+                                           {"getter", read_getter},
+                                           {"fatbin", read_fatbin},
+                                           {"cache", read_cache},
+                                           {"log", read_log},
+                                           {"image", read_image},
+                                           {"script", read_script},
+                                           {"jar", read_jar},
+                                           {"pom", read_bundle},
+                                           {"records", read_bundle},
+                                           {"snapshot", read_snapshot},
+                                           {"trace", read_trace},
+                                           {0}};

@@ -27,6 +27,7 @@ def fuzz(target, corpus, scratch, *flags):
     """The inputs tried and the edges reached."""
     done = subprocess.run(
         [FUZZER, *flags, "-timeout=20", "-rss_limit_mb=6000", "-print_final_stats=1"]
+        + ["-detect_leaks=0", "-print_funcs=0"]
         + [f"-artifact_prefix={FUZZER.parent}/{target}-", corpus],
         env={"CUWHY_FUZZ": target, "TMPDIR": str(scratch), "PATH": os.environ["PATH"]}
         | {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1"},

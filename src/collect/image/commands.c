@@ -1,4 +1,5 @@
 /* The shell's own commands: assignments, tests of files and texts, `cd` and `source`. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -22,10 +23,11 @@ static bool is_assignment(const char *word)
 
 void shell_assign(struct shell *shell, const char *setting, bool exports, enum truth certainty)
 {
-    const char *name = str_slice(setting, strcspn(setting, "="));
+    const char *name = variable_name(setting);
     if (certainty == MAYBE || str_contains(setting, SHELL_UNKNOWN))
         str_list_add_once(&shell->doubts, name);
-    if (shell->locals.count == MOST_SETTINGS)
+    shell->was_cut |= shell->locals.count == MOST_SETTINGS;
+    if (!shell_can_afford(shell, strlen(setting)))
         return;
     VEC_PUSH(shell->locals, setting);
     if (exports || environment_get(shell->environment, name))
@@ -35,15 +37,11 @@ void shell_assign(struct shell *shell, const char *setting, bool exports, enum t
 static void put_first_on_path(struct shell *shell, const char *name, const char *prefix)
 {
     shell_assign(shell, str_format("%s=%s", name, prefix), true, YES);
-    shell_assign(shell,
-                 str_format("PATH=%s/bin:%s", prefix,
-                            str_or(shell_variable(shell, "PATH"), "/usr/local/bin:/usr/bin:/bin")),
-                 true, YES);
-}
-
-static const char *absolute(const struct shell *shell, const char *path)
-{
-    return path_tidy(path_join(shell->environment->working_folder, path));
+    shell_assign(
+        shell,
+        str_format("PATH=%s/bin:%s", prefix,
+                   str_or(shell_variable(shell, "PATH"), environment_path(shell->environment))),
+        true, YES);
 }
 
 static enum truth test(const struct shell *shell, str_list words)
@@ -60,7 +58,7 @@ static enum truth test(const struct shell *shell, str_list words)
         holds = !*word[1] == (word[0][1] == 'z');
     else if (count == 2 && pattern_matches("^-[defrx]$", word[0]) &&
              !pattern_matches("^/(dev|proc|sys)/", word[1]))
-        holds = fs_exists(shell->fs, absolute(shell, word[1]));
+        holds = fs_exists(shell->fs, environment_absolute(shell->environment, word[1]));
     else if (count == 3 && pattern_matches("^[!=]?=$", word[1]))
         holds = str_equal(word[0], word[2]) != (word[1][0] == '!');
     else if (count == 3 && pattern_matches("^-(eq|ne|gt)$", word[1]))
@@ -92,7 +90,7 @@ void shell_source(struct shell *shell, const char *path)
 
 static void source(struct shell *shell, str_list words)
 {
-    const char *path = absolute(shell, words.items[1]);
+    const char *path = environment_absolute(shell->environment, words.items[1]);
     const char *prefix = pattern_capture("^(.*)/bin/activate$", path);
     if (prefix && fs_exists(shell->fs, path_join(prefix, "pyvenv.cfg")))
         put_first_on_path(shell, "VIRTUAL_ENV", prefix);
@@ -128,7 +126,9 @@ bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, en
         shell_assign(shell, str_format("%s=", *VEC_LAST(words)), false, certainty);
     } else if (words.count == 2 && str_equal(name, "cd") &&
                !str_contains(words.items[1], SHELL_UNKNOWN)) {
-        shell->environment->working_folder = absolute(shell, words.items[1]);
+        shell->environment->working_folder =
+            environment_absolute(shell->environment, words.items[1]);
+        shell->was_cut |= strlen(shell->environment->working_folder) >= PATH_MAX;
     } else if (words.count > 1 && pattern_matches("^(\\.|source)$", name)) {
         source(shell, words);
     } else if (words.count > 2 && pattern_matches("^(conda|(micro)?mamba)$", name) &&

@@ -3,7 +3,7 @@
 #include "base/pattern.h"
 #include "collect/image/shell.h"
 #include "collect/image/unpacked.h"
-#include "loader/cache.h"
+#include "loader/config.h"
 
 enum { MOST_STEPS = 12 };
 
@@ -59,10 +59,16 @@ static str_list run_shell(struct survey *survey, struct image *image, str_list c
     start_shell(&shell, path_name(command.items[0]), is_login,
                 survey_absolute(survey, command.items[at]));
     command = shell_run(&shell, script, str_list_after(command, at + is_inline));
+    if (shell.was_cut) {
+        survey_add_gap(survey, "the rest of the start-up script",
+                       "it does more, or nests deeper, than cuwhy's limits allow");
+        image->is_path_in_doubt = true;
+        return (str_list){0};
+    }
     image->path_setter = str_or(shell.path_setter, image->path_setter);
     if (shell.runs_ldconfig)
         survey->setup.preloading.last_folders =
-            loader_cache_configured(survey->base, "/etc/ld.so.conf");
+            loader_config_folders(survey->base, "/etc/ld.so.conf");
     VEC_EACH_POINTER(name, shell.doubts)
         image->is_path_in_doubt |= str_equal(name, "LD_LIBRARY_PATH");
     return command;
@@ -71,10 +77,7 @@ static str_list run_shell(struct survey *survey, struct image *image, str_list c
 /* A script's first line puts its interpreter before it. */
 static str_list with_interpreter(const struct survey *survey, const char *path, str_list command)
 {
-    enum { LONGEST_LINE = 256 };
-    const char *line =
-        pattern_capture_bytes("\\A#!([^\\n]+)", fs_read_all(survey->base, path, LONGEST_LINE));
-    str_list words = str_words(line, " \t");
+    str_list words = fs_read_interpreter(survey->base, path);
     if (!words.count)
         return words;
     VEC_PUSH(words, path);

@@ -126,14 +126,13 @@ static void find_missing(struct survey *survey)
             if (object->state != OBJECT_MISSING || object->copies.count || process->ceiling)
                 continue;
             if (!paths.count)
-                paths = fs_walk(survey->base, "/", &(struct walk){.wants = path_is_shared_object});
+                paths = survey_walk(survey, "/", &(struct walk){.wants = path_is_shared_object});
             VEC_EACH_POINTER(path, paths) {
                 struct elf_file *elf;
                 if (!str_equal(path_name(path), object->name) ||
                     elf_open(survey->base, path, &elf, NULL) != ELF_OK)
                     continue;
-                struct identity identity =
-                    identify_library(elf, str_or(fs_resolve(survey->base, path, NULL), path));
+                struct identity identity = identify_library(elf, fs_real_path(survey->base, path));
                 VEC_PUSH(object->copies,
                          (struct copy){path, VIA_NONE, NULL, identity,
                                        !identity.stub_symptom &&

@@ -10,7 +10,13 @@
 #include "fs/tar.h"
 #include "fs/tree.h"
 
-enum { LARGEST_JSON = 16 << 20, LARGEST_TEXT = 2 << 20, DEEPEST_INDEX = 4, LONGEST_STEP = 160 };
+enum {
+    LARGEST_JSON = 16 << 20,
+    LARGEST_TEXT = 2 << 20,
+    DEEPEST_INDEX = 4,
+    MOST_LAYERS = 1000,
+    LONGEST_STEP = 160
+};
 #ifdef __aarch64__
 static const char own_architecture[] = "arm64";
 #else
@@ -204,10 +210,12 @@ static str_list read_steps(const json_t *config)
                                                         : str_format("RUN %s", command))
                        : step;
         step = str_join(str_words(str_replace(step, "# buildkit", ""), " \t\n"), " ");
+        step = str_slice(step, strnlen(step, 4 * LONGEST_STEP));
         const char *safe =
             pattern_capture("(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|pass\\b|pwd=|login|"
                             "://[^/\\s]*@)|(?<=\\s)(?:-u|-H|--user|--header)\\b|https?:\\S*\\?|$)",
                             step);
+        safe = str_or(safe, "");
         if (!json_is_true(json_object_get(json_array_get(history, i), "empty_layer")))
             VEC_PUSH(steps,
                      str_format("%.*s%s", LONGEST_STEP, safe,
@@ -229,6 +237,8 @@ bool layers_unpack(struct survey *survey, const char *path, struct unpacked *unp
                          "it is an archive, but not an image from `docker save` or `podman save`");
     if (!(is_oci ? read_oci(&store, error) : read_docker(&store, error)))
         return false;
+    if (store.layers.count > MOST_LAYERS)
+        return error_set(error, "it has more than %d layers, which is cuwhy's limit", MOST_LAYERS);
     json_t *config = load_json(&store, store.config);
     if (!config)
         return error_set(error, "its configuration, %s, is missing or damaged", store.config);

@@ -8,7 +8,7 @@
 #include "base/pattern.h"
 #include "facts/table.h"
 
-enum { DEEPEST = 8, MOST_COMMANDS = 20000, DEEPEST_BLOCK = 100 };
+enum { DEEPEST = 16, MOST_COMMANDS = 20000, DEEPEST_BLOCK = 100, MOST_BYTES = 16 << 20 };
 
 struct block {
     enum { BRANCH, LOOP, CASE, FUNCTION, SUBSHELL } kind;
@@ -33,6 +33,13 @@ struct run {
 static enum truth both(enum truth a, enum truth b)
 {
     return a < b ? a : b;
+}
+
+bool shell_can_afford(struct shell *shell, size_t bytes)
+{
+    shell->bytes_handled += bytes;
+    shell->was_cut |= shell->bytes_handled > MOST_BYTES;
+    return !shell->was_cut;
 }
 
 static void note_program(struct run *run, str_list words, enum truth certainty)
@@ -83,12 +90,14 @@ static struct block start_loop(struct run *run, str_list words)
     struct block loop = {LOOP, YES, .name = words.count > 1 ? words.items[1] : "", .body = run->at};
     for (size_t i = 3; i < words.count; i++) {
         const char *word = words.items[i];
-        str_list_add_all(
-            &loop.values,
+        str_list values =
             strpbrk(word, "*?")
                 ? fs_glob_in(run->shell->fs,
                              word[0] == '/' ? "/" : run->shell->environment->working_folder, word)
-                : str_list_of(word));
+                : str_list_of(word);
+        VEC_EACH_POINTER(value, values)
+            if (shell_can_afford(run->shell, strlen(value)))
+                VEC_PUSH(loop.values, value);
     }
     if (loop.values.count)
         next_turn(run, &loop);
@@ -246,8 +255,10 @@ str_list shell_run(struct shell *shell, const char *script, str_list arguments)
     if (arguments.count && pattern_matches("(?m)\\bLD_LIBRARY_PATH=(?!.*LD_LIBRARY_PATH)", script))
         shell->path_setter = arguments.items[0];
     shell->depth++;
-    while (*run.at && shell->depth < DEEPEST && !shell->has_ended &&
-           shell->commands_run++ < MOST_COMMANDS && run.blocks.count < DEEPEST_BLOCK) {
+    shell_can_afford(shell, strlen(run.at));
+    while (*run.at && !shell->has_ended && !shell->was_cut) {
+        shell->was_cut = shell->depth >= DEEPEST || shell->commands_run++ >= MOST_COMMANDS ||
+                         run.blocks.count >= DEEPEST_BLOCK;
         run.command_start = run.at;
         str_list words = shell_words(shell, &run.at, arguments);
         while (take_keyword(&run, &words))
@@ -259,7 +270,7 @@ str_list shell_run(struct shell *shell, const char *script, str_list arguments)
         enum truth certainty = run.chained;
         VEC_EACH(block, run.blocks)
             certainty = both(certainty, block->runs);
-        if (words.count && certainty != NO)
+        if (words.count && certainty != NO && !shell->was_cut)
             run_command(&run, words, certainty);
         take_separator(&run, words);
     }

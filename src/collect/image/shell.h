@@ -14,8 +14,12 @@ struct shell {
     const char *path_setter; /* the script that sets LD_LIBRARY_PATH anew */
     bool runs_ldconfig, has_ended;
     int depth;
-    size_t commands_run;
+    size_t commands_run, bytes_handled;
+    bool was_cut; /* by a limit */
 };
+
+/* Counts text that is read or expanded. False once there has been too much. */
+bool shell_can_afford(struct shell *shell, size_t bytes);
 
 /* `arguments` starts with $0. Gives the command that it ends in, or none. */
 str_list shell_run(struct shell *shell, const char *script, str_list arguments);

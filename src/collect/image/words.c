@@ -6,7 +6,7 @@
 #include "base/pattern.h"
 #include "collect/image/shell.h"
 
-enum { DEEPEST = 8, LONGEST_WORD = 1 << 16 };
+enum { DEEPEST = 8, LONGEST_WORD = 1 << 16, LONGEST_NAME = 200 };
 
 struct scanner {
     struct shell *shell;
@@ -19,10 +19,12 @@ struct scanner {
 
 static void add_text(struct scanner *scanner, const char *text, size_t length)
 {
-    if (scanner->word.count + length > LONGEST_WORD)
-        str_append(&scanner->word, SHELL_UNKNOWN, 1);
-    else
+    if (!shell_can_afford(scanner->shell, length + !scanner->has_word * sizeof *scanner))
+        return;
+    if (scanner->word.count + length <= LONGEST_WORD)
         str_append(&scanner->word, text, length);
+    else if (scanner->word.count <= LONGEST_WORD)
+        str_append(&scanner->word, SHELL_UNKNOWN, 1);
     scanner->has_word = true;
 }
 
@@ -49,6 +51,8 @@ static const char *take_bracketed(struct scanner *scanner, char open, char close
 
 static const char *value_of(const struct scanner *scanner, const char *name)
 {
+    if (str_equal(name, "#"))
+        return str_format("%zu", scanner->arguments.count - (scanner->arguments.count > 0));
     size_t index = str_starts(name, "BASH_SOURCE")   ? 0
                    : isdigit((unsigned char)name[0]) ? (size_t)str_number(name)
                                                      : SIZE_MAX;
@@ -107,7 +111,7 @@ static const char *expand_braces(const struct scanner *scanner, const char *insi
 static void add_arguments(struct scanner *scanner)
 {
     scanner->has_word = scanner->word.count;
-    for (size_t i = 1; i < scanner->arguments.count; i++) {
+    for (size_t i = 1; i < scanner->arguments.count && !scanner->shell->was_cut; i++) {
         if (i > 1)
             end_word(scanner);
         add_text(scanner, scanner->arguments.items[i], strlen(scanner->arguments.items[i]));
@@ -116,14 +120,12 @@ static void add_arguments(struct scanner *scanner)
 
 static void expand(struct scanner *scanner, bool splits)
 {
-    const char *all = pattern_capture("^\\$(?:[@*]|\\{[@*]\\})", scanner->at);
-    const char *name = pattern_capture("^\\$([A-Za-z_]\\w*|\\d)", scanner->at);
+    const char *start = str_slice(scanner->at, strnlen(scanner->at, LONGEST_NAME));
+    const char *all = pattern_capture("^\\$(?:[@*]|\\{[@*]\\})", start);
+    const char *name = pattern_capture("^\\$([A-Za-z_]\\w*|[\\d#])", start);
     const char *value = SHELL_UNKNOWN;
-    splits |= pattern_matches("^\\$\\{\\w+\\[@", scanner->at); /* an array is held as one text */
-    if (str_starts(scanner->at, "$#")) {
-        value = str_format("%zu", scanner->arguments.count - (scanner->arguments.count > 0));
-        scanner->at++;
-    }
+    splits |= pattern_matches("^\\$\\{\\w+\\[@", start); /* an array is held as one text */
+    shell_can_afford(scanner->shell, LONGEST_NAME);
     scanner->at += all ? strlen(all) : name ? 1 + strlen(name) : *scanner->at == '$';
     if (all) {
         add_arguments(scanner);
@@ -136,7 +138,7 @@ static void expand(struct scanner *scanner, bool splits)
     else if (*scanner->at == '(' || *scanner->at == '`')
         value = output_of(scanner,
                           take_bracketed(scanner, *scanner->at, *scanner->at == '(' ? ')' : '`'));
-    for (; *value; value++) {
+    for (; *value && !scanner->shell->was_cut; value++) {
         if (splits && *value == ' ')
             end_word(scanner);
         else

@@ -45,13 +45,15 @@ static struct jar *new_jar(struct java *java, const char *path)
 static void read_zip(struct java *java, struct jar *jar, const char *file_name, int depth)
 {
     zip_entry_list entries = zip_entries(jar->zip);
+    const struct zip_entry *manifest = NULL;
     bool needs_mount = false;
     VEC_EACH(entry, entries) {
         VEC_PUSH(jar->names, entry->name);
         needs_mount |= path_is_shared_object(entry->name) || str_ends(entry->name, ".jar");
-        if (!depth && str_equal(entry->name, "META-INF/MANIFEST.MF"))
-            read_manifest(jar, entry);
+        manifest = str_equal(entry->name, "META-INF/MANIFEST.MF") ? entry : manifest;
     }
+    if (manifest && !depth)
+        read_manifest(jar, manifest);
     if (needs_mount)
         survey_mount(java->survey, jar->path, zip_view(jar->zip, path_is_shared_object));
     read_names(java, jar, file_name);
@@ -64,8 +66,11 @@ static void read_zip(struct java *java, struct jar *jar, const char *file_name, 
                            JAVA_DEEPEST_NESTING, MOST_JARS);
             return;
         }
+        const char *path = path_tidy(str_format("%s/%s", jar->path, entry->name));
+        if (map_has(&java->jars, path))
+            continue;
         struct error error = {0};
-        struct jar *nested = new_jar(java, path_tidy(str_format("%s/%s", jar->path, entry->name)));
+        struct jar *nested = new_jar(java, path);
         nested->zip = zip_open_nested(entry, &error);
         nested->problem = error.message;
         VEC_PUSH(jar->nested, nested);
@@ -82,7 +87,7 @@ static bool is_class_or_library(const char *name)
 struct jar *jar_read(struct java *java, const char *path)
 {
     struct fs *fs = java->survey->base;
-    const char *real = str_or(fs_resolve(fs, path, NULL), path);
+    const char *real = fs_real_path(fs, path);
     struct jar *jar = map_get(&java->jars, real);
     if (jar)
         return jar;
@@ -90,7 +95,8 @@ struct jar *jar_read(struct java *java, const char *path)
     VEC_PUSH(java->survey->evidence->inputs, real);
     struct error error = {0};
     if (fs_is_folder(fs, real)) {
-        str_list paths = fs_walk(fs, real, &(struct walk){.wants = is_class_or_library});
+        str_list paths =
+            survey_walk(java->survey, real, &(struct walk){.wants = is_class_or_library});
         VEC_EACH_POINTER(file, paths)
             VEC_PUSH(jar->names, path_below(file, real));
         read_names(java, jar, path_name(path));

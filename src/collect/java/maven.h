@@ -22,7 +22,6 @@ struct packed_pom {
 
 struct maven_dependency {
     struct artifact artifact;
-    const char *type;
     bool is_optional;
     str_list exclusions; /* "GROUP:NAME", where either may be "*" */
 };

@@ -118,10 +118,9 @@ static void name_packages(const struct loading *loading, const struct process_im
                         object->path,
                         str_format("/%s/%s/", str_replace(other->group, ".", "/"), other->name)))
                     artifact = other;
-            struct package *package = ARENA_NEW(struct package);
-            *package = (struct package){
+            struct package *package = package_new(
                 "maven", artifact_describe(&(struct artifact){artifact->group, artifact->name}),
-                artifact->version};
+                artifact->version);
             object->package = package;
         }
 }

@@ -61,9 +61,15 @@ static const char *fill_in(const struct maven *maven, const struct pom *pom, con
     for (int i = 0; i < MOST_SUBSTITUTIONS && text && strlen(text) < LONGEST_VALUE; i++) {
         const char *name = pattern_capture("\\$\\{([^${}]+)\\}", text);
         const char *value = name ? property(maven, pom, name) : NULL;
-        if (!value || strlen(value) > LONGEST_VALUE)
+        if (!value)
             break;
-        text = str_replace(text, str_format("${%s}", name), value);
+        const char *mark = str_format("${%s}", name);
+        size_t count = 0;
+        for (const char *at = text; (at = strstr(at, mark)); at++)
+            count++;
+        if (count * strlen(value) > LONGEST_VALUE)
+            break;
+        text = str_replace(text, mark, value);
     }
     return text && *text ? text : NULL;
 }
@@ -117,7 +123,6 @@ static struct maven_dependency read_dependency(const struct maven *maven, const 
 #define FIELD(name) fill_in(maven, pom, xml_text(element, name))
     struct maven_dependency dependency = {{FIELD("groupId"), FIELD("artifactId"), FIELD("version"),
                                            FIELD("classifier"), .scope = FIELD("scope")},
-                                          FIELD("type"),
                                           str_equal(FIELD("optional"), "true")};
     xml_list exclusions = xml_children(element, "exclusions");
     VEC_EACH_POINTER(exclusion, exclusions) {

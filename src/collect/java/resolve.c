@@ -20,8 +20,9 @@ struct resolving {
 
 static bool is_excluded(const struct maven_dependency *above, const struct artifact *artifact)
 {
+    const char *name = str_format("%s:%s", artifact->group, artifact->name);
     VEC_EACH_POINTER(exclusion, above->exclusions)
-        if (fnmatch(exclusion, str_format("%s:%s", artifact->group, artifact->name), 0) == 0)
+        if (fnmatch(exclusion, name, 0) == 0)
             return true;
     return false;
 }

@@ -42,10 +42,9 @@ static bool ends_like_json(struct bytes record)
 
 static void read_package(struct survey *survey, struct map *owners, const char *path)
 {
-    struct package *package = ARENA_NEW(struct package);
-    *package = (struct package){
+    struct package *package = package_new(
         "conda", str_or(pattern_capture("^(.+)-[^-]+-[^-]+$", path_name(path)), path_name(path)),
-        pattern_capture("-([^-]+)-[^-]+$", path_name(path))};
+        pattern_capture("-([^-]+)-[^-]+$", path_name(path)));
     struct bytes record = fs_load(survey->setup.fs, path, LARGEST_RECORD);
     bool is_whole = ends_like_json(record);
     if (!record.data || !add_files(owners, package, (char *)record.data) || !is_whole)

@@ -33,9 +33,8 @@ static void read_list(struct survey *survey, struct wanted_files *wanted, struct
         struct wanted_file *file = wanted_take(wanted, line);
         if (file && !package) {
             const char *name = pattern_capture("^(.*?)(?::.*)?\\.list$", file_name);
-            package = ARENA_NEW(struct package);
-            *package = (struct package){"dpkg", name, field_of(status, name, "Version"),
-                                        str_equal(field_of(status, name, "Status"), "hold")};
+            package = package_new("dpkg", name, field_of(status, name, "Version"));
+            package->is_held = str_equal(field_of(status, name, "Status"), "hold");
         }
         if (file)
             file->package = package;

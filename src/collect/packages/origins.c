@@ -20,14 +20,6 @@ struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path)
     return file;
 }
 
-static const struct package *make_package(const char *manager, const char *name,
-                                          const char *version)
-{
-    struct package *package = ARENA_NEW(struct package);
-    *package = (struct package){manager, name, version};
-    return package;
-}
-
 static const struct package *by_layout(struct survey *survey, const char *path)
 {
     TABLE_EACH(row, "package-layouts") {
@@ -37,7 +29,7 @@ static const struct package *by_layout(struct survey *survey, const char *path)
             continue;
         const char *name = row_text(row, "name");
         const char *version = row_text(row, "version");
-        return make_package(
+        return package_new(
             row_text(row, "manager"),
             str_contains(name, "(") ? str_or(pattern_capture(name, top), path_name(top)) : name,
             version ? pattern_capture(version, top) : NULL);

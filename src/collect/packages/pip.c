@@ -36,6 +36,8 @@ static void add_claim(struct pip_site *records, const char *site, struct pip_cla
     claim.hash = str_copy(hash + 1);
     claim.size = strtoull(size + 1, NULL, 10);
     claim.earlier = map_get(&records->by_path, claim.path);
+    if (claim.earlier && claim.earlier->package == claim.package)
+        return;
     VEC_PUSH(records->claims, memcpy(ARENA_NEW(struct pip_claim), &claim, sizeof claim));
     map_put(&records->by_path, claim.path, *VEC_LAST(records->claims));
 }
@@ -57,10 +59,10 @@ static bool read_record(struct pip_site *records, const char *site, struct pip_c
 static void read_wheel(struct survey *survey, struct pip_site *records, const char *folder)
 {
     struct fs *fs = survey->setup.fs;
-    struct package *package = ARENA_NEW(struct package);
     const char *name = path_name(folder);
-    *package = (struct package){"pip", pip_normal_name(str_slice(name, strcspn(name, "-"))),
-                                pattern_capture("-(\\d.*)\\.dist-info$", name)};
+    struct package *package =
+        package_new("pip", pip_normal_name(str_slice(name, strcspn(name, "-"))),
+                    pattern_capture("-(\\d.*)\\.dist-info$", name));
     VEC_PUSH(records->packages, package);
 
     const char *path = path_join(folder, "METADATA");

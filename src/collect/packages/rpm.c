@@ -1,6 +1,8 @@
 /* RPM's database, in its three forms: SQLite, Berkeley DB and SUSE's ndb. Each holds one header a
  * package. */
+#include <limits.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,15 +69,15 @@ static void read_header(struct wanted_files *wanted, struct bytes header)
         uint32_t index = big_u32(indexes, 4 * (uint64_t)i);
         if (index >= folder_count || (!strstr(names[i], ".so") && !strstr(folders[index], "bin")))
             continue;
-        struct wanted_file *file =
-            wanted_take(wanted, str_format("%s%s", folders[index], names[i]));
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%.*s", PATH_MAX - NAME_MAX - 1, folders[index], NAME_MAX,
+                 names[i]);
+        struct wanted_file *file = wanted_take(wanted, path);
         if (!file)
             continue;
-        struct package *package = ARENA_NEW(struct package);
-        *package = (struct package){
+        file->package = package_new(
             "rpm", text_field(header, NAME),
-            str_format("%s-%s", text_field(header, VERSION), text_field(header, RELEASE))};
-        file->package = package;
+            str_format("%s-%s", text_field(header, VERSION), text_field(header, RELEASE)));
     }
     free(folders);
     free(names);

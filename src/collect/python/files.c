@@ -167,7 +167,8 @@ static void read_site(struct reading *reading, const char *site)
         if (!is_folder && !path_is_shared_object(entry))
             continue;
         struct python_package *package = package_for(reading, site, entry, is_folder);
-        str_list paths = is_folder ? fs_walk(fs, top, &reading->walk) : str_list_of(top);
+        str_list paths =
+            is_folder ? survey_walk(reading->survey, top, &reading->walk) : str_list_of(top);
         VEC_EACH_POINTER(path, paths)
             add_file(reading, package, path, path_below(path, site));
     }
@@ -187,9 +188,5 @@ struct python_files python_files_read(struct survey *survey,
             VEC_PUSH(package->optional,
                      (struct optional_module){package->gpu_libraries.items[0],
                                               str_format("%s's GPU library", package->name)});
-    if (reading.walk.was_cut)
-        survey_add_gap(survey, "a part of the environment",
-                       "it has more than %d files, or folders nested more than %d deep",
-                       WALK_MOST_NAMES, WALK_DEEPEST);
     return reading.files;
 }

@@ -53,7 +53,7 @@ static bool read_wheel(const struct zip *zip, struct wheel *wheel)
     zip_entry_list entries = zip_entries(zip);
     VEC_EACH(entry, entries) {
         map_put(&wheel->own_files, path_name(entry->name), wheel);
-        if (!pattern_matches("^[^/]+\\.dist-info/METADATA$", entry->name))
+        if (has_metadata || !pattern_matches("^[^/]+\\.dist-info/METADATA$", entry->name))
             continue;
         struct bytes metadata = zip_load(entry, LARGEST_METADATA);
         str_list lines = str_words((const char *)metadata.data, "\n");

@@ -90,9 +90,11 @@ static void put_away(struct tending *tending, int folder, const char *name, char
     char key[24];
     char from[NAME_MAX + 8];
     char to[NAME_MAX + 64];
+    bool has_failed = strstr(text, RECORD_LINE_END "fail" RECORD_FIELD_END);
     uint64_t hash = hash_of(text);
     snprintf(key, sizeof key, "%" PRIx64, hash);
-    bool is_kept = tending->kept_count < MOST_KEPT && !(hash && map_has(&tending->ended, key));
+    bool is_kept = !hash || ((has_failed || tending->kept_count < MOST_KEPT) &&
+                             !map_has(&tending->ended, key));
     tending->kept_count += is_kept;
     tending->folded_count += !is_kept;
     if (is_kept)

@@ -12,9 +12,9 @@
 static const char *why_untraceable(const char *path)
 {
     struct elf_file *elf;
-    const char *interpreter =
-        pattern_capture_bytes("^#!\\s*(/\\S+)", fs_read_all(fs_host(), path, 256));
-    enum elf_status status = elf_open(fs_host(), str_or(interpreter, path), &elf, NULL);
+    str_list interpreter = fs_read_interpreter(fs_host(), path);
+    enum elf_status status =
+        elf_open(fs_host(), interpreter.count ? interpreter.items[0] : path, &elf, NULL);
     if (status != ELF_OK)
         return status == ELF_FOREIGN ? "it is for another processor or word size" : NULL;
     const struct stat *file = &elf->file.status;
@@ -81,7 +81,7 @@ static record_list add_untraced(const struct survey *survey, const struct trace 
                                : NULL;
         why = path ? why_untraceable(path) : NULL;
         if (path && !why && record->forked_from &&
-            !map_has(&started, str_or(fs_resolve(fs_host(), path, NULL), path)))
+            !map_has(&started, fs_real_path(fs_host(), path)))
             why = "it left no record; its environment may have been cleared";
         if (why)
             VEC_PUSH(all, new_untraced(record, path, why));

@@ -1,0 +1,54 @@
+/* JavaCPP's cache of unpacked jars. */
+#include "base/path.h"
+#include "collect/java/assembly.h"
+#include "collect/java/java.h"
+#include "facts/java.h"
+
+enum { SAME_RUN_SECONDS = 120 };
+
+bool java_is_cache(struct fs *fs, const char *folder)
+{
+    return fs_glob_in(fs, folder, "*.jar/org").count || str_ends(folder, "/.javacpp/cache");
+}
+
+static time_t last_use(struct fs *fs, const char *folder)
+{
+    struct stat status = {0};
+    fs_stat(fs, folder, &status, NULL);
+    return status.st_mtime;
+}
+
+/* Versions pile up in the cache, and each uses only its own files. */
+void java_collect_cache(struct survey *survey, const char *folder)
+{
+    struct java *java = java_start(survey);
+    str_list folders = fs_glob_in(survey->base, folder, "*.jar");
+    str_list versions = {0};
+    time_t newest = 0;
+    VEC_EACH_POINTER(path, folders) {
+        struct artifact artifact = java_parse_file_name(path_name(path));
+        if (!str_equal(artifact.name, "cuda") ||
+            !str_equal(artifact.classifier, java->maven.platform))
+            continue;
+        VEC_PUSH(versions, artifact.version);
+        newest = last_use(survey->base, path) > newest ? last_use(survey->base, path) : newest;
+    }
+    VEC_EACH_POINTER(version, versions) {
+        struct assembly assembly = assembly_start(java);
+        bool is_current = false;
+        assembly.class_path->source = JAVA_CACHE;
+        assembly.class_path->cached_jars = folders;
+        VEC_EACH_POINTER(path, folders) {
+            if (!str_starts(path_name(path), "cuda-") ||
+                !str_equal(java_parse_file_name(path_name(path)).version, version))
+                continue;
+            assembly_add_jar(&assembly, jar_read(java, path));
+            is_current |= last_use(survey->base, path) + SAME_RUN_SECONDS >= newest;
+        }
+        assembly_add_contents(&assembly);
+        assembly_finish(&assembly, is_current ? SEVERITY_QUIET : SEVERITY_NOTE);
+    }
+    if (!versions.count)
+        survey_add_gap(survey, folder, "it holds no glue of the CUDA preset for %s",
+                       java->maven.platform);
+}

@@ -1,0 +1,94 @@
+/* A Maven project: what its POMs declare, and what it has built. */
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/java/assembly.h"
+#include "collect/java/java.h"
+#include "facts/java.h"
+
+enum { MOST_MODULES = 500 };
+
+static void collect_declared(struct java *java, const struct pom *pom)
+{
+    struct assembly assembly = assembly_start(java);
+    struct class_path *class_path = assembly.class_path;
+    class_path->source = JAVA_POM;
+    class_path->pom = pom->path;
+    class_path->declared = maven_resolve(&java->maven, pom, &class_path->is_partial);
+    VEC_EACH(declared, class_path->declared) {
+        if (!artifact_runs(declared))
+            continue;
+        struct artifact artifact = *declared;
+        const char *path = artifact.version ? maven_path(&java->maven, &artifact, "jar") : NULL;
+        if (path && fs_exists(java->survey->base, path)) {
+            struct jar *jar = jar_read(java, path);
+            artifact.path = jar->problem ? NULL : jar->path;
+            assembly_add_jar(&assembly, jar);
+        } else if (java_kind(&artifact) && str_starts(artifact.classifier, class_path->platform)) {
+            survey_add_gap(java->survey, artifact_describe(&artifact),
+                           "its jar is not in %s, so it is taken to be sound",
+                           java->maven.repository);
+        }
+        VEC_PUSH(class_path->artifacts, artifact);
+    }
+    const char *classes = path_join(path_folder(pom->path), "target/classes");
+    if (fs_is_folder(java->survey->base, classes))
+        assembly_add_jar(&assembly, jar_read(java, classes));
+    assembly_finish(&assembly, SEVERITY_QUIET);
+}
+
+/* The jars that the project has built with its dependencies inside. */
+static void collect_built(struct java *java, const struct pom *pom)
+{
+    str_list paths = fs_glob_in(java->survey->base, path_folder(pom->path), "target/*.[jw]ar");
+    VEC_EACH_POINTER(path, paths) {
+        struct assembly assembly = assembly_start(java);
+        assembly_add_jar(&assembly, jar_read(java, path));
+        assembly_add_contents(&assembly);
+        if (assembly.class_path->damaged.count || java_knows_any(assembly.class_path->artifacts))
+            assembly_finish_built(&assembly, pom);
+    }
+}
+
+bool java_collect_pom(struct survey *survey, const char *path, struct error *error)
+{
+    struct java *java = java_start(survey);
+    VEC(const struct pom *) poms = {0};
+    VEC_PUSH(poms, pom_read(&java->maven, fs_real_path(survey->base, path), NULL));
+    if (poms.items[0]->problem)
+        return error_set(error, "%s", poms.items[0]->problem);
+    VEC_EACH_POINTER(pom, poms) {
+        map_put(&java->maven.reactor,
+                artifact_describe(&(struct artifact){pom->self.group, pom->self.name}),
+                (void *)pom);
+        VEC_PUSH(survey->evidence->inputs, pom->path);
+        xml_list modules = xml_children(pom->project, "modules");
+        VEC_EACH_POINTER(module, modules) {
+            const char *named =
+                path_join(path_folder(pom->path), str_ends(module->text, ".xml")
+                                                      ? module->text
+                                                      : str_format("%s/pom.xml", module->text));
+            const struct pom *its = pom_read(&java->maven, fs_real_path(survey->base, named), NULL);
+            if (its->problem)
+                survey_add_gap(survey, its->path, "%s", its->problem);
+            else if (!str_list_has(survey->evidence->inputs, its->path) &&
+                     poms.count < MOST_MODULES)
+                VEC_PUSH(poms, its);
+        }
+    }
+    VEC_EACH_POINTER(pom, poms) {
+        if (xml_children(pom->project, "modules").count && poms.count > 1)
+            continue;
+        collect_declared(java, pom);
+        collect_built(java, pom);
+    }
+    return true;
+}
+
+bool java_is_pom(struct fs *fs, const char *path)
+{
+    enum { HEAD = 8192 };
+    struct bytes head = fs_read_all(fs, path, HEAD);
+    return head.data && (str_equal(path_name(path), "pom.xml") || str_ends(path, ".pom") ||
+                         pattern_capture_bytes(
+                             "(?s)\\A(?:\\xef\\xbb\\xbf)?\\s*(?:<[?!].*?)?<project[\\s>]", head));
+}

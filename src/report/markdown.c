@@ -1,0 +1,88 @@
+/* For a bug report. All foreign text stands in code blocks: elsewhere a tracker would make links
+ * and mentions of it, however it is escaped. */
+#include <stdlib.h>
+
+#include "facts/explanations.h"
+#include "report/text.h"
+
+struct block {
+    struct terminal terminal;
+    char *text;
+    size_t size;
+};
+
+static const struct terminal *start_block(struct block *block, const struct report_style *style)
+{
+    block->terminal = terminal_start(open_memstream(&block->text, &block->size), style);
+    block->terminal.markup = MARKUP_NONE;
+    return &block->terminal;
+}
+
+/* The fence is longer than any run of backticks inside it. */
+static void end_block(struct block *block, FILE *out)
+{
+    const char *fence = "```";
+    fclose(block->terminal.out);
+    size_t longest = 0;
+    for (const char *at = block->text; (at = strchr(at, '`')); at += strspn(at, "`"))
+        longest = strspn(at, "`") > longest ? strspn(at, "`") : longest;
+    if (longest >= strlen(fence))
+        fence = str_replace(str_format("%*s", (int)longest + 1, ""), " ", "`");
+    fprintf(out, "\n%stext\n%s%s\n", fence, block->text, fence);
+    free(block->text);
+}
+
+static void write_diagnosis(FILE *out, const struct diagnosis *diagnosis,
+                            const struct report_style *style)
+{
+    const struct conclusions *conclusions = &diagnosis->conclusions;
+    struct block block;
+    fprintf(out, "### cuwhy: %s\n", text_total(diagnosis));
+    text_summary(start_block(&block, style), diagnosis);
+    end_block(&block, out);
+    VEC_EACH_POINTER(finding, conclusions->findings) {
+        const struct explanation *explanation = explanations_find(finding->id);
+        fprintf(out, "\n#### %s%s%s\n", severity_name(finding->severity), explanation ? ": " : "",
+                explanation ? explanation->summary : "");
+        text_finding(start_block(&block, style), finding);
+        end_block(&block, out);
+    }
+    if (conclusions->unchecked.count) {
+        fputs("\n#### Not checked\n", out);
+        text_unchecked(start_block(&block, style), conclusions);
+        end_block(&block, out);
+    }
+    if (text_has_tree(&diagnosis->evidence) &&
+        (style->view == VIEW_TREE || style->verbose || diagnosis->evidence.processes.count == 1)) {
+        fputs("\n<details><summary>What loads</summary>\n", out);
+        text_tree(start_block(&block, style), &diagnosis->evidence);
+        end_block(&block, out);
+        fputs("\n</details>\n", out);
+    }
+    fputc('\n', out);
+}
+
+static void write_footer(FILE *out, const struct report_style *style)
+{
+    fprintf(out, "<sub>%s. The names of users and hosts are hidden.</sub>\n", style->edition);
+}
+
+void report_markdown(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
+{
+    VEC_EACH_POINTER(diagnosis, diagnoses)
+        write_diagnosis(out, diagnosis, style);
+    write_footer(out, style);
+}
+
+void report_markdown_comparison(FILE *out, const struct comparison *comparison,
+                                const struct report_style *style)
+{
+    struct block block;
+    struct report_style plain = *style;
+    plain.colour = false;
+    fprintf(out, "### cuwhy: %s\n", text_comparison_total(comparison));
+    report_text_comparison(start_block(&block, style)->out, comparison, &plain);
+    end_block(&block, out);
+    fputc('\n', out);
+    write_footer(out, style);
+}

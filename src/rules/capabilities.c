@@ -1,0 +1,43 @@
+/* The driver's libraries that a container runtime mounts. */
+#include "facts/table.h"
+#include "rules/describe.h"
+#include "rules/judge.h"
+
+void rules_capabilities(struct judge *judge)
+{
+    const struct image *image = judge->evidence->image;
+    const char *set = judge_variable(judge, "NVIDIA_DRIVER_CAPABILITIES");
+    /* A legacy image gets them all. */
+    bool is_legacy =
+        judge_variable(judge, "CUDA_VERSION") && !judge_variable(judge, "NVIDIA_REQUIRE_CUDA");
+    str_list granted = str_words(set && *set         ? set
+                                 : !set && is_legacy ? "all"
+                                                     : "compute,utility",
+                                 ", ");
+    if (!image || image->is_apptainer || str_list_has(granted, "all"))
+        return;
+    struct finding *finding = NULL;
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        const char *needed =
+            row_text(table_find("driver-capabilities", "component", object->identity.component),
+                     "capability");
+        if (!needed || (object->via != VIA_OTHER_DRIVER && object->via != VIA_RUNTIME) ||
+            str_list_has(granted, needed))
+            continue;
+        if (!finding)
+            finding = finding_add(
+                judge->conclusions, object->worst, "container-no-gpu",
+                "the container runtime will not mount %s, which takes the capability %s",
+                object->name, needed);
+        finding_add_evidence(finding, "NVIDIA_DRIVER_CAPABILITIES is %s",
+                             set ? set : "unset, which means compute,utility");
+        describe_chain(finding, object);
+        VEC_PUSH(granted, needed);
+    }
+    if (!finding)
+        return;
+    finding->symptom =
+        "\"cannot open shared object file\", or CUDA's error 35, though the host has its driver";
+    finding_add_setting(finding, "NVIDIA_DRIVER_CAPABILITIES", str_join(granted, ","),
+                        "ask for it");
+}

@@ -1,0 +1,9 @@
+/* What the rules for UCX and UCC ask about plugins. */
+#pragma once
+
+#include "rules/judge.h"
+
+/* The row of stack-plugins.tsv for a plugin, or NULL. */
+const struct row *plugin_row(const struct object *object);
+/* What keeps a plugin from loading: an absent or damaged file, or the user of an unbound symbol. */
+const struct object *plugin_obstacle(const struct judge *judge, const struct object *plugin);
