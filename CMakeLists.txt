@@ -37,8 +37,8 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(cuwhy-core STATIC ${core_sources})
 target_include_directories(cuwhy-core PUBLIC src .)
-# libstdc++ supplies the demangler alone.
-target_link_libraries(cuwhy-core PUBLIC dw elf jansson pcre2-8 expat sqlite3 archive squashfuse bz2 lzma lzo2 zstd lz4 z stdc++ m)
+include(cmake/libraries.cmake)
+target_link_libraries(cuwhy-core PUBLIC ${libraries})
 file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
 embed_files(cuwhy-core data_files ${data_files})
 embed_files(cuwhy-core kernel_files "${PROJECT_SOURCE_DIR}/src/verify/kernels.ptx"
@@ -69,6 +69,7 @@ else()
     target_link_options(cuwhy PRIVATE -static -Wl,--wrap=dlopen,--undefined=__wrap_dlopen)
 endif()
 
+include(cmake/install.cmake)
 include(CTest)
 if(BUILD_TESTING)
     add_subdirectory(tests)

@@ -2,6 +2,8 @@ CUWHY_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cuwhy
 VENV := $(CUWHY_CACHE)/venv
 PYTHON := $(VENV)/bin/python
 JOBS := $(shell nproc)
+PREFIX ?= /usr/local
+MACHINES ?= $(shell uname -m)
 export CUWHY_CACHE VENV
 export PYTHONDONTWRITEBYTECODE := 1
 
@@ -11,7 +13,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE
 
 C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] audit/*.[ch] tests/*/*.[ch])
 
-.PHONY: all run deps test test-sanitize test-real test-fuzz fuzz gpu-bundle test-gpu lint format bench bench-gpu clean
+.PHONY: all run install dist docs add-release deps test test-sanitize test-real test-dist test-fuzz fuzz gpu-bundle test-gpu lint format bench bench-gpu clean
 
 all:
 	@scripts/deps.sh build
@@ -20,8 +22,29 @@ all:
 run: all
 	@build/cuwhy check $(TARGET)
 
+install:
+	@scripts/deps.sh build
+	@$(call build,build,,cuwhy manual)
+	cmake --install build --strip --prefix $(PREFIX)
+
+dist:
+	@scripts/deps.sh build dist
+	@scripts/dist.sh $(MACHINES)
+
+# The pages and the schema that come from the program itself.
+docs: all
+	build/cuwhy help --format=markdown > docs/commands.md
+	build/cuwhy help findings --format=markdown > docs/findings.md
+	build/cuwhy help snapshot-schema > docs/schemas/snapshot.schema.json
+
+add-release:
+	@scripts/deps.sh build test
+	$(PYTHON) tools/add_release.py $(RELEASE) $(if $(DRIVER),--driver $(DRIVER))
+	@$(call build,build,,cuwhy)
+	$(PYTHON) -m pytest tests/test_tables.py
+
 deps:
-	@scripts/deps.sh build test lint
+	@scripts/deps.sh build test real dist cross fuzz lint
 
 test:
 	@scripts/deps.sh build test
@@ -34,10 +57,15 @@ test-sanitize:
 	cd build/sanitize && ctest --verbose
 
 test-real: all
-	@scripts/deps.sh test
+	@scripts/deps.sh test real
 	$(PYTHON) tools/releases.py
 	$(PYTHON) tools/environments.py
 	$(PYTHON) -m pytest -n auto --basetemp=$(CUWHY_CACHE)/test-real tests/real
+
+test-dist: all
+	@scripts/deps.sh test
+	@$(MAKE) --no-print-directory dist MACHINES="x86_64 aarch64"
+	$(PYTHON) -m pytest -n auto tests/dist
 
 # A short seeded run of each target; `make fuzz` runs each for FUZZ_SECONDS.
 test-fuzz: all
@@ -61,10 +89,10 @@ test-gpu:
 
 lint:
 	@scripts/deps.sh build lint
-	@$(call build,build/lint,-DCUWHY_WERROR=ON -DCMAKE_BUILD_TYPE=Debug,cuwhy unit-tests)
+	@$(call build,build/lint,-DCUWHY_WERROR=ON -DCMAKE_BUILD_TYPE=Debug,cuwhy unit-tests fuzz-objects)
 	@clang-format --dry-run --Werror $(C_FILES) tests/gpu/*.cu
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 scripts/tidy.sh build/lint
-	shellcheck scripts/*.sh .ci/run
+	shellcheck scripts/*.sh .ci/run packaging/completions/cuwhy.bash
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --check .
 	$(VENV)/bin/mypy --cache-dir=build/mypy

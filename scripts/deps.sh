@@ -1,17 +1,21 @@
 #!/bin/sh
-# Installs what is missing. Usage: deps.sh GROUP...   (build, test, lint, bench)
+# Installs what is missing, or lists a group's packages.
+# Usage: deps.sh [--list] GROUP...   (build, test, real, dist, cross, fuzz, lint, bench)
 set -eu
 
 packages_of() {
     case $1 in
-    build) echo gcc g++ make cmake libc6-dev libelf-dev libjansson-dev libpcre2-dev libzstd-dev \
+    build) echo gcc g++ make cmake libc6-dev "$(packages_of libraries)" ;;
+    libraries) echo libelf-dev libjansson-dev libpcre2-dev libzstd-dev \
         liblz4-dev zlib1g-dev libexpat1-dev libsqlite3-dev \
-        libdw-dev libbz2-dev libarchive-dev libsquashfuse-dev liblzma-dev liblzo2-dev ;;
+        libdw-dev libbz2-dev libarchive-dev libsquashfuse-dev liblzma-dev ;;
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
-        gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util default-jdk-headless \
-        maven libmaven-dependency-plugin-java junit4 \
-        umoci skopeo squashfs-tools zstd slurmd slurmctld slurm-client munge openmpi-bin libmpich12 libjemalloc2 \
-        fish tcsh patchelf strace ;;
+        gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util ca-certificates \
+        umoci skopeo squashfs-tools zstd libjemalloc2 fish tcsh zsh patchelf strace groff-base ;;
+    real) echo default-jdk-headless maven libmaven-dependency-plugin-java junit4 \
+        slurmd slurmctld slurm-client munge openmpi-bin libmpich12 chromium fonts-dejavu-core ;;
+    dist) echo python3 python3-venv git ;;
+    cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;
     bench) echo hyperfine time zstd python3 python3-venv ;;
@@ -50,6 +54,10 @@ install_python_tools() {
     cp "$requirements" "$VENV/"
 }
 
+if [ "${1-}" = --list ]; then
+    packages_of "$2"
+    exit
+fi
 packages=$(for group; do packages_of "$group"; done)
 # shellcheck disable=SC2086
 install_packages $packages

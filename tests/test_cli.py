@@ -22,7 +22,7 @@ def root(tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("form", ["text", "json"])
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "html"])
 def test_exit_status_is_the_same_in_every_format(root, form):
     def status(*arguments):
         return cuwhy.run("--format", form, *arguments).returncode
@@ -219,7 +219,10 @@ def test_help():
     assert "exit status" in cuwhy.run("--help").stdout
     assert cuwhy.run("help", "tree").stdout == cuwhy.run("tree", "--help").stdout
     assert "cuBLASLt" in cuwhy.run("help", "library-mixed-releases").stdout
-    assert re.fullmatch(VERSION, cuwhy.run("--version").stdout)
+    assert re.fullmatch(
+        r"cuwhy \d+\.\d+\.\d+\ntables of 20\d\d-\d\d-\d\d, up to CUDA \d+\.\d+ and driver \d+\n",
+        cuwhy.run("--version").stdout,
+    )
 
 
 @pytest.mark.skipif(cuwhy.IS_SANITIZED, reason="sanitizer builds are dynamic")

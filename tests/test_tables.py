@@ -89,3 +89,52 @@ def test_every_id_in_use_is_explained():
         re.findall(r"^(?:id|also): ([\w-]+)", records, re.MULTILINE)
     )
     assert used | column("driver-statuses", "id") <= IDS
+
+
+def short(release):
+    return ".".join(release.split(".")[:2])
+
+
+def test_every_release_has_a_driver_and_components():
+    branches = {row["max_cuda"]: int(row["branch"]) for row in rows("drivers")}
+    releases = {row["release"] for row in rows("toolkits")}
+    assert {name.partition("-patch")[0] for name in column("components", "release")} <= releases
+    for row in rows("toolkits"):
+        if version(row["release"]) >= (11,):
+            assert short(row["release"]) in map(short, column("components", "release"))
+            assert version(row["min_driver_minor_compat"])[0] <= branches[short(row["release"])]
+            strict = version(row["min_driver_strict"])
+            assert not strict or strict[0] == branches[short(row["release"])], row["release"]
+
+
+def test_the_targets_of_a_toolkit_are_those_of_the_architectures():
+    for toolkit in rows("toolkits"):
+        release = version(toolkit["release"])[:2]
+        known = [
+            int(row["sm"])
+            for row in rows("architectures")
+            if version(row["first_toolkit"]) <= release <= version(row["last_toolkit"] or "99")
+        ]
+        if release >= (11,) and toolkit["min_sm"]:
+            assert (min(known), max(known)) == (int(toolkit["min_sm"]), int(toolkit["max_sm"])), release
+
+
+@pytest.mark.parametrize("name", ["ptx_isa", "max_gcc_major", "max_clang_major"])
+def test_a_later_toolkit_never_goes_back(name):
+    values = [version(row[name]) for row in rows("toolkits") if row[name]]
+    assert values == sorted(values)
+
+
+def test_every_major_release_has_the_sonames_of_its_components():
+    sonames = column("sonames", "soname")
+    stems = {row["in_release"]: row["stem"] for row in rows("libraries") if row["component"] == row["in_release"] and "*" not in row["stem"]}
+    for row in rows("components"):
+        if version(row["release"]) >= (12,) and row["component"] in stems:
+            stem = stems[row["component"]]
+            assert f"{stem}.so.{version(row['version'])[0]}" in sonames or row["component"] == "npp", row
+
+
+def test_no_row_is_there_twice():
+    for name, keys in {"toolkits": ["release"], "drivers": ["branch"], "components": ["release", "component"], "symbols": ["library", "symbol"], "sonames": ["soname"]}.items():
+        found = [tuple(row[key] for key in keys) for row in rows(name)]
+        assert len(found) == len(set(found)), name

@@ -64,7 +64,7 @@ def _read_library(path: Path) -> Library | None:
     )
 
 
-def _read_package(package: Package) -> list[Library]:
+def read_package(package: Package) -> list[Library]:
     record = cache_folder() / "harvest" / f"{package.key}.json"
     if not record.exists():
         with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
@@ -102,4 +102,4 @@ def _packages() -> list[Package]:
 def harvest() -> dict[Package, list[Library]]:
     packages = _packages()
     with ThreadPoolExecutor(3) as pool:
-        return dict(zip(packages, pool.map(_read_package, packages), strict=True))
+        return dict(zip(packages, pool.map(read_package, packages), strict=True))

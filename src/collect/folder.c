@@ -64,7 +64,7 @@ static void check_file(struct tree *tree, const char *path, enum severity ceilin
         real && !map_get(&tree->loaded, real) ? survey_file(tree->survey, path, NULL) : NULL;
     if (!image)
         return;
-    image->title = str_or(path_below(path, tree->top), path);
+    image->title = str_equal(tree->top, "/") ? path : str_or(path_below(path, tree->top), path);
     /* A tree may ship builds for other processors beside this one's. */
     image->ceiling = image->foreign_processor ? SEVERITY_NOTE : ceiling;
     if (image->kind == TARGET_LIBRARY)

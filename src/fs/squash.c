@@ -11,7 +11,14 @@
 #include "fs/tar.h"
 #include "fs/tree.h"
 
-enum { PIECE = 1 << 20, BYTES_USED = 40 };
+enum { PIECE = 1 << 20, COMPRESSION = 20, BYTES_USED = 40, LZO = 3 };
+
+/* squashfuse refers to this. The real one would put the whole program under the GPL. */
+int lzo1x_decompress_safe(void);
+int lzo1x_decompress_safe(void)
+{
+    return -1;
+}
 
 struct member {
     sqfs *image;
@@ -62,11 +69,12 @@ static bool add_entry(struct fs *tree, sqfs *image, const sqfs_traverse *at)
 struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error *error)
 {
     unsigned char header[BYTES_USED + 8];
-    uint64_t used = bytes_u64(fs_read(file, offset, header, sizeof header), BYTES_USED);
+    struct bytes start = fs_read(file, offset, header, sizeof header);
+    uint64_t used = bytes_u64(start, BYTES_USED);
     sqfs *image = ARENA_NEW(sqfs);
     sqfs_traverse at;
     sqfs_err status = !used || used > (uint64_t)file->status.st_size - offset
-                          ? SQFS_ERR
+                          ? SQFS_ERR : bytes_u16(start, COMPRESSION) == LZO ? SQFS_BADCOMP
                           : sqfs_init(image, file->descriptor, file->start + offset);
     if (status == SQFS_OK)
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));

@@ -42,7 +42,7 @@ static void report_flags(struct judge *judge, const struct link_input *input)
     const char *line = str_join(flags, " ");
     struct finding *finding =
         finding_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library",
-                    "%s must be linked with %s, in this order", path_name(input->path), line);
+                    "%s must be linked with %s%s", path_name(input->path), line, flags.count > 1 ? ", in this order" : "");
     VEC_EACH_POINTER(flag, flags)
         finding_add_evidence(finding, "%s for %s", flag,
                              str_join_some(symbols_for(input, flag), 3));
@@ -52,7 +52,7 @@ static void report_flags(struct judge *judge, const struct link_input *input)
     finding_add_fix(finding,
                     str_format("%s -L\"$CUDA_HOME/lib64\"%s %s", escape_shell(input->path),
                                needs_stubs ? " -L\"$CUDA_HOME/lib64/stubs\"" : "", line),
-                    "end the link line so%s",
+                    "end the link line like this%s",
                     needs_stubs ? "; the stubs stand in for the driver's library where it is "
                                   "absent, and must stay off the run-time path"
                                 : "");

@@ -1,5 +1,4 @@
 /* libFuzzer's entry points. $CUWHY_FUZZ names the target. */
-#include <sanitizer/allocator_interface.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,8 @@
  * starts another. */
 enum { MOST_IN_A_ROUND = 1 << 30, MOST_FOR_AN_INPUT = 512 << 20, MOST_DESCRIPTORS = 15000 };
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's name; GCC has no header for it
+size_t __sanitizer_get_current_allocated_bytes(void);
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from . import schemas
+
 PROJECT = Path(__file__).resolve().parents[2]
 BINARY = os.path.abspath(os.environ.get("CUWHY", PROJECT / "build" / "cuwhy"))
 IS_SANITIZED = b"__asan_init" in Path(BINARY).read_bytes()
@@ -41,6 +43,9 @@ class Report(dict):
     """The JSON report."""
 
     status = 0
+
+    def __init__(self, document):
+        super().__init__(schemas.validate("report", document))
 
     @property
     def labels(self):
@@ -82,6 +87,8 @@ class Report(dict):
 def report(*arguments, **options):
     done = run("--format=json", *arguments, **options)
     assert done.returncode != 2, done.stderr
+    if arguments and str(arguments[0]).endswith(".json") and os.path.isfile(arguments[0]):
+        schemas.validate("snapshot", json.loads(Path(arguments[0]).read_text()))
     result = Report(json.loads(done.stdout))
     result.status = done.returncode
     return result

@@ -229,7 +229,7 @@ void natives_load(struct java *java, jar_list jars, const struct class_path *cla
             if (str_equal(part, "cudart") || has_backend(class_path))
                 VEC_PUSH(stems, str_format("lib%s", part));
     load_others(&loading, &required);
-    load(&loading, required, stems, ceiling, "native libraries");
+    load(&loading, required, stems, ceiling, "the jars' native libraries");
     load(&loading, unused, (str_list){0}, SEVERITY_NOTE,
          "parts of the CUDA preset that the program does not seem to use");
 }
