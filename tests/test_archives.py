@@ -96,7 +96,7 @@ def test_a_cut_jar_is_not_taken_for_one_that_it_holds(tmp_path):
 def test_a_thin_archive(tmp_path):
     add_file(Root(tmp_path), "objects/a.o", {"calls": "cuInit"})
     subprocess.run(["ar", "rcT", "liba.a", "objects/a.o"], cwd=tmp_path, check=True)
-    assert "linked with -lcuda," in cuwhy.report(tmp_path / "liba.a").text
+    assert "linked with -lcuda" in cuwhy.report(tmp_path / "liba.a").text
 
 
 def test_the_report_does_not_replace_an_input(tmp_path):

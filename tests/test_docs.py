@@ -50,8 +50,17 @@ def test_the_manual_pages_are_sound_roff(topic, phrase):
 
 
 def test_each_linked_library_has_a_notice():
-    listed = re.search(r"set\(libraries (.*)\)", (cuwhy.PROJECT / "cmake/libraries.cmake").read_text())
-    names = {"pcre2-8": "pcre2", "sqlite3": "sqlite", "bz2": "bzip2", "zstd": "zstandard", "z": "zlib", "m": "libm"}
+    listed = re.search(
+        r"set\(libraries (.*)\)", (cuwhy.PROJECT / "cmake/libraries.cmake").read_text()
+    )
+    names = {
+        "pcre2-8": "pcre2",
+        "sqlite3": "sqlite",
+        "bz2": "bzip2",
+        "zstd": "zstandard",
+        "z": "zlib",
+        "m": "libm",
+    }
     notices = cuwhy.run("help", "notices").stdout.lower()
     assert [name for name in listed[1].split() if names.get(name, name) not in notices] == []
 

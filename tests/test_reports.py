@@ -94,7 +94,11 @@ def test_names_stay_text_in_html(tmp_path):
             assert own.get("href", "#").startswith("#")
 
 
-@pytest.mark.parametrize("flags", [[f"--format={form}", "--redact"] for form in FORMATS] + [["--format=markdown"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags",
+    [[f"--format={form}", "--redact"] for form in FORMATS] + [["--format=markdown"]],
+    ids=" ".join,
+)
 def test_names_are_hidden(tmp_path, flags):
     root = Root(tmp_path / "alice")
     for place in ("home/al", "home/albert", socket.gethostname()):
@@ -137,7 +141,13 @@ def test_hidden_nodes_still_form_ranges(tmp_path):
 
 
 WRITERS = [[SAVED[0], f"--format={form}"] for form in FORMATS]
-WRITERS += [["diff", *SAVED[:2]], ["snapshot"], ["help", "findings"], ["help", "notices"], ["--version"]]
+WRITERS += [
+    ["diff", *SAVED[:2]],
+    ["snapshot"],
+    ["help", "findings"],
+    ["help", "notices"],
+    ["--version"],
+]
 
 
 @pytest.mark.parametrize("arguments", WRITERS, ids=lambda words: str(words[-1]).split("/")[-1])
@@ -147,7 +157,9 @@ def test_a_full_disk_and_a_closed_pipe(arguments):
     assert (done.returncode, done.stderr.count("No space left on device")) == (2, 1)
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([cuwhy.BINARY, *arguments], stdout=writer, stderr=subprocess.PIPE, check=False)
+    done = subprocess.run(
+        [cuwhy.BINARY, *arguments], stdout=writer, stderr=subprocess.PIPE, check=False
+    )
     os.close(writer)
     assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
 
@@ -162,13 +174,31 @@ def test_an_unprivileged_user(tmp_path):
 
         def run(*arguments):
             command = [*prefix, f"/proc/self/fd/{program.fileno()}", *arguments]
-            return subprocess.run(command, env=runs.ENV | {"HOME": "/nonexistent", "ASAN_OPTIONS": "detect_leaks=0"}, cwd="/", pass_fds=[program.fileno()], capture_output=True, text=True, check=False)
+            return subprocess.run(
+                command,
+                env=runs.ENV | {"HOME": "/nonexistent", "ASAN_OPTIONS": "detect_leaks=0"},
+                cwd="/",
+                pass_fds=[program.fileno()],
+                capture_output=True,
+                text=True,
+                check=False,
+            )
 
-        for arguments in (["sh"], ["tree", "sh"], ["fix", "sh"], ["snapshot", "sh"], ["diff", "sh", "sh"]):
+        for arguments in (
+            ["sh"],
+            ["tree", "sh"],
+            ["fix", "sh"],
+            ["snapshot", "sh"],
+            ["diff", "sh", "sh"],
+        ):
             done = run(*arguments)
             assert (done.returncode, done.stderr) == (0, "")
         assert "exited with status 0" in run("run", "--", "true").stderr
-        for arguments in (["sh", "-o", "/report"], ["snapshot", "-o", "/saved.json"], ["--pid", "1"]):
+        for arguments in (
+            ["sh", "-o", "/report"],
+            ["snapshot", "-o", "/saved.json"],
+            ["--pid", "1"],
+        ):
             done = run(*arguments)
             assert (done.returncode, "Permission denied" in done.stderr) == (2, True), done.stderr
 
@@ -176,7 +206,9 @@ def test_an_unprivileged_user(tmp_path):
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_long_work_shows_progress_on_a_terminal_alone(is_terminal):
     reader, writer = pty.openpty() if is_terminal else os.pipe()
-    process = subprocess.Popen([cuwhy.BINARY, "explain"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=writer)
+    process = subprocess.Popen(
+        [cuwhy.BINARY, "explain"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=writer
+    )
     os.close(writer)
     shown = []
 
@@ -193,4 +225,6 @@ def test_long_work_shows_progress_on_a_terminal_alone(is_terminal):
     process.wait()
     collector.join()
     text = b"".join(shown)
-    assert (b"MiB of the log read" in text and text.endswith(b"\r\033[K")) if is_terminal else not text
+    assert (
+        (b"MiB of the log read" in text and text.endswith(b"\r\033[K")) if is_terminal else not text
+    )

@@ -131,6 +131,7 @@ def test_scenario(tmp_path, scenario):
     report = check(root, scenario, env)
 
     assert report.labels == scenario["expect"], report.text
+    assert "(null)" not in report.text
     assert report.status == any(label.startswith("error") for label in report.labels)
     for phrase in scenario.get("says", []):
         assert phrase in report.text

@@ -39,8 +39,7 @@ class Table:
         if not row:
             self.rows.append(row := dict.fromkeys(self.columns, "") | key)
         if not facts.items() <= row.items():
-            kept = {name for name, cell in row.items() if cell} - {*key, *facts, "note", "source"}
-            row.update(facts, note="", source=f"{source}; {row['source']}" if kept else source)
+            row.update(facts, note="", source="; ".join(filter(None, [source, row["source"]])))
 
     def save(self, order: Callable[[Row], tuple[object, ...]] = lambda _: ()) -> None:
         rows = ([row[name] for name in self.columns] for row in sorted(self.rows, key=order))
@@ -56,11 +55,16 @@ def unpacked(package: Package, *patterns: str) -> Iterator[Path]:
 
 
 def parts_of(release: str) -> dict[str, Package]:
-    """The wheel cuda-toolkit pins each part, as an extra that is named as in components.tsv."""
+    """The wheel cuda-toolkit has an extra for each part, named as in components.tsv. An extra pins
+    its own wheel, and may pin those that it needs."""
     with unpacked(Package("pip", "cuda-toolkit", release), "*/METADATA") as folder:
         text = next(folder.rglob("METADATA")).read_text()
-    pins = re.findall(r"Requires-Dist: ([\w-]+) ?==([\d.]*\d).*extra == ['\"](\w+)", text)
-    return {extra: Package("pip", name, version) for name, version, extra in pins}
+    pins = re.findall(r"Requires-Dist: ([\w-]+)[^;]*?[=>]=([\d.]*\d).*extra == ['\"](\w+)", text)
+    return {
+        extra: Package("pip", name, version)
+        for name, version, extra in pins
+        if name.endswith("-runtime" if extra == "cudart" else f"-{extra}")
+    }
 
 
 def compiler_facts(parts: dict[str, Package]) -> tuple[Row, list[int]]:
@@ -69,13 +73,14 @@ def compiler_facts(parts: dict[str, Package]) -> tuple[Row, list[int]]:
     with unpacked(parts["nvcc"], "*/bin/nvcc", "*/bin/ptxas") as folder:
         ptx = subprocess.check_output([next(folder.rglob("ptxas")), "--list-version"], text=True)
         code = subprocess.check_output([next(folder.rglob("nvcc")), "--list-gpu-code"], text=True)
+    first_refused_clang = re.findall(r"__clang_major__ >= +(\d+).*\n.*unsupported clang", header)
     targets = sorted({int(number) for number in re.findall(r"sm_(\d+)", code)})
     return {
         "ptx_isa": max(ptx.split(), key=version_key),
         "min_sm": str(targets[0]),
         "max_sm": str(targets[-1]),
         "max_gcc_major": re.findall(r"#if __GNUC__ > (\d+)", header)[0],
-        "max_clang_major": str(int(re.findall(r"__clang_major__ >= +(\d+)", header)[0]) - 1),
+        "max_clang_major": str(int(first_refused_clang[0]) - 1),
     }, targets
 
 
@@ -136,7 +141,13 @@ def add_symbols(data: Path, found: Harvest) -> Iterator[str]:
                 yield f"sonames.tsv: {library.soname} is new"
             for name in library.exports if stem(library) in INDEXED else []:
                 if re.match(INDEXED[stem(library)], name) and (stem(library), name) not in known:
-                    cells = name, stem(library), package.version, "", f"{package.name} {package.version}"
+                    cells = (
+                        name,
+                        stem(library),
+                        package.version,
+                        "",
+                        f"{package.name} {package.version}",
+                    )
                     symbols.rows.append(dict(zip(symbols.columns, cells, strict=True)))
     symbols.save(lambda row: (row["library"] == "libcuda", row["library"], row["symbol"]))
 

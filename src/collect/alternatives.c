@@ -53,7 +53,7 @@ static const char *find_twin(const struct elf_file *elf, const char *symbol, con
         if (!str_starts(name, qualified) || elf_symbol_is_import(elf, i) ||
             str_equal(name, symbol) || !str_equal(qualified_name(name), qualified))
             continue;
-        if (str_contains(name, "cxx11") != str_contains(symbol, "cxx11"))
+        if (symbols_differ_in_string_abi(name, symbol))
             return name;
         twin = name;
     }

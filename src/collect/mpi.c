@@ -56,8 +56,8 @@ void mpi_read_settings(const struct loader_setup *setup, struct process_image *i
         return;
     const char *path =
         path_join(path_folder(path_folder(mpi->real_path)), "etc/openmpi-mca-params.conf");
-    if (pattern_capture_bytes("(?m)^\\s*opal_cuda_support\\s*=\\s*(?:0|false)\\b",
-                              fs_read_all(setup->fs, path, LARGEST_SCRIPT)))
+    if (fs_capture(setup->fs, path, LARGEST_SCRIPT,
+                   "(?m)^\\s*opal_cuda_support\\s*=\\s*(?:0|false)\\b"))
         image->cuda_turned_off_in = path;
 }
 

@@ -12,14 +12,6 @@
 enum { LARGEST_HEADER = 2 << 20, LARGEST_SCRIPT = 1 << 16 };
 static const char banner[] = "Cuda compilation tools, release (\\d+\\.\\d+)";
 
-static const char *search_file(struct fs *fs, const char *path, size_t limit, const char *pattern)
-{
-    struct bytes text = path ? fs_load(fs, path, limit) : (struct bytes){0};
-    const char *found = text.data ? pattern_capture_bytes(pattern, text) : NULL;
-    free((void *)text.data);
-    return found;
-}
-
 static const char *find_header(struct fs *fs, const char *folder, const char *name)
 {
     const char *places[] = {"include", "targets/*/include",
@@ -37,7 +29,7 @@ static const char *version_of_tool(struct fs *fs, const char *path)
 {
     struct elf_file *elf;
     if (elf_open(fs, path, &elf, NULL) != ELF_OK)
-        return search_file(fs, path, LARGEST_SCRIPT, banner);
+        return fs_capture(fs, path, LARGEST_SCRIPT, banner);
     return elf_scan_pattern(elf, elf_section(elf, ".rodata"), banner);
 }
 
@@ -46,15 +38,15 @@ static const char *read_version(struct fs *fs, const char *folder)
 {
     const char *version = version_of_tool(fs, path_join(folder, "bin/nvcc"));
     if (!version)
-        version = search_file(fs, path_join(folder, "version.json"), LARGEST_SCRIPT,
-                              "\"cuda\"\\s*:\\s*\\{[^}]*\"version\"\\s*:\\s*\"(\\d+\\.\\d+)");
+        version = fs_capture(fs, path_join(folder, "version.json"), LARGEST_SCRIPT,
+                             "\"cuda\"\\s*:\\s*\\{[^}]*\"version\"\\s*:\\s*\"(\\d+\\.\\d+)");
     if (!version)
-        version = search_file(fs, path_join(folder, "version.txt"), LARGEST_SCRIPT,
-                              "CUDA Version (\\d+\\.\\d+)");
+        version = fs_capture(fs, path_join(folder, "version.txt"), LARGEST_SCRIPT,
+                             "CUDA Version (\\d+\\.\\d+)");
     static const char *const headers[] = {"cuda_runtime_api.h", "cuda.h"};
     for (size_t i = 0; i < COUNT_OF(headers) && !version; i++) {
-        const char *number = search_file(fs, find_header(fs, folder, headers[i]), LARGEST_HEADER,
-                                         "#define\\s+CUDA(?:RT)?_VERSION\\s+(\\d{4,5})\\b");
+        const char *number = fs_capture(fs, find_header(fs, folder, headers[i]), LARGEST_HEADER,
+                                        "#define\\s+CUDA(?:RT)?_VERSION\\s+(\\d{4,5})\\b");
         version = number ? version_from_cuda_number(str_number(number)) : NULL;
     }
     return version ? version : version_of_tool(fs, path_join(folder, "bin/ptxas"));
@@ -73,10 +65,10 @@ static void read_limits(struct fs *fs, struct toolkit *toolkit)
     if (!header)
         return;
     toolkit->max_gcc =
-        str_number(search_file(fs, header, LARGEST_HEADER, "#if __GNUC__ > (\\d+)[^#]*#error"));
+        str_number(fs_capture(fs, header, LARGEST_HEADER, "#if __GNUC__ > (\\d+)[^#]*#error"));
     int refused = str_number(
-        search_file(fs, header, LARGEST_HEADER,
-                    "#if \\(__clang_major__ >= +(\\d+)\\)[^#]*#error -- unsupported clang"));
+        fs_capture(fs, header, LARGEST_HEADER,
+                   "#if \\(__clang_major__ >= +(\\d+)\\)[^#]*#error -- unsupported clang"));
     toolkit->max_clang = refused ? refused - 1 : 0;
 }
 
@@ -84,7 +76,7 @@ static void read_limits(struct fs *fs, struct toolkit *toolkit)
 static const char *folder_of_nvcc(struct fs *fs, const char *nvcc)
 {
     const char *inner =
-        search_file(fs, nvcc, LARGEST_SCRIPT, "(?s)\\A#!.*?\\bexec +\"?(/[^\\s\"$]+/nvcc)\\b");
+        fs_capture(fs, nvcc, LARGEST_SCRIPT, "(?s)\\A#!.*?\\bexec +\"?(/[^\\s\"$]+/nvcc)\\b");
     const char *real = fs_resolve(fs, inner && fs_exists(fs, inner) ? inner : nvcc, NULL);
     return real ? path_folder(path_folder(real)) : NULL;
 }
@@ -164,8 +156,8 @@ static const char *read_glibc(struct fs *fs, const char *compiler)
     str_list own = real ? fs_glob_in(fs, path_folder(path_folder(real)),
                                      "*-conda*-linux-gnu/sysroot/usr/include/features.h")
                         : (str_list){0};
-    const char *minor = search_file(fs, own.count ? own.items[0] : "/usr/include/features.h",
-                                    LARGEST_HEADER, "#\\s*define\\s+__GLIBC_MINOR__\\s+(\\d+)");
+    const char *minor = fs_capture(fs, own.count ? own.items[0] : "/usr/include/features.h",
+                                   LARGEST_HEADER, "#\\s*define\\s+__GLIBC_MINOR__\\s+(\\d+)");
     return minor ? str_format("2.%s", minor) : loader_system_read(fs, NULL).version;
 }
 
@@ -176,7 +168,7 @@ static void find_conflict(struct fs *fs, struct toolkit *toolkit, const char *gl
             !version_below(toolkit->version, row_text(row, "mended_in")))
             continue;
         const char *header = find_header(fs, toolkit->folder, row_text(row, "header"));
-        if (header && !search_file(fs, header, LARGEST_HEADER, row_text(row, "unmended")))
+        if (header && !fs_capture(fs, header, LARGEST_HEADER, row_text(row, "unmended")))
             continue;
         toolkit->header_conflict = row_text(row, "functions");
         toolkit->conflict_header = header;

@@ -8,7 +8,7 @@
 #include "collect/image/image.h"
 #include "collect/java/java.h"
 #include "collect/link_input.h"
-#include "collect/program.h"
+#include "collect/machine.h"
 #include "collect/python/python.h"
 #include "collect/running.h"
 #include "collect/toolchain.h"
@@ -41,9 +41,7 @@ static void collect_environment(struct survey *survey, struct python_environment
 
 static void collect_machine(struct survey *survey)
 {
-    struct loader *loader = survey_start(survey, NULL, NULL);
-    program_open_driver(loader);
-    survey_finish(survey, loader);
+    machine_open_driver(survey);
     struct python_environment *python = python_find_active(survey);
     toolchain_collect(survey, python);
     if (python)
@@ -57,18 +55,6 @@ static const char *pom_among_targets(const struct diagnosis_request *request,
         if (java_is_pom(request->fs, locate(request, survey, target)))
             return locate(request, survey, target);
     return NULL;
-}
-
-static bool is_wheel(struct fs *fs, const char *path)
-{
-    if (str_ends(path, ".whl") || str_ends(path, ".jar"))
-        return str_ends(path, ".whl");
-    const struct zip *zip = zip_open(fs, path, NULL);
-    zip_entry_list entries = zip ? zip_entries(zip) : (zip_entry_list){0};
-    VEC_EACH(entry, entries)
-        if (pattern_matches("^[^/]+\\.dist-info/WHEEL$", entry->name))
-            return true;
-    return false;
 }
 
 static bool collect_folder(struct survey *survey, const char *path, struct error *error)
@@ -110,7 +96,7 @@ static bool collect_path(const struct diagnosis_request *request, struct survey 
         return collect_folder(survey, path, error);
     if (!is_elf && fs_exists(fs, path) &&
         (zip_has_mark(fs, path) || pattern_matches("\\.([jw]ar|whl)$", path))) {
-        if (is_wheel(fs, path))
+        if (python_is_wheel(fs, path))
             return python_collect_wheel(survey, path, error);
         evidence->subject = SUBJECT_JAVA;
         return java_collect_class_path(survey, str_list_of(path),

@@ -105,3 +105,8 @@ const char *object_soname(const struct object *object)
 {
     return str_or(object->soname, object->name);
 }
+
+bool symbols_differ_in_string_abi(const char *name, const char *twin)
+{
+    return twin && str_contains(name, "cxx11") != str_contains(twin, "cxx11");
+}

@@ -163,3 +163,5 @@ bool object_list_has(object_list list, const struct object *object);
 object_list object_closure(const struct object *object);
 /* "/usr/lib/libcudart.so.12 (12.1.105, later, by ld.so.cache)" */
 const char *copy_describe(const struct copy *copy);
+/* Whether a symbol and its twin differ in the C++ string ABI. */
+bool symbols_differ_in_string_abi(const char *name, const char *twin);

@@ -132,3 +132,8 @@ const char *release_first_accepting(bool is_clang, int major)
             return version_cut(row_text(row, "release"), 2);
     return NULL;
 }
+
+str_list driver_compat_packages(const char *driver)
+{
+    return str_words(row_text(driver_row(driver), "compat_packages_supported"), ",");
+}

@@ -25,3 +25,5 @@ const struct row *driver_row(const char *driver);
 bool driver_is_past_tables(const char *driver);
 const char *driver_max_cuda(const char *driver);
 const char *driver_max_ptx(const char *max_cuda);
+/* The releases of cuda-compat that are known to work on it. */
+str_list driver_compat_packages(const char *driver);

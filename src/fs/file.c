@@ -121,6 +121,13 @@ const char *fs_read_text(struct fs *fs, const char *path)
 str_list fs_read_interpreter(struct fs *fs, const char *path)
 {
     enum { LONGEST_LINE = 256 }; /* as in the kernel */
-    return str_words(pattern_capture_bytes("\\A#!([^\\n]+)", fs_read_all(fs, path, LONGEST_LINE)),
-                     " \t");
+    return str_words(fs_capture(fs, path, LONGEST_LINE, "\\A#!([^\\n]+)"), " \t");
+}
+
+const char *fs_capture(struct fs *fs, const char *path, size_t limit, const char *pattern)
+{
+    struct bytes text = path ? fs_load(fs, path, limit) : (struct bytes){0};
+    const char *found = text.data ? pattern_capture_bytes(pattern, text) : NULL;
+    free((void *)text.data);
+    return found;
 }

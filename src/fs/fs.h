@@ -61,3 +61,5 @@ struct bytes fs_load(struct fs *fs, const char *path, size_t limit);
 const char *fs_read_text(struct fs *fs, const char *path);
 /* The words after a script's "#!". */
 str_list fs_read_interpreter(struct fs *fs, const char *path);
+/* As pattern_capture, in the first `limit` bytes of a file. `path` may be NULL. */
+const char *fs_capture(struct fs *fs, const char *path, size_t limit, const char *pattern);

@@ -73,8 +73,9 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     uint64_t used = bytes_u64(start, BYTES_USED);
     sqfs *image = ARENA_NEW(sqfs);
     sqfs_traverse at;
-    sqfs_err status = !used || used > (uint64_t)file->status.st_size - offset
-                          ? SQFS_ERR : bytes_u16(start, COMPRESSION) == LZO ? SQFS_BADCOMP
+    sqfs_err status = !used || used > (uint64_t)file->status.st_size - offset ? SQFS_ERR
+                      : bytes_u16(start, COMPRESSION) == LZO
+                          ? SQFS_BADCOMP
                           : sqfs_init(image, file->descriptor, file->start + offset);
     if (status == SQFS_OK)
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "facts/libraries.h"
+#include "facts/statuses.h"
 
 const char *describe_library(const struct object *object)
 {
@@ -81,4 +82,23 @@ void describe_chain(struct finding *finding, const struct object *object)
         str_append_format(&text, ", for %s", object_label(user));
     }
     finding_add_evidence(finding, "%s", str_finish(&text));
+}
+
+void describe_pair(struct finding *finding, const struct object *a, const struct object *b)
+{
+    describe_objects(
+        finding, (object_list){(struct object *[]){(struct object *)a, (struct object *)b}, 2, 2});
+}
+
+void describe_with_link(struct finding *finding, const struct object *object)
+{
+    describe_object(finding, object);
+    if (!str_equal(object->path, object->real_path))
+        finding_add_evidence(finding, "it is a link to %s", object->real_path);
+}
+
+const char *describe_status(int code)
+{
+    return str_format("error %d, \"%s\"", code,
+                      row_text(status_by_code("cuda", code), "message"));
 }

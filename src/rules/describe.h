@@ -10,7 +10,14 @@ const char *trial_layer_title(const struct trial *trial);
 /* A line for each, in columns: name, version, path, and why that copy won. */
 void describe_objects(struct finding *finding, object_list objects);
 void describe_object(struct finding *finding, const struct object *object);
+void describe_pair(struct finding *finding, const struct object *a, const struct object *b);
+/* With the file that it is a link to, where that tells the fault. */
+void describe_with_link(struct finding *finding, const struct object *object);
 /* The other copies of it, and why each did not load. */
 void describe_copies(struct finding *finding, const struct object *object);
-/* "needed by libcublas.so.13, which app needs" */
+/* Who needs it, up to the target. */
 void describe_chain(struct finding *finding, const struct object *object);
+
+enum { STATUS_INSUFFICIENT_DRIVER = 35, STATUS_NO_DEVICE = 100 };
+/* The runtime's number and its own message for it. */
+const char *describe_status(int code);

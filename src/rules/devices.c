@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "rules/describe.h"
 #include "rules/judge.h"
 
 enum { NO_GPU = -1, CANNOT_TELL = -2 };
@@ -104,7 +105,7 @@ static bool select_gpus(struct judge *judge, const char *value)
     }
     if (!judge->visible_gpus.count)
         report_hidden(judge, value, "hides every GPU", why_no_gpu(str_trim(entries.items[0])),
-                      "CUDA fails with error 100, \"no CUDA-capable device is detected\"");
+                      str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE)));
     return !judge->visible_gpus.count || numbers_are_certain(judge, value);
 }
 

@@ -53,8 +53,7 @@ static bool check_compat(struct judge *judge, const struct object *libcuda)
                         version);
         return false;
     }
-    str_list supported =
-        str_words(row_text(driver_row(machine->driver), "compat_packages_supported"), ",");
+    str_list supported = driver_compat_packages(machine->driver);
     bool same_branch = version_agrees(version_cut(version, 1), machine->driver);
     if (!all_known)
         unchecked_add(judge->conclusions, "forward compatibility",
@@ -108,7 +107,7 @@ static void report_linux_driver_in_wsl(struct judge *judge, const struct object 
         "the libcuda of a Linux driver will load, but under WSL 2 only the Windows driver's works");
     describe_object(finding, libcuda);
     describe_copies(finding, libcuda);
-    finding->symptom = "CUDA fails with error 100, \"no CUDA-capable device is detected\"";
+    finding->symptom = str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE));
     remedy_use_copy(judge, finding, libcuda,
                     &(struct copy){.path = "/usr/lib/wsl/lib/libcuda.so.1"});
     finding_add_fix(finding, NULL,
@@ -202,8 +201,7 @@ static void advise_on_old_driver(struct judge *judge, struct finding *finding, c
         finding_add_fix(finding, NULL, "%s, use a build for CUDA %s or older",
                         can_update ? "without root" : "no such driver supports this GPU",
                         str_or(judge->driver_cuda, "of the driver's release"));
-    str_list supported =
-        str_words(row_text(driver_row(judge->machine->driver), "compat_packages_supported"), ",");
+    str_list supported = driver_compat_packages(judge->machine->driver);
     VEC_EACH_POINTER(release, supported)
         if (can_update && knows_gpus && suits_compat && !version_below(release, cuda)) {
             finding_add_fix(
@@ -243,8 +241,8 @@ static void check_age(struct judge *judge)
         if (object < too_new.items + 4)
             finding_add_evidence(finding, "%s was built for CUDA %s", (*object)->path,
                                  judge_release_needed(*object));
-    finding->symptom = "CUDA fails with error 35, \"CUDA driver version is insufficient for CUDA "
-                       "runtime version\"";
+    finding->symptom =
+        str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
     advise_on_old_driver(judge, finding, cuda, lowest);
 }
 

@@ -97,7 +97,7 @@ static void check_symbols(struct judge *judge, struct object *module)
     const char *host = record ? describe_framework(record, framework)
                               : str_format("Python %s", str_or(python->version, "here"));
     bool host_is_new = str_contains(first->twin, "cxx11");
-    bool is_string_abi = first->twin && str_contains(first->name, "cxx11") != host_is_new;
+    bool is_string_abi = symbols_differ_in_string_abi(first->name, first->twin);
     struct finding *finding = is_string_abi
                                   ? finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
                                                 "%s was built with another C++ string ABI than %s",

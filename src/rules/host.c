@@ -19,8 +19,10 @@ static void report_dropped(struct judge *judge, const struct gpu *gpu, const cha
                     "driver %s no longer supports %s", judge->machine->driver, label);
     finding_add_evidence(finding, "the last driver branch for %s GPUs is %s",
                          row_text(gpu_architecture(gpu->sm), "family"), last_branch(gpu));
-    finding->symptom = "the driver ignores the GPU: nvidia-smi does not list it, and CUDA fails "
-                       "with error 100, \"no CUDA-capable device is detected\"";
+    finding->symptom =
+        str_format("the driver ignores the GPU: nvidia-smi does not list it, and CUDA fails "
+                   "with %s",
+                   describe_status(STATUS_NO_DEVICE));
     finding_add_fix(finding, NULL,
                     "install a driver of the %s branch, with the proprietary kernel module, and "
                     "programs built with CUDA %s or older",
@@ -61,9 +63,9 @@ static void report_no_module(struct judge *judge)
                          str_or(gpu->kernel_driver, "no driver"));
     const struct object *libcuda = process_find(judge->process, "libcuda");
     const char *installed = libcuda && !libcuda->is_compat ? libcuda->identity.version : NULL;
-    finding->symptom = libcuda ? "CUDA fails with error 100, \"no CUDA-capable device is detected\""
-                               : "CUDA fails with error 35, \"CUDA driver version is insufficient "
-                                 "for CUDA runtime version\"";
+    finding->symptom =
+        libcuda ? str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE))
+                : str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
     if (installed)
         finding_add_evidence(finding, "the libraries of driver %s are installed", installed);
     if (version_below(last_branch(gpu), installed))
@@ -127,8 +129,8 @@ static void report_no_library(struct judge *judge, const struct object *object)
         finding->symptom =
             str_format("it does not load: \"%s: cannot open shared object file\"", object->name);
     else
-        finding->symptom = "CUDA fails with error 35, \"CUDA driver version is insufficient for "
-                           "CUDA runtime version\"";
+        finding->symptom =
+            str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
     if (remedy_use_better_copy(judge, finding, object, machine->driver))
         return;
     str_list capabilities = str_words("compute utility", " ");

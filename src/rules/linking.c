@@ -40,9 +40,9 @@ static void report_flags(struct judge *judge, const struct link_input *input)
     if (!uses_cuda)
         return;
     const char *line = str_join(flags, " ");
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library",
-                    "%s must be linked with %s%s", path_name(input->path), line, flags.count > 1 ? ", in this order" : "");
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library",
+                                          "%s must be linked with %s%s", path_name(input->path),
+                                          line, flags.count > 1 ? ", in this order" : "");
     VEC_EACH_POINTER(flag, flags)
         finding_add_evidence(finding, "%s for %s", flag,
                              str_join_some(symbols_for(input, flag), 3));

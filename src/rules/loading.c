@@ -212,9 +212,7 @@ static void report_stub(struct judge *judge, const struct object *object)
                               : "a stub of %s, which serves only for linking, will load",
                     object_label(object));
     judge_blame(judge, object, finding);
-    describe_object(finding, object);
-    if (!str_equal(object->path, object->real_path))
-        finding_add_evidence(finding, "it is a link to %s", object->real_path);
+    describe_with_link(finding, object);
     describe_copies(finding, object);
     finding->symptom = object->identity.stub_symptom;
     if (is_target)

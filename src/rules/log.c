@@ -164,11 +164,12 @@ static void note_limits(const struct log *log, struct conclusions *conclusions)
                       "they were sampled, so counts may be low");
     if (conclusions->findings.count)
         return;
-    unchecked_add(conclusions, "the cause",
-                  "%s; run `cuwhy check PROGRAM` where it failed, or make the log again with "
-                  "CUDA_LOG_FILE=stderr and NCCL_DEBUG=WARN",
-                  log->lines ? "nothing in this log is known"
-                             : "the log is empty (errors go to standard error: add 2>&1)");
+    unchecked_add(
+        conclusions, "the cause",
+        "%s; run `cuwhy check PROGRAM` where it failed, or make the log again with "
+        "CUDA_LOG_FILE=stderr and NCCL_DEBUG=WARN; for wrong numbers, run `cuwhy verify PROGRAM`",
+        log->lines ? "nothing in this log is known"
+                   : "the log is empty (errors go to standard error: add 2>&1)");
 }
 
 struct conclusions rules_explain(const struct log *log)

@@ -70,9 +70,7 @@ static void check_name(struct judge *judge, const struct object *user,
                                           object_label(user), wanted, name, describe_library(mpi));
     judge_blame(judge, mpi, finding);
     VEC_PUSH(judge->explained, (struct object *)user);
-    describe_object(finding, mpi);
-    if (!str_equal(mpi->path, mpi->real_path))
-        finding_add_evidence(finding, "it is a link to %s", mpi->real_path);
+    describe_with_link(finding, mpi);
     describe_copies(finding, mpi);
     finding->symptom = user->unbound.count ? "it does not load: \"undefined symbol\"" : abi_symptom;
     VEC_EACH(copy, mpi->copies)

@@ -77,10 +77,7 @@ static void report_release(struct judge *judge, struct object *plugin, const str
             ? str_format("%s %s", library_title(object_kind(plugin)), plugin->identity.version)
             : "another release",
         describe_library(core), is_dropped ? "will drop it" : "will load it");
-    object_list pair = {0};
-    VEC_PUSH(pair, (struct object *)core);
-    VEC_PUSH(pair, plugin);
-    describe_objects(finding, pair);
+    describe_pair(finding, core, plugin);
     if (transports_unbound(plugin))
         finding_add_evidence(finding, "it uses %s, which nothing that loads defines",
                              transports_unbound(plugin)->name);

@@ -22,9 +22,7 @@ static void check_soname(struct judge *judge, const struct object *user,
                     "%s is really %s (%s), which cannot stand in for it", path_name(need->name),
                     object->soname, describe_library(object));
     judge_blame(judge, object, finding);
-    describe_object(finding, object);
-    if (!str_equal(object->path, object->real_path))
-        finding_add_evidence(finding, "it is a link to %s", object->real_path);
+    describe_with_link(finding, object);
     const char *releases = soname_releases(need->name);
     finding_add_evidence(finding, "%s needs %s%s", object_label(user), need->name,
                          releases ? str_format(", of CUDA %s", releases) : "");
@@ -64,10 +62,7 @@ static void check_requirement(struct judge *judge, struct object *object, const 
         "%s needs %s %s or later, but %s will load", describe_library(object), title, at_least,
         version_cut(found, version_length(at_least) > 3 ? 4 : 3));
     judge_blame(judge, needed, finding);
-    object_list pair = {0};
-    VEC_PUSH(pair, object);
-    VEC_PUSH(pair, needed);
-    describe_objects(finding, pair);
+    describe_pair(finding, object, needed);
     describe_copies(finding, needed);
     finding->symptom = row_text(rule, "symptom");
     if (remedy_use_better_copy(judge, finding, needed, at_least))

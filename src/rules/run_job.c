@@ -74,8 +74,7 @@ static const char *home_gpu(const struct traced_process *rank)
 static const char *needs_own_gpu(const struct traced_process *rank)
 {
     VEC_EACH_POINTER(object, traced_objects(rank))
-        if (object_is(object, "cusolvermp") || object_is(object, "cublasmp") ||
-            object_is(object, "cal"))
+        if (table_find("own-gpu", "component", object->identity.component))
             return library_title(object->identity.component);
     return rank->has_joined ? "NCCL" : NULL;
 }

@@ -147,7 +147,7 @@ static struct finding *report_abi(struct judge *judge, const struct shortfall *s
 {
     const struct unbound_symbol *symbol = shortfall->with_twin;
     bool provider_is_new = str_contains(symbol->twin, "cxx11");
-    bool is_string_abi = str_contains(symbol->name, "cxx11") != provider_is_new;
+    bool is_string_abi = symbols_differ_in_string_abi(symbol->name, symbol->twin);
     const char *importer = object_label(shortfall->importer);
     const char *provider = object_label(shortfall->provider);
     struct finding *finding =

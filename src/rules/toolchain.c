@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/releases.h"
+#include "rules/describe.h"
 #include "rules/judge.h"
 
 static const char *first_accepting(const struct compiler *compiler)
@@ -250,8 +251,8 @@ static void check_driver(struct judge *judge, const struct toolkit *toolkit)
                     "what CUDA %s builds will not run on this driver, which supports up to CUDA %s",
                     toolkit->version, max_cuda);
     finding_add_evidence(finding, "nvcc is %s", toolkit->nvcc);
-    finding->symptom = "its programs fail with error 35, \"CUDA driver version is insufficient for "
-                       "CUDA runtime version\"";
+    finding->symptom =
+        str_format("its programs fail with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
     if (!offer_installed(judge, finding, NULL, NULL))
         finding_add_fix(finding, NULL, "build with CUDA %s or older", max_cuda);
     finding_add_fix(finding, NULL, "or update the driver to %s or later",

@@ -122,20 +122,33 @@ struct bytes files_library(struct bytes content, uint16_t machine)
     const size_t start = sizeof(struct library);
     const size_t size = start + content.size;
     struct library *library = arena_alloc(size);
-    *library = (struct library){
-        {{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-         ET_DYN, machine, EV_CURRENT, 0, AT(segments), AT(sections), 0, sizeof(Elf64_Ehdr),
-         sizeof(Elf64_Phdr), 2, sizeof(Elf64_Shdr), 3, 1},
-        {{PT_LOAD, PF_R | PF_X, 0, 0, 0, size, size, 4096},
-         {PT_DYNAMIC, PF_R, AT(dynamic), AT(dynamic), 0, sizeof library->dynamic}},
-        {{0},
-         {0, SHT_STRTAB, 0, 0, AT(names), sizeof NAMES},
-         {3, SHT_PROGBITS, SHF_ALLOC, start, start, content.size}},
-        {{DT_STRTAB, {AT(names)}}, {DT_STRSZ, {sizeof NAMES}}, {DT_SYMTAB, {AT(symbols)}},
-         {DT_HASH, {AT(hash)}}},
-        {{0}, {1, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, 2, start, content.size}},
-        {1, 2, 1},
-        NAMES};
+    *library =
+        (struct library){{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                          ET_DYN,
+                          machine,
+                          EV_CURRENT,
+                          0,
+                          AT(segments),
+                          AT(sections),
+                          0,
+                          sizeof(Elf64_Ehdr),
+                          sizeof(Elf64_Phdr),
+                          2,
+                          sizeof(Elf64_Shdr),
+                          3,
+                          1},
+                         {{PT_LOAD, PF_R | PF_X, 0, 0, 0, size, size, 4096},
+                          {PT_DYNAMIC, PF_R, AT(dynamic), AT(dynamic), 0, sizeof library->dynamic}},
+                         {{0},
+                          {0, SHT_STRTAB, 0, 0, AT(names), sizeof NAMES},
+                          {3, SHT_PROGBITS, SHF_ALLOC, start, start, content.size}},
+                         {{DT_STRTAB, {AT(names)}},
+                          {DT_STRSZ, {sizeof NAMES}},
+                          {DT_SYMTAB, {AT(symbols)}},
+                          {DT_HASH, {AT(hash)}}},
+                         {{0}, {1, ELF64_ST_INFO(STB_GLOBAL, STT_FUNC), 0, 2, start, content.size}},
+                         {1, 2, 1},
+                         NAMES};
     if (content.size)
         memcpy(library + 1, content.data, content.size);
     return (struct bytes){(unsigned char *)library, size};

@@ -43,11 +43,14 @@ def scenarios(folder, names, wanted):
         if case.id.split(":")[0] in names and wanted(scenario):
             root = test_scenarios.build(folder / str(index), scenario | {"ldconfig": []})
             files = images.files_of(root.folder)
-            yield scenario.get("target", "/app"), {
-                name: value
-                for name, value in files.items()
-                if not isinstance(value, Path) or value.is_file()
-            }
+            yield (
+                scenario.get("target", "/app"),
+                {
+                    name: value
+                    for name, value in files.items()
+                    if not isinstance(value, Path) or value.is_file()
+                },
+            )
 
 
 def elf(folder):

@@ -23,11 +23,16 @@ def log_of(name):
 
 
 def stand_in_driver(folder):
-    return runs.compile_c(folder / "usr/lib64/libcuda.so.1", "cpu_driver.c", runs.SUPPORT / "cpu_kernels.c")
+    return runs.compile_c(
+        folder / "usr/lib64/libcuda.so.1", "cpu_driver.c", runs.SUPPORT / "cpu_kernels.c"
+    )
 
 
 def mixed_cublas(folder):
-    layout = {"opt/app/lib": ["cublas-13_3 libcublas"], "opt/cuda/lib64": ["cuda-13_0 libcublas libcublasLt"]}
+    layout = {
+        "opt/app/lib": ["cublas-13_3 libcublas"],
+        "opt/cuda/lib64": ["cuda-13_0 libcublas libcublasLt"],
+    }
     make_root(folder, layout)
     runs.compile_c(folder / "solver", "int main() {}", LINK, folder / "opt/app/lib/libcublas.so.13")
     return {"LD_LIBRARY_PATH": ":".join(str(folder / place) for place in layout)}
@@ -42,16 +47,31 @@ def tensorrt_image(folder):
 
 def missing_lcuda(folder):
     (folder / "main.c").write_text("int forces(void); int main(void) { return forces(); }\n")
-    (folder / "device.c").write_text("int cuStreamSynchronize(void *); int forces(void) { return cuStreamSynchronize(0); }\n")
-    (folder / "Makefile").write_text("solver: main.o libgpu.a\n\t$(CC) $^ -o $@\nlibgpu.a: device.o\n\tar rc $@ $^\n")
+    (folder / "device.c").write_text(
+        "int cuStreamSynchronize(void *); int forces(void) { return cuStreamSynchronize(0); }\n"
+    )
+    (folder / "Makefile").write_text(
+        "solver: main.o libgpu.a\n\t$(CC) $^ -o $@\nlibgpu.a: device.o\n\tar rc $@ $^\n"
+    )
     return {}
 
 
 def old_runtime(folder):
-    layout = {"opt/cuda-12.1/lib64": ["cuda-12_1 libcudart"], "opt/cuda-12.9/lib64": ["cuda-12_9 libcudart"]}
+    layout = {
+        "opt/cuda-12.1/lib64": ["cuda-12_1 libcudart"],
+        "opt/cuda-12.9/lib64": ["cuda-12_9 libcudart"],
+    }
     make_root(folder, layout)
     source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n"
-    nvcc("nvcc-12_9", folder / "solver", "-arch=sm_80", "-cudart=none", "-Xlinker", releases.library("cuda-12_9", "libcudart"), source=source)
+    nvcc(
+        "nvcc-12_9",
+        folder / "solver",
+        "-arch=sm_80",
+        "-cudart=none",
+        "-Xlinker",
+        releases.library("cuda-12_9", "libcudart"),
+        source=source,
+    )
     return {"LD_LIBRARY_PATH": ":".join(str(folder / place) for place in layout)}
 
 
@@ -67,7 +87,14 @@ def stale_pom(folder):
     root.place("sdk/libcudart.so.11.0", releases.library("cuda-11_8", "libcudart"))
     add_file(root, "sdk/libjnicudart.so", {"needs": "sdk/libcudart.so.11.0"})
     add_file(root, "sdk/pom.xml", {"pom": "my:app:1", "depends": [cuda, f"{cuda}:linux-x86_64"]})
-    add_file(root, "pom.xml", {"pom": "my:app:1", "depends": [cuda, f"{cuda}:linux-x86_64", f"{cuda}:linux-x86_64-redist"]})
+    add_file(
+        root,
+        "pom.xml",
+        {
+            "pom": "my:app:1",
+            "depends": [cuda, f"{cuda}:linux-x86_64", f"{cuda}:linux-x86_64-redist"],
+        },
+    )
     entries = {
         "maven": f"my:app:1 {cuda}",
         "META-INF/maven/my/app/pom.xml": "@sdk/pom.xml",

@@ -4,7 +4,8 @@ import shutil
 import subprocess
 import sys
 
-from add_release import Table
+import pytest
+from add_release import Table, parts_of
 from support.cuwhy import PROJECT
 
 RELEASE = "13.2.0"
@@ -19,7 +20,10 @@ GONE = {
 
 def facts(folder, name):
     left_out = ("note", "source", "compat_packages_supported")
-    rows = ([cell for key, cell in row.items() if key not in left_out] for row in Table(folder, name).rows)
+    rows = (
+        [cell for key, cell in row.items() if key not in left_out]
+        for row in Table(folder, name).rows
+    )
     return sorted(rows)
 
 
@@ -30,9 +34,30 @@ def test_a_release_that_was_taken_out_comes_back(tmp_path):
         assert table.find(**key), name
         table.rows = [row for row in table.rows if not key.items() <= row.items()]
         table.save()
-    command = [sys.executable, PROJECT / "tools/add_release.py", RELEASE, "--only=cudart", "--data", data]
+    command = [
+        sys.executable,
+        PROJECT / "tools/add_release.py",
+        RELEASE,
+        "--only=cudart",
+        "--data",
+        data,
+    ]
     refusal = subprocess.run(command, capture_output=True, text=True, check=False)
     assert "is a new minor release: give its driver" in refusal.stderr
     subprocess.run([*command, "--driver=595.45.04"], check=True)
     for name in GONE:
         assert facts(data, name) == facts(PROJECT / "data", name), name
+
+
+@pytest.mark.parametrize(
+    ("part", "pin"),
+    [
+        ("cudart", "nvidia-cuda-runtime 13.5.76"),
+        ("nvcc", "nvidia-cuda-nvcc 13.5.79"),
+        ("cusolver", "nvidia-cusolver 12.4.2.4"),
+        ("nvjitlink", "nvidia-nvjitlink 13.5.79"),
+    ],
+)
+def test_a_part_is_not_taken_for_one_that_it_needs(part, pin):
+    package = parts_of("13.5.1")[part]
+    assert f"{package.name} {package.version}" == pin

@@ -43,7 +43,9 @@ def show(browser, folder, command, scheme="light", width=1100):
 
 def luminance(colour):
     parts = [int(part) / 255 for part in re.findall(r"\d+", colour)[:3]]
-    linear = [part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts]
+    linear = [
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in parts
+    ]
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
@@ -57,7 +59,9 @@ def cluster(folder):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("name", ["proven-fix", "h100-verify-mixed-cublas", "h200", "h100-run-mpi-without-cuda", "diff"])
+@pytest.mark.parametrize(
+    "name", ["proven-fix", "h100-verify-mixed-cublas", "h200", "h100-run-mpi-without-cuda", "diff"]
+)
 def test_it_is_legible(browser, tmp_path, name, scheme):
     command = cluster(tmp_path) if name == "diff" else [SAVED / f"{name}.json"]
     show(browser, tmp_path, command, scheme, width=380)
@@ -69,9 +73,18 @@ def test_it_is_legible(browser, tmp_path, name, scheme):
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5  # WCAG's level AA
         assert (luminance(background) < 0.5) == (scheme == "dark")
     if name == "diff":
-        assert [page.locator(f".group.{kind} i").count() for kind in ("usual", "warning")] == [254, 2]
+        assert [page.locator(f".group.{kind} i").count() for kind in ("usual", "warning")] == [
+            254,
+            2,
+        ]
     else:
-        assert page.locator(".layer > b").all_inner_texts() == ["Program", "Libraries", "Runtime", "Driver", "GPU"]
+        assert page.locator(".layer > b").all_inner_texts() == [
+            "Program",
+            "Libraries",
+            "Runtime",
+            "Driver",
+            "GPU",
+        ]
 
 
 def test_a_broken_link_leads_to_its_finding(browser, tmp_path):

@@ -6,11 +6,12 @@ import subprocess
 import environments
 import pytest
 import releases
-from image_support import TOOLKIT_LIB, Build, tensorrt_on_cuda_10_2
+from image_support import TOOLKIT_LIB, tensorrt_on_cuda_10_2
 from real_support import SYSTEM
 from support import cuwhy, images
-from support.root import Root, require
+from support.root import Root
 from support.scenario import add_file
+
 
 def test_reference_case_1(tmp_path):
     build, env = tensorrt_on_cuda_10_2(tmp_path)

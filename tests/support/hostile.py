@@ -16,7 +16,9 @@ def program(folder):
 
 def log(folder):
     path = folder / f"{NAME}.log"
-    path.write_text(f"</pre>`````<b>{MARK}</b> CUDA error: no kernel image is available for execution on the device\n")
+    path.write_text(
+        f"</pre>`````<b>{MARK}</b> CUDA error: no kernel image is available for execution on the device\n"
+    )
     return path
 
 

@@ -19,13 +19,10 @@ static const char *search_files(const struct importer *importer, str_list search
         size_t length = strcspn(search, " ");
         str_list paths =
             python_files_glob(importer->survey, importer->python, str_slice(search, length));
-        VEC_EACH_POINTER(path, paths) {
-            struct bytes text = found ? (struct bytes){0}
-                                      : fs_load(importer->survey->setup.fs, path, LARGEST_SOURCE);
-            if (text.data)
-                found = pattern_capture_bytes(search + length + 1, text);
-            free((void *)text.data);
-        }
+        VEC_EACH_POINTER(path, paths)
+            if (!found)
+                found = fs_capture(importer->survey->setup.fs, path, LARGEST_SOURCE,
+                                   search + length + 1);
     }
     return found;
 }

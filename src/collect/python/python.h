@@ -11,3 +11,5 @@ struct python_environment *python_find_active(struct survey *survey);
 void python_collect(struct survey *survey, struct python_environment *python);
 /* The same for a wheel alone, whose declared dependencies count as present. */
 bool python_collect_wheel(struct survey *survey, const char *path, struct error *error);
+/* For a zip archive. */
+bool python_is_wheel(struct fs *fs, const char *path);

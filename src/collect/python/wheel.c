@@ -94,3 +94,15 @@ bool python_collect_wheel(struct survey *survey, const char *path, struct error 
     python_collect(survey, python);
     return true;
 }
+
+bool python_is_wheel(struct fs *fs, const char *path)
+{
+    if (str_ends(path, ".whl") || str_ends(path, ".jar"))
+        return str_ends(path, ".whl");
+    const struct zip *zip = zip_open(fs, path, NULL);
+    zip_entry_list entries = zip ? zip_entries(zip) : (zip_entry_list){0};
+    VEC_EACH(entry, entries)
+        if (pattern_matches("^[^/]+\\.dist-info/WHEEL$", entry->name))
+            return true;
+    return false;
+}
