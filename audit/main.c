@@ -111,10 +111,11 @@ static void start_again_untraced(const char *library)
     SYSTEM(SYS_execve, program_path, arguments, settings);
 }
 
-/* glibc 2.17 crashes on any later version, and complains of 0. */
+/* glibc 2.17 crashes on a version above its own, and on aarch64, 2.35 and later refuse version 1.
+ * Version 2 changed nothing that this module uses. */
 EXPORTED unsigned la_version(unsigned version)
 {
-    return version > 0;
+    return version < 2 ? 1 : 2;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name):

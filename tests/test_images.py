@@ -98,7 +98,10 @@ def test_a_sandbox_and_its_squashfs(tmp_path, parts):
     squashed = tmp_path / "a.sqsh"
     subprocess.run(["mksquashfs", sandbox, squashed, "-quiet", "-no-progress"], check=True)
     assert cuwhy.report(sandbox).alarms == cuwhy.report(squashed).alarms == MISMATCH
-    subprocess.run(["mksquashfs", sandbox, tmp_path / "lzo", "-quiet", "-no-progress", "-comp", "lzo"], check=True)
+    subprocess.run(
+        ["mksquashfs", sandbox, tmp_path / "lzo", "-quiet", "-no-progress", "-comp", "lzo"],
+        check=True,
+    )
     assert "packed in a way that cuwhy cannot read" in cuwhy.run(tmp_path / "lzo").stderr
     assert Root(sandbox, (), None).run("/app", {"LD_LIBRARY_PATH": "/opt"}).returncode != 0
     os.truncate(squashed, 5000)

@@ -265,3 +265,14 @@ def test_saved_ranks_are_merged_and_compared(tmp_path, steps, gpus):
     ]
     second.write_text(second.read_text()[:500])
     assert "not a whole snapshot" in cuwhy.report(tmp_path / "ranks").text
+
+
+def test_a_late_failure_is_kept_among_thousands_of_processes(steps, cpu_driver):
+    many = "for n in $(seq 4300); do CUDA_VISIBLE_DEVICES=$n /bin/true; done"
+    report = runs.traced(
+        "sh", "-c", f"{many}; {steps} gpu=0 bad-copy; sleep 3", env={"LD_LIBRARY_PATH": cpu_driver}
+    )
+    assert report["runs"][0]["folded_processes"] > 0
+    assert [call["call"] for one in report["processes"] for call in one["failed_calls"]] == [
+        "cuMemcpyHtoD"
+    ]

@@ -137,8 +137,9 @@ def test_every_major_release_has_the_sonames_of_its_components():
     for row in rows("components"):
         if version(row["release"]) >= (12,) and row["component"] in stems:
             stem = stems[row["component"]]
-            assert (
-                f"{stem}.so.{version(row['version'])[0]}" in sonames or row["component"] in ("npp", "cufile")
+            assert f"{stem}.so.{version(row['version'])[0]}" in sonames or row["component"] in (
+                "npp",
+                "cufile",
             ), row
 
 

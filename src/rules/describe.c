@@ -99,6 +99,5 @@ void describe_with_link(struct finding *finding, const struct object *object)
 
 const char *describe_status(int code)
 {
-    return str_format("error %d, \"%s\"", code,
-                      row_text(status_by_code("cuda", code), "message"));
+    return str_format("error %d, \"%s\"", code, row_text(status_by_code("cuda", code), "message"));
 }
