@@ -80,7 +80,7 @@ def test_names_stay_text_in_markdown(tmp_path):
         done = cuwhy.run(*command, "--format=markdown", "--color=always")
         tokens = MarkdownIt().parse(done.stdout)
         holders = {token.type for token in tokens if hostile.MARK in token.content}
-        assert holders == (set() if command[0] == "diff" else {"fence"})
+        assert holders <= {"fence"} and (holders or command[0] == "diff")
         assert "\033" not in done.stdout and tokens[-2].content.startswith("<sub>cuwhy ")
 
 
@@ -122,6 +122,15 @@ def test_names_are_hidden(tmp_path, flags):
         ("carol@gpunode7:~$ ./app;", "carol", True),
         ("carol@gpunode7:~$ ./app;", "gpunode", True),
         ("[solver.cc:135]", "solver", False),
+        ("[rank0:135]", "rank0", False),
+        ("failed on node with rank 3:", "with", False),
+        ("alice@box:~$ ./app\n/scratch/alice/app:", "alice", True),
+        ("srun: error: gpu017: task 0\nON gpu017:", "gpu017", True),
+        ("abc17:1:2 [0] closed by abc18.corp.example.com<1>", "corp", True),
+        ("/global/homes/a/alice/x /home/users/bob/x", "alice", True),
+        ("/home/CORP/carol/x", "carol", True),
+        ("/scratch/erin/x from /home/erin/x", "erin", True),
+        ("(cwd='/home/bob'), see", "'), see", False),
     ],
 )
 def test_names_in_a_log_are_hidden(start, name, is_hidden):
@@ -130,12 +139,41 @@ def test_names_in_a_log_are_hidden(start, name, is_hidden):
     assert (name not in cuwhy.run("explain", "--format=markdown", input=log).stdout) == is_hidden
 
 
+@pytest.mark.parametrize("user", ["app", "nccl", "pip", "so", "a", "library", "mixed", "cublas"])
+def test_a_name_that_is_also_a_word_garbles_nothing(tmp_path, user):
+    env = {"USER": user, "HOME": "/tmp"}
+    for name in ("h100-verify-mixed-cublas", "h100-run-pytorch"):
+        path = SAVED[0].parent / f"{name}.json"
+        for command in ("snapshot", "check"):
+            arguments = command, shutil.copy(path, tmp_path / "s.json").name, "--redact"
+            hidden = cuwhy.run(*arguments, env=env, cwd=tmp_path)
+            assert hidden.stdout == cuwhy.run(*arguments, cwd=tmp_path).stdout != ""
+
+
+def test_hosts_of_two_domains_stay_apart(tmp_path):
+    saved = json.loads((SAVED[0].parent / "machine.json").read_text())
+    for side in ("east", "west"):
+        (tmp_path / "s.json").write_text(json.dumps(saved | {"host": f"gpu1.{side}.example.com"}))
+        cuwhy.run("snapshot", tmp_path / "s.json", "--redact", "-o", f"{tmp_path}/out/")
+    assert [
+        bool(re.fullmatch(r"host-\w{8}-1", path.stem)) for path in (tmp_path / "out").iterdir()
+    ] == [True, True]
+
+
+def test_a_traced_program_goes_by_its_name():
+    report = runs.start(
+        "--format=markdown", "--", "true", stderr=subprocess.PIPE, text=True
+    ).communicate()[1]
+    assert "\ntrue:\n" in report
+
+
 def test_hidden_nodes_still_form_ranges(tmp_path):
     saved = json.loads((SAVED[0].parent / "machine.json").read_text())
     for number in range(1, 21):
         saved["host"] = f"gpunode{number:02}"
         saved["machine"]["driver"] = "535.104.05" if number == 7 else "550.54.15"
         (tmp_path / f"{saved['host']}.json").write_text(json.dumps(saved))
+    (tmp_path / "gpunode21.json").write_text('{"cuwhy_snapshot"')
     hidden = cuwhy.run("diff", tmp_path, "--format=markdown").stdout
     assert re.search(r"host-\w{8}-\[01-06,08-20\]", hidden) and "gpunode" not in hidden
 

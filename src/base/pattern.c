@@ -28,7 +28,7 @@ static struct pattern *compile_with(const char *source, uint32_t options)
     return compiled;
 }
 
-static struct pattern *compile(const char *source)
+struct pattern *pattern_compiled(const char *source)
 {
     static struct map known;
     struct pattern *compiled = map_get(&known, source);
@@ -88,12 +88,12 @@ static int run(const struct pattern *compiled, struct bytes subject)
 
 bool pattern_matches(const char *pattern, const char *text)
 {
-    return pattern && text && run(compile(pattern), bytes_of(text)) > 0;
+    return pattern && text && run(pattern_compiled(pattern), bytes_of(text)) > 0;
 }
 
 const char *pattern_capture_bytes(const char *pattern, struct bytes subject)
 {
-    const struct pattern *compiled = compile(pattern);
+    const struct pattern *compiled = pattern_compiled(pattern);
     int groups = run(compiled, subject);
     if (groups <= 0)
         return NULL;

@@ -13,6 +13,8 @@ struct span {
 
 /* For searching much text: it ignores case, lets ^ and $ match at each line, and is made fast. */
 struct pattern *pattern_for_text(const char *source);
+/* As the functions at the end of this file compile it. */
+struct pattern *pattern_compiled(const char *source);
 /* The first match from `offset` on. It allocates nothing. */
 bool pattern_search(const struct pattern *pattern, struct bytes subject, size_t offset,
                     struct span *match);

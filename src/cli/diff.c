@@ -51,7 +51,7 @@ static bool are_distinct(str_list names)
 }
 
 /* Two targets go by their arguments; many, by their hosts' names, else by their files'. */
-static void name_members(struct gathering *gathering, bool hides_names)
+static void name_members(struct gathering *gathering)
 {
     if (gathering->members.count <= 2 && !gathering->has_folder)
         return;
@@ -65,12 +65,11 @@ static void name_members(struct gathering *gathering, bool hides_names)
                      : are_distinct(stems)          ? stems
                                                     : (str_list){0};
     for (size_t i = 0; i < names.count; i++)
-        gathering->members.items[i].name =
-            hides_names ? redaction_alias(names.items[i]) : names.items[i];
+        gathering->members.items[i].name = names.items[i];
 }
 
 static enum exit_status report(const struct options *options, const struct comparison *comparison,
-                               str_list hosts)
+                               struct redaction *redaction)
 {
     static comparison_writer *const writers[] = {report_text_comparison, report_json_comparison,
                                                  report_markdown_comparison,
@@ -79,8 +78,7 @@ static enum exit_status report(const struct options *options, const struct compa
     if (!out)
         return EXIT_UNUSABLE;
     struct report_style style = session_style(options, out, VIEW_SUMMARY);
-    for (size_t i = 0; style.redaction && i < hosts.count; i++)
-        redaction_add_host(style.redaction, hosts.items[i]);
+    style.redaction = redaction;
     writers[options->format](out, comparison, &style);
     if (!session_close_output(options, out) || comparison->unread.count)
         return EXIT_UNUSABLE;
@@ -115,10 +113,16 @@ static enum exit_status run(const struct options *options)
         return command_fail("diff needs two targets that can be read, or a folder of snapshots");
     if (gathering.writes_over_input)
         return command_fail("will not write over %s, which is being examined", options->output);
-    name_members(&gathering, session_style(options, stdout, VIEW_SUMMARY).redaction);
+    name_members(&gathering);
+    /* Before the names are joined into ranges. */
+    struct redaction *redaction = session_style(options, stdout, VIEW_SUMMARY).redaction;
+    for (size_t i = 0; redaction && i < gathering.hosts.count; i++)
+        redaction_add_host(redaction, gathering.hosts.items[i]);
+    VEC_EACH(member, gathering.members)
+        member->name = redact(member->name, redaction);
     struct comparison comparison = compare(gathering.members);
     comparison.unread = gathering.failures.unread;
-    return report(options, &comparison, gathering.hosts);
+    return report(options, &comparison, redaction);
 }
 
 const struct command command_diff = {

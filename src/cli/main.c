@@ -70,6 +70,9 @@ static enum exit_status dispatch(struct options *options)
         return command_fail("%s", misplaced);
     if (options->format == FORMAT_MAN && command != &command_help)
         return command_fail("--format man belongs to `cuwhy help`");
+    if ((command == &command_help || command == &command_completion) && options->output &&
+        !str_equal(options->output, "-") && !freopen(options->output, "we", stdout))
+        return command_fail("cannot write %s: %m", options->output);
     if (options->wants_version)
         puts(str_join(command_edition(), "\n"));
     else if (options->wants_help)

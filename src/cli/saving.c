@@ -50,6 +50,8 @@ enum exit_status saving_save(const struct options *options, const char *output,
     progress_clear();
     evidence.environment.inherited = variables_to_keep(evidence.environment.inherited);
     evidence.environment.given = variables_to_keep(evidence.environment.given);
+    if (redaction) /* a rehearsal, in which it learns the names */
+        snapshot_write(&evidence, redact, redaction);
     const char *text = snapshot_write(&evidence, redact, redaction);
     if (!output || str_equal(output, "-"))
         return fputs(text, stdout) >= 0 ? EXIT_CLEAN

@@ -133,6 +133,11 @@ void session_write(const struct options *options, FILE *out, diagnosis_list diag
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (style.redaction)
             redaction_add_evidence(style.redaction, &diagnosis->evidence);
+    FILE *rehearsal = style.redaction ? fopencookie(NULL, "w", (cookie_io_functions_t){0}) : NULL;
+    if (rehearsal) { /* in which it learns the names */
+        writers[options->format](rehearsal, diagnoses, &style);
+        fclose(rehearsal);
+    }
     if (options->shell)
         report_shell(out, diagnoses.items[0], options->shell);
     else

@@ -7,6 +7,9 @@ static enum exit_status run(const struct options *options)
     job_list jobs = session_jobs(options);
     if (jobs.count > 1)
         return command_fail("a snapshot holds one target");
+    if (options->format > FORMAT_JSON)
+        return command_fail(
+            "a snapshot is JSON; --redact hides its names, and `cuwhy check` makes a report of it");
     if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.meaning = jobs.items->meaning;

@@ -206,6 +206,8 @@ struct log *log_collect(const char *path, struct error *error)
     size_t kept = 0;
     for (size_t passed = 0;; passed += BLOCK) {
         reader.window = (struct bytes){buffer, fill(stream, buffer, kept, CAPACITY)};
+        if (!log->start)
+            log->start = str_slice((const char *)buffer, reader.window.size);
         bool is_last = reader.window.size < CAPACITY - 4;
         size_t end = is_last ? reader.window.size
                              : line_start(reader.window, reader.window.size - MARGIN, LEAD);

@@ -23,6 +23,7 @@ struct clue {
 };
 
 struct log {
+    const char *start;        /* its first piece, as it was read */
     const char *real_path;    /* NULL for standard input */
     VEC(struct clue *) clues; /* by first line */
     unsigned long lines;

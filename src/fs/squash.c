@@ -11,7 +11,8 @@
 #include "fs/tar.h"
 #include "fs/tree.h"
 
-enum { PIECE = 1 << 20, COMPRESSION = 20, BYTES_USED = 40, LZO = 3 };
+enum { PIECE = 1 << 20, SMALLEST_BLOCK = 4096, LZO = 3 };
+enum { BLOCK_SIZE = 12, COMPRESSION = 20, BYTES_USED = 40 }; /* places in the header */
 
 /* squashfuse refers to this. The real one would put the whole program under the GPL. */
 int lzo1x_decompress_safe(void);
@@ -25,12 +26,26 @@ struct member {
     sqfs_inode_id id;
 };
 
+/* squashfuse follows a file's last piece wherever the image points. */
+static bool has_sound_tail(sqfs *image, sqfs_inode *inode)
+{
+    size_t offset;
+    size_t size;
+    sqfs_block *block;
+    if (inode->xtra.reg.frag_idx == SQUASHFS_INVALID_FRAG)
+        return true;
+    return inode->xtra.reg.frag_idx < image->sb.fragments &&
+           sqfs_frag_block(image, inode, &offset, &size, &block) == SQFS_OK &&
+           bytes_has((struct bytes){block->data, block->size}, offset, size);
+}
+
 static int fetch(void *content, struct fs_file *place)
 {
     static unsigned char piece[PIECE];
     const struct member *member = content;
     sqfs_inode inode;
-    if (sqfs_inode_get(member->image, &inode, member->id) != SQFS_OK)
+    if (sqfs_inode_get(member->image, &inode, member->id) != SQFS_OK ||
+        !has_sound_tail(member->image, &inode))
         return EBADMSG;
     int code = spool_reserve(inode.xtra.reg.file_size, place);
     for (uint64_t done = 0; !code && done < inode.xtra.reg.file_size;) {
@@ -71,9 +86,12 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     unsigned char header[BYTES_USED + 8];
     struct bytes start = fs_read(file, offset, header, sizeof header);
     uint64_t used = bytes_u64(start, BYTES_USED);
+    uint32_t block_size = bytes_u32(start, BLOCK_SIZE);
     sqfs *image = ARENA_NEW(sqfs);
     sqfs_traverse at;
-    sqfs_err status = !used || used > (uint64_t)file->status.st_size - offset ? SQFS_ERR
+    sqfs_err status = !used || block_size < SMALLEST_BLOCK || block_size > PIECE ||
+                              used > (uint64_t)file->status.st_size - offset
+                          ? SQFS_ERR
                       : bytes_u16(start, COMPRESSION) == LZO
                           ? SQFS_BADCOMP
                           : sqfs_init(image, file->descriptor, file->start + offset);
@@ -81,6 +99,8 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
     struct fs *tree = status == SQFS_OK ? fs_tree(fetch) : NULL;
     size_t count = 0;
+    /* Its own room for a name is smaller than the length that an image can state. */
+    sqfs_dentry_init(&at.entry, arena_alloc(UINT16_MAX + 2));
     while (tree && status == SQFS_OK && sqfs_traverse_next(&at, &status))
         if ((count += !at.dir_end) > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
             (!at.dir_end && !add_entry(tree, image, &at)))

@@ -6,51 +6,72 @@
 
 #include "base/path.h"
 #include "base/pattern.h"
-#include "facts/table.h"
+#include "facts/gpus.h"
+#include "facts/libraries.h"
+
+enum { MOST_NAMES = 1000, LONGEST_NAME = 255 };
 
 /* These are words of the evidence itself, and say nothing of anyone. */
 static bool is_common(const char *name)
 {
-    return !name || !*name ||
-           pattern_matches("^(root|user|home|nvidia|cuda|gpu|lib|usr|opt|bin|org|python|conda|"
-                           "torch|java|localhost|default|target)$",
-                           name);
+    return !name || !*name || table_match("common-names", "pattern", name) ||
+           library_by_component(name) || table_find("families", "family", name) ||
+           table_find("frameworks", "package", name) ||
+           (isupper((unsigned char)*name) && gpu_model(name));
 }
 
-static void add(struct redaction *redaction, const char *name, const char *replacement)
+static void add(struct redaction *redaction, struct private_name name)
 {
-    if (is_common(name) || str_list_has(redaction->names, name))
-        return;
-    VEC_PUSH(redaction->names, name);
-    VEC_PUSH(redaction->replacements, replacement);
+    VEC_EACH(known, redaction->names)
+        if (known->kind == name.kind && str_equal(known->text, name.text))
+            return;
+    if (!is_common(name.text) && redaction->names.count < MOST_NAMES)
+        VEC_PUSH(redaction->names, name);
 }
 
 void redaction_add_user(struct redaction *redaction, const char *user, const char *home)
 {
-    add(redaction, user, "USER");
-    add(redaction, home ? path_name(path_tidy(home)) : NULL, "USER");
+    add(redaction, (struct private_name){NAME_OF_USER, user});
+    if (home && path_steps(home).count > 1)
+        add(redaction, (struct private_name){NAME_OF_USER, path_name(path_tidy(home))});
 }
 
 /* The parts of an IP address mean nothing alone. */
-static const char *without_domain(const char *host)
+static size_t length_before_domain(const char *host)
 {
-    return isdigit((unsigned char)*host) ? host : str_slice(host, strcspn(host, "."));
+    return isdigit((unsigned char)*host) ? strlen(host) : strcspn(host, ".");
 }
 
-const char *redaction_alias(const char *host)
+static const char *number_of(const char *name)
 {
-    const char *name = without_domain(host);
-    const char *number = str_or(pattern_capture("\\D(\\d{1,5})\\z", name), "");
-    uLong checksum = crc32(0, (const Bytef *)name, (uInt)(strlen(name) - strlen(number)));
-    return str_format("host-%08lx%s%s", checksum, *number ? "-" : "", number);
+    return str_or(pattern_capture("^[A-Za-z].*?(?<!\\d)(\\d{1,5})\\z", name), "");
 }
 
 void redaction_add_host(struct redaction *redaction, const char *host)
 {
-    if (!host || pattern_matches("^host-[0-9a-f]{8}", host))
+    if (is_common(host))
         return;
-    add(redaction, host, redaction_alias(host));
-    add(redaction, without_domain(host), redaction_alias(host));
+    const char *name = str_slice(host, length_before_domain(host));
+    const char *stem = str_slice(name, strlen(name) - strlen(number_of(name)));
+    /* One node's name gives away those of its neighbours. */
+    bool has_neighbours = *number_of(name) && strlen(stem) > 2 && !is_common(stem);
+    add(redaction, (struct private_name){has_neighbours ? NAME_BEFORE_NUMBERS : NAME_OF_HOST,
+                                         has_neighbours ? stem : name, host + strlen(name)});
+}
+
+static void learn_names(struct redaction *redaction, const char *text)
+{
+    TABLE_EACH(row, "private-names") {
+        const struct pattern *pattern = pattern_compiled(row_text(row, "pattern"));
+        struct bytes whole = bytes_of(text);
+        for (struct span match = {0}; pattern_search(pattern, whole, match.end, &match);) {
+            const char *name = str_slice(text + match.start, match.end - match.start);
+            if (row_is(row, "names", "host"))
+                redaction_add_host(redaction, name);
+            else
+                redaction_add_user(redaction, name, NULL);
+        }
+    }
 }
 
 void redaction_add_evidence(struct redaction *redaction, const struct evidence *evidence)
@@ -58,42 +79,67 @@ void redaction_add_evidence(struct redaction *redaction, const struct evidence *
     redaction_add_host(redaction, evidence->host);
     for (size_t i = 0; evidence->run && i < evidence->run->processes.count; i++)
         redaction_add_host(redaction, evidence->run->processes.items[i]->host);
+    if (evidence->log && evidence->log->start)
+        learn_names(redaction, evidence->log->start);
 }
 
-static void learn_names(struct redaction *redaction, const char *text)
+/* As a word of prose or an id, a user's name would be a coincidence; in a path it is not. */
+static bool is_a_users_place(const char *text, const char *at, size_t length)
 {
-    TABLE_EACH(row, "private-names")
-        for (const char *rest = text, *name;
-             (name = pattern_capture(row_text(row, "pattern"), rest));
-             rest = strstr(rest, name) + strlen(name)) {
-            if (row_is(row, "names", "host"))
-                redaction_add_host(redaction, name);
-            else
-                redaction_add_user(redaction, name, NULL);
-        }
+    char before = (char)(at > text ? at[-1] : ' ');
+    if (length < 3 || before == '.')
+        return before == '/' && strchr("/: '\"", at[length]);
+    const char *start = at;
+    while (start > text && !isspace((unsigned char)start[-1]) && at - start < LONGEST_NAME)
+        start--;
+    return at[length] == '@' || strcspn(start, "/=~") < (size_t)(at - start);
 }
 
-static const char *replace_word(const char *text, const char *word, const char *replacement)
+/* The checksum keeps hosts apart, and the number lets nodes form ranges. */
+static const char *alias_of(const char *name, const char *domain)
+{
+    const char *number = number_of(name);
+    uLong checksum = crc32(0, (const Bytef *)name, (uInt)(strlen(name) - strlen(number)));
+    checksum = crc32(checksum, (const Bytef *)domain, (uInt)strlen(domain));
+    return str_format("host-%08lx%s%s", checksum, *number ? "-" : "", number);
+}
+
+/* What takes the place of the name at `at`, or NULL. `length` grows to all that it replaces. */
+static const char *replacement_at(const struct private_name *name, const char *text, const char *at,
+                                  size_t *length)
+{
+    size_t digits = name->kind == NAME_BEFORE_NUMBERS ? strspn(at + *length, "0123456789") : 0;
+    *length += digits;
+    if ((at > text && isalnum((unsigned char)at[-1])) || isalnum((unsigned char)at[*length]) ||
+        (name->kind == NAME_BEFORE_NUMBERS && !digits))
+        return NULL;
+    if (name->kind == NAME_OF_USER)
+        return is_a_users_place(text, at, *length) ? "USER" : NULL;
+    const char *host = str_slice(at, *length);
+    const char *rest = str_slice(at + *length, strnlen(at + *length, LONGEST_NAME));
+    /* One label alone is more likely a file's ending. */
+    const char *domain =
+        *name->domain && str_starts(rest, name->domain)
+            ? name->domain
+            : pattern_capture("^(?:\\.(?!json\\b|log\\b|so\\b)[A-Za-z][\\w-]*){2,}", rest);
+    *length += strlen(str_or(domain, ""));
+    return alias_of(host, str_or(domain, name->domain));
+}
+
+static const char *hide(const char *text, const struct private_name *name)
 {
     str_builder result = {0};
     const char *done = text;
-    for (const char *at = text; (at = strstr(at, word)); at += strlen(word)) {
-        if ((at > text && isalnum((unsigned char)at[-1])) ||
-            isalnum((unsigned char)at[strlen(word)]))
-            continue;
-        str_append_format(&result, "%.*s%s", (int)(at - done), done, replacement);
-        done = at + strlen(word);
+    for (const char *at = text; (at = strstr(at, name->text));) {
+        size_t length = strlen(name->text);
+        const char *replacement = replacement_at(name, text, at, &length);
+        if (replacement) {
+            str_append_format(&result, "%.*s%s", (int)(at - done), done, replacement);
+            done = at + length;
+        }
+        at += length;
     }
     return done == text ? text : str_format("%s%s", str_finish(&result), done);
-}
-
-/* Only where the name ends there: /home/al must leave /home/alice whole. */
-static const char *replace_first(const char *text, const char *home, const char *replacement)
-{
-    const char *at = strstr(text, home);
-    while (at[strlen(home)] && !strchr("/: \t\n\v\f\r", at[strlen(home)]))
-        at = strstr(at + 1, home);
-    return str_format("%.*s%s%s", (int)(at - text), text, replacement, at + strlen(home));
 }
 
 const char *redact(const char *text, void *context)
@@ -102,11 +148,7 @@ const char *redact(const char *text, void *context)
     if (!redaction)
         return text;
     learn_names(redaction, text);
-    for (size_t i = 0; i < redaction->names.count; i++)
-        text = replace_word(text, redaction->names.items[i], redaction->replacements.items[i]);
-    /* Other people's folders, too. */
-    for (const char *home;
-         (home = pattern_capture("/(?:home\\d?|homes|users|Users)/(?!USER\\b)[^/:\\s]+", text));)
-        text = replace_first(text, home, str_format("%s/USER", path_folder(home)));
+    VEC_EACH(name, redaction->names)
+        text = hide(text, name);
     return text;
 }

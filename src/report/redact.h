@@ -4,17 +4,21 @@
 #include "evidence/evidence.h"
 #include "evidence/shape.h"
 
+struct private_name {
+    enum { NAME_OF_USER, NAME_OF_HOST, NAME_BEFORE_NUMBERS } kind;
+    const char *text;
+    const char *domain; /* a host's, where it is known; else "" */
+};
+
 struct redaction {
-    str_list names, replacements;
+    VEC(struct private_name) names;
 };
 
 /* Any name may be NULL. */
 void redaction_add_user(struct redaction *redaction, const char *user, const char *home);
 void redaction_add_host(struct redaction *redaction, const char *host);
-/* All the hosts that it names. */
+/* Its hosts, and the names that its log gives away. */
 void redaction_add_evidence(struct redaction *redaction, const struct evidence *evidence);
-/* A name that still tells the host from others, and keeps a node's number. */
-const char *redaction_alias(const char *host);
-/* Its context is the struct redaction, which learns the names that a text gives away. With NULL, it
- * hides nothing. */
+/* Its context is the struct redaction; with NULL, it hides nothing. It also learns the names that a
+ * text gives away, so whatever is written twice has them all hidden the second time. */
 text_filter redact;

@@ -50,14 +50,14 @@ static void add_part(struct layer *layer, struct part part)
 static void add_object(struct layer *layers, const struct object *object, enum severity blame)
 {
     const char *kind = object_is(object, object_kind(object)) ? object_kind(object) : NULL;
-    const char *detail = object->state == OBJECT_MISSING   ? "not found"
+    const char *detail = !object->path                     ? "not found"
                          : object->state == OBJECT_CORRUPT ? "cannot be loaded"
                                                            : text_version(object);
     if (object->code.static_cudart && !kind)
         add_part(&layers[LAYER_RUNTIME],
                  (struct part){library_title("cudart"),
                                str_format("%s, linked statically", object->code.static_cudart)});
-    if (object->via == VIA_TARGET)
+    if (object->via == VIA_TARGET && !kind)
         return;
     if (blame || (kind && object->state == OBJECT_LOADED && !object->is_aside))
         add_part(&layers[layer_of_object(object)],

@@ -100,6 +100,12 @@ static bool is_worth_showing(const struct process_image *process)
     return process_uses_driver(process);
 }
 
+static const char *untitled(const struct process_image *process)
+{
+    const struct object *first = process->objects.items[0];
+    return first->via == VIA_TARGET ? object_label(first) : "the driver";
+}
+
 void text_tree(const struct terminal *terminal, const struct evidence *evidence)
 {
     bool is_one = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS;
@@ -113,8 +119,8 @@ void text_tree(const struct terminal *terminal, const struct evidence *evidence)
         }
         if (!is_one) {
             terminal_end_line(terminal);
-            terminal_write(terminal, INK_BOLD,
-                           "%s:", str_or(process->purpose, str_or(process->title, "the driver")));
+            terminal_write(terminal, INK_BOLD, "%s:",
+                           str_or(process->purpose, str_or(process->title, untitled(process))));
             terminal_end_line(terminal);
         }
         VEC_EACH_POINTER(object, process->objects)
