@@ -21,8 +21,13 @@ int lzo1x_decompress_safe(void)
     return -1;
 }
 
+struct volume {
+    sqfs image;
+    int failure;
+};
+
 struct member {
-    sqfs *image;
+    struct volume *volume;
     sqfs_inode_id id;
 };
 
@@ -39,18 +44,18 @@ static bool has_sound_tail(sqfs *image, sqfs_inode *inode)
            bytes_has((struct bytes){block->data, block->size}, offset, size);
 }
 
-static int fetch(void *content, struct fs_file *place)
+static int unpack(const struct member *member, struct fs_file *place)
 {
     static unsigned char piece[PIECE];
-    const struct member *member = content;
     sqfs_inode inode;
-    if (sqfs_inode_get(member->image, &inode, member->id) != SQFS_OK ||
-        !has_sound_tail(member->image, &inode))
+    if (sqfs_inode_get(&member->volume->image, &inode, member->id) != SQFS_OK ||
+        !has_sound_tail(&member->volume->image, &inode))
         return EBADMSG;
     int code = spool_reserve(inode.xtra.reg.file_size, place);
     for (uint64_t done = 0; !code && done < inode.xtra.reg.file_size;) {
         sqfs_off_t size = PIECE;
-        if (sqfs_read_range(member->image, &inode, (sqfs_off_t)done, &size, piece) != SQFS_OK ||
+        if (sqfs_read_range(&member->volume->image, &inode, (sqfs_off_t)done, &size, piece) !=
+                SQFS_OK ||
             size <= 0)
             return EBADMSG;
         code = spool_write(place, done, (struct bytes){piece, (size_t)size});
@@ -63,13 +68,23 @@ static int fetch(void *content, struct fs_file *place)
     return 0;
 }
 
-static bool add_entry(struct fs *tree, sqfs *image, const sqfs_traverse *at)
+/* A read that fails leaves an empty block in squashfuse's cache, and the next would crash on it. */
+static int fetch(void *content, struct fs_file *place)
+{
+    const struct member *member = content;
+    if (!member->volume->failure)
+        member->volume->failure = unpack(member, place);
+    return member->volume->failure;
+}
+
+static bool add_entry(struct fs *tree, struct volume *volume, const sqfs_traverse *at)
 {
     struct member *member = ARENA_NEW(struct member);
     sqfs_inode inode;
     char target[PATH_MAX];
     size_t size = sizeof target;
-    *member = (struct member){image, at->entry.inode};
+    sqfs *image = &volume->image;
+    *member = (struct member){volume, at->entry.inode};
     if (sqfs_inode_get(image, &inode, member->id) != SQFS_OK)
         return false;
     mode_t mode = inode.base.mode;
@@ -87,7 +102,8 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     struct bytes start = fs_read(file, offset, header, sizeof header);
     uint64_t used = bytes_u64(start, BYTES_USED);
     uint32_t block_size = bytes_u32(start, BLOCK_SIZE);
-    sqfs *image = ARENA_NEW(sqfs);
+    struct volume *volume = ARENA_NEW(struct volume);
+    sqfs *image = &volume->image;
     sqfs_traverse at;
     sqfs_err status = !used || block_size < SMALLEST_BLOCK || block_size > PIECE ||
                               used > (uint64_t)file->status.st_size - offset
@@ -103,7 +119,7 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     sqfs_dentry_init(&at.entry, arena_alloc(UINT16_MAX + 2));
     while (tree && status == SQFS_OK && sqfs_traverse_next(&at, &status))
         if ((count += !at.dir_end) > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
-            (!at.dir_end && !add_entry(tree, image, &at)))
+            (!at.dir_end && !add_entry(tree, volume, &at)))
             status = SQFS_ERR;
     if (tree)
         sqfs_traverse_close(&at);

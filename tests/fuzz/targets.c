@@ -37,7 +37,7 @@ static void report(struct diagnosis *diagnosis)
     VEC_PUSH(one, diagnosis);
     report_text(out, one, &(struct report_style){false, true, VIEW_SUMMARY});
     report_text(out, one, &(struct report_style){false, true, VIEW_TREE});
-    struct report_style hiding = {.redaction = &(struct redaction){0}, .edition = ""};
+    struct report_style hiding = {.redaction = ARENA_NEW(struct redaction), .edition = ""};
     report_json(out, one, &(struct report_style){0});
     report_markdown(out, one, &hiding);
     report_html(out, one, &(struct report_style){.edition = ""});
