@@ -6,7 +6,7 @@ folder=$1
 packages=$("$(dirname "$0")/deps.sh" --list libraries)
 [ "$(cat "$folder/packages" 2>/dev/null)" != "$packages" ] || exit 0
 
-rm -rf "$folder/apt" "$folder/usr"
+rm -rf "${folder:?}/apt" "${folder:?}/usr"
 mkdir -p "$folder/apt/partial"
 cd "$folder/apt"
 set -- -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State::Lists="$PWD" \

@@ -180,3 +180,8 @@ def test_ctrl_c_leaves_no_file(tmp_path, parts):
         assert process.wait() == -signal.SIGINT
     assert any(name.startswith(str(tmp_path)) for name in opened)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_damage_that_shows_only_when_a_file_is_read():
+    done = cuwhy.run(cuwhy.PROJECT / "tests/fuzz/found/image-absent-fragment")
+    assert (done.returncode, "its file system is damaged" in done.stderr) == (2, True)

@@ -45,7 +45,7 @@ const char *path_tidy(const char *absolute)
 
 const char *path_below(const char *path, const char *folder)
 {
-    if (!str_starts(path, folder))
+    if (!path || !str_starts(path, folder))
         return NULL;
     const char *rest = path + strlen(folder);
     if (str_ends(folder, "/"))

@@ -91,7 +91,7 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
 static void connect_objects(const struct inspection *inspection)
 {
     object_list objects = inspection->image->objects;
-    for (size_t i = 0; i < objects.count; i++)
+    for (size_t i = 0; i < inspection->files.count; i++)
         VEC_EACH_POINTER(other, objects) {
             const struct elf_file *elf = inspection->files.items[i];
             struct object *user = objects.items[i];

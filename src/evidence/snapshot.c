@@ -42,8 +42,8 @@ bool snapshot_has_mark(struct bytes head)
 static bool is_sound_object(const struct process_image *process, const struct object *object)
 {
     size_t depth = 0;
-    for (const struct object *user = object; user; user = user->needed_by)
-        if (depth++ > process->objects.count)
+    for (const struct object *user = object->needed_by; user; user = user->needed_by)
+        if (++depth > process->objects.count)
             return false;
     VEC_EACH(step, object->searched)
         if (step->via == VIA_NONE)

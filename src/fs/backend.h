@@ -17,6 +17,7 @@ struct fs_backend {
 struct fs {
     const struct fs_backend *backend;
     bool is_host; /* the kernel follows its links, so any path will do */
+    bool has_met_damage;
 };
 
 /* A visitor that adds each name to a str_list. */

@@ -31,6 +31,7 @@ bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error
     if (!S_ISREG(file->status.st_mode))
         return error_set(error, "it is %s, not a regular file", kind_name(file->status.st_mode));
     int code = fs->backend->open(fs, path, file);
+    fs->has_met_damage |= code == EBADMSG;
     if (code == EMFILE) { /* no later answer could be trusted */
         fputs("cuwhy: too many open files; raise the hard limit (ulimit -Hn)\n", stderr);
         exit(2);

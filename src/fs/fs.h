@@ -28,6 +28,8 @@ void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
 /* `base` as it was when each name was first asked for. */
 struct fs *fs_remembering(struct fs *base);
 bool fs_is_host(const struct fs *fs);
+/* Whether a file could not be opened because its packed data is damaged. */
+bool fs_has_met_damage(const struct fs *fs);
 
 /* The path with no link, "." or ".." in it. */
 const char *fs_resolve(struct fs *fs, const char *path, struct error *error);

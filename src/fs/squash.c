@@ -31,15 +31,22 @@ struct member {
     sqfs_inode_id id;
 };
 
-/* squashfuse follows a file's last piece wherever the image points. */
-static bool has_sound_tail(sqfs *image, sqfs_inode *inode)
+/* squashfuse follows a file's pieces wherever the image points, and its caches take place 0 for an
+ * empty slot. */
+static bool has_sound_places(sqfs *image, sqfs_inode *inode)
 {
+    uint32_t index = inode->xtra.reg.frag_idx;
+    struct squashfs_fragment_entry tail;
     size_t offset;
     size_t size;
     sqfs_block *block;
-    if (inode->xtra.reg.frag_idx == SQUASHFS_INVALID_FRAG)
+    if (!inode->xtra.reg.start_block && sqfs_blocklist_count(image, inode))
+        return false;
+    if (index == SQUASHFS_INVALID_FRAG)
         return true;
-    return inode->xtra.reg.frag_idx < image->sb.fragments &&
+    return index < image->sb.fragments &&
+           image->frag_table.blocks[index * sizeof tail / SQUASHFS_METADATA_SIZE] &&
+           sqfs_frag_entry(image, &tail, index) == SQFS_OK && tail.start_block &&
            sqfs_frag_block(image, inode, &offset, &size, &block) == SQFS_OK &&
            bytes_has((struct bytes){block->data, block->size}, offset, size);
 }
@@ -49,7 +56,7 @@ static int unpack(const struct member *member, struct fs_file *place)
     static unsigned char piece[PIECE];
     sqfs_inode inode;
     if (sqfs_inode_get(&member->volume->image, &inode, member->id) != SQFS_OK ||
-        !has_sound_tail(&member->volume->image, &inode))
+        !has_sound_places(&member->volume->image, &inode))
         return EBADMSG;
     int code = spool_reserve(inode.xtra.reg.file_size, place);
     for (uint64_t done = 0; !code && done < inode.xtra.reg.file_size;) {
@@ -111,6 +118,8 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
                       : bytes_u16(start, COMPRESSION) == LZO
                           ? SQFS_BADCOMP
                           : sqfs_init(image, file->descriptor, file->start + offset);
+    if (status == SQFS_OK && (!image->sb.inode_table_start || !image->sb.directory_table_start))
+        status = SQFS_ERR;
     if (status == SQFS_OK)
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
     struct fs *tree = status == SQFS_OK ? fs_tree(fetch) : NULL;

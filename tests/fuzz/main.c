@@ -1,4 +1,5 @@
 /* libFuzzer's entry points. $CUWHY_FUZZ names the target. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 /* cuwhy frees little, since it never lives long. So a round ends when it has grown, and the runner
  * starts another. */
-enum { MOST_IN_A_ROUND = 1 << 30, MOST_FOR_AN_INPUT = 512 << 20, MOST_DESCRIPTORS = 15000 };
+enum { MOST_IN_A_ROUND = 1 << 30, MOST_FOR_AN_INPUT = 512 << 20 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's name; GCC has no header for it
 size_t __sanitizer_get_current_allocated_bytes(void);
@@ -27,6 +28,12 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT(readability-non-cons
     exit(2);
 }
 
+static bool has_many_open_files(void)
+{
+    int half = getdtablesize() / 2;
+    return fcntl(half, F_GETFD) >= 0 || fcntl(half + 100, F_GETFD) >= 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     size_t before = __sanitizer_get_current_allocated_bytes();
@@ -37,9 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fprintf(stderr, "an input of %zu bytes took %zu MiB\n", size, (after - before) >> 20);
         abort();
     }
-    int lowest_free = dup(STDERR_FILENO);
-    close(lowest_free);
-    if (after > MOST_IN_A_ROUND || lowest_free > MOST_DESCRIPTORS)
+    if (after > MOST_IN_A_ROUND || has_many_open_files())
         raise(SIGUSR1);
     return 0;
 }

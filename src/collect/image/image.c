@@ -181,6 +181,8 @@ bool image_collect(struct survey *survey, const char *path, const char *entry, s
                              evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET);
     toolchain_collect(survey, evidence->python);
     find_missing(survey);
+    if (fs_has_met_damage(unpacked.fs))
+        return error_set(error, "its file system is damaged");
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
             object->layer = layers_origin(
