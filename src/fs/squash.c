@@ -31,12 +31,31 @@ struct member {
     sqfs_inode_id id;
 };
 
-/* squashfuse follows a file's pieces wherever the image points, and its caches take place 0 for an
- * empty slot. */
+/* squashfuse reads wherever the image points, and its caches take place 0 for an empty slot. So
+ * each place is tested first. */
+static bool is_in_table(sqfs *image, uint64_t table, uint64_t block_at, size_t offset)
+{
+    sqfs_off_t place = (sqfs_off_t)(table + block_at);
+    sqfs_block *block;
+    return place > 0 && sqfs_md_cache(image, &place, &block) == SQFS_OK && offset <= block->size;
+}
+
+static bool read_inode(sqfs *image, sqfs_inode_id id, sqfs_inode *inode)
+{
+    enum { EMPTY_FOLDER = 3 };
+    if (!is_in_table(image, image->sb.inode_table_start, id >> 16, id & UINT16_MAX) ||
+        sqfs_inode_get(image, inode, id) != SQFS_OK)
+        return false;
+    return !S_ISDIR(inode->base.mode) || inode->xtra.dir.dir_size <= EMPTY_FOLDER ||
+           is_in_table(image, image->sb.directory_table_start, inode->xtra.dir.start_block,
+                       inode->xtra.dir.offset);
+}
+
 static bool has_sound_places(sqfs *image, sqfs_inode *inode)
 {
     uint32_t index = inode->xtra.reg.frag_idx;
     struct squashfs_fragment_entry tail;
+    size_t at = index * sizeof tail;
     size_t offset;
     size_t size;
     sqfs_block *block;
@@ -45,7 +64,8 @@ static bool has_sound_places(sqfs *image, sqfs_inode *inode)
     if (index == SQUASHFS_INVALID_FRAG)
         return true;
     return index < image->sb.fragments &&
-           image->frag_table.blocks[index * sizeof tail / SQUASHFS_METADATA_SIZE] &&
+           is_in_table(image, image->frag_table.blocks[at / SQUASHFS_METADATA_SIZE], 0,
+                       at % SQUASHFS_METADATA_SIZE + sizeof tail) &&
            sqfs_frag_entry(image, &tail, index) == SQFS_OK && tail.start_block &&
            sqfs_frag_block(image, inode, &offset, &size, &block) == SQFS_OK &&
            bytes_has((struct bytes){block->data, block->size}, offset, size);
@@ -55,7 +75,7 @@ static int unpack(const struct member *member, struct fs_file *place)
 {
     static unsigned char piece[PIECE];
     sqfs_inode inode;
-    if (sqfs_inode_get(&member->volume->image, &inode, member->id) != SQFS_OK ||
+    if (!read_inode(&member->volume->image, member->id, &inode) ||
         !has_sound_places(&member->volume->image, &inode))
         return EBADMSG;
     int code = spool_reserve(inode.xtra.reg.file_size, place);
@@ -92,7 +112,8 @@ static bool add_entry(struct fs *tree, struct volume *volume, const sqfs_travers
     size_t size = sizeof target;
     sqfs *image = &volume->image;
     *member = (struct member){volume, at->entry.inode};
-    if (sqfs_inode_get(image, &inode, member->id) != SQFS_OK)
+    if (!read_inode(image, member->id, &inode) ||
+        S_ISDIR(inode.base.mode) != sqfs_dentry_is_dir((sqfs_dir_entry *)&at->entry))
         return false;
     mode_t mode = inode.base.mode;
     if (S_ISLNK(mode) && sqfs_readlink(image, &inode, target, &size) != SQFS_OK)
@@ -118,7 +139,7 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
                       : bytes_u16(start, COMPRESSION) == LZO
                           ? SQFS_BADCOMP
                           : sqfs_init(image, file->descriptor, file->start + offset);
-    if (status == SQFS_OK && (!image->sb.inode_table_start || !image->sb.directory_table_start))
+    if (status == SQFS_OK && !read_inode(image, sqfs_inode_root(image), &(sqfs_inode){0}))
         status = SQFS_ERR;
     if (status == SQFS_OK)
         status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
