@@ -60,9 +60,11 @@ static branch_list branches_of(const struct terminal *terminal, const struct pro
                                const struct object *parent)
 {
     branch_list branches = {0};
+    bool is_top =
+        parent == process->objects.items[0] && parent->via == VIA_TARGET && !parent->needed_by;
     VEC_EACH_POINTER(object, process->objects)
         if (object->needed_by == parent ||
-            (!object->needed_by && object != parent && parent->via == VIA_TARGET))
+            (is_top && !object->needed_by && object->via != VIA_TARGET))
             VEC_PUSH(branches, (struct branch){object, false});
     VEC_EACH(need, parent->needs)
         if (terminal->verbose && need->object->needed_by != parent)
