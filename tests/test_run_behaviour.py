@@ -114,7 +114,8 @@ COUNTS_SIGNALS = r"""
     static void note(int number) { count++; }
     int main(void) {
         signal(SIGUSR1, note), signal(SIGTERM, note), signal(SIGINT, note);
-        puts("ready"), fflush(stdout);
+        /* Inside puts, main would be too deep for the report to show. */
+        if (write(1, "ready\n", 6) != 6) return 1;
         while (!count) usleep(1000);
         for (int i = 0; i < 500; i++) usleep(1000);
         return 10 + count;
