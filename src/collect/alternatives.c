@@ -14,7 +14,7 @@ enum { MOST_TWIN_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
 struct study {
     const struct loader_setup *setup;
     const struct loader *loader;
-    struct process_image *image;
+    struct process_model *image;
     unsigned twin_searches;
 };
 
@@ -244,7 +244,7 @@ static void study_copies(const struct study *study, struct object *object)
 }
 
 void alternatives_collect(const struct loader_setup *setup, const struct loader *loader,
-                          struct process_image *image)
+                          struct process_model *image)
 {
     enum { MOST_STUDIED_MISSES = 64 };
     struct study study = {setup, loader, image, 0};

@@ -54,7 +54,7 @@ static const char *find_own(const struct environment *environment, const struct 
         if (entry[0] == '/')
             VEC_PUSH(folders, entry);
 
-    struct process_image image = {0};
+    struct process_model image = {0};
     struct dlopen_request request = {.if_absent = SEVERITY_NOTE};
     VEC_PUSH(request.names, name);
     struct loader *loader = loader_start(

@@ -21,7 +21,7 @@ static bool is_for_running(const char *folder)
         "^(stubs|compat|\\.git|\\.debug|__pycache__|node_modules|(site|dist)-packages)$", folder);
 }
 
-static void mark_loaded(struct tree *tree, const struct process_image *image)
+static void mark_loaded(struct tree *tree, const struct process_model *image)
 {
     VEC_EACH_POINTER(object, image->objects)
         if (object->path)
@@ -60,14 +60,14 @@ static void forgive_host_symbols(struct object *plugin)
 static void check_file(struct tree *tree, const char *path, enum severity ceiling)
 {
     const char *real = fs_resolve(tree->survey->setup.fs, path, NULL);
-    struct process_image *image =
+    struct process_model *image =
         real && !map_get(&tree->loaded, real) ? survey_file(tree->survey, path, NULL) : NULL;
     if (!image)
         return;
     image->title = str_equal(tree->top, "/") ? path : str_or(path_below(path, tree->top), path);
     /* A tree may ship builds for other processors beside this one's. */
     image->ceiling = image->foreign_processor ? SEVERITY_NOTE : ceiling;
-    if (image->kind == TARGET_LIBRARY)
+    if (image->kind == PROCESS_LIBRARY)
         forgive_host_symbols(image->objects.items[0]);
     mark_loaded(tree, image);
 }

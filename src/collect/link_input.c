@@ -18,7 +18,7 @@ static const char thin_mark[] = "!<thin>\n";
 struct reading {
     struct survey *survey;
     struct link_input *input;
-    struct process_image *image;
+    struct process_model *image;
     struct map states; /* a symbol's name to `defined` or `wanted` */
     str_list wanted;
 };
@@ -154,7 +154,7 @@ static void read_thin(struct reading *reading, const char *path)
 bool link_input_collect(struct survey *survey, const char *path, struct error *error)
 {
     struct reading reading = {survey, ARENA_NEW(struct link_input),
-                              ARENA_NEW(struct process_image)};
+                              ARENA_NEW(struct process_model)};
     struct object *object = ARENA_NEW(struct object);
     struct bytes start = fs_read_all(survey->setup.fs, path, SARMAG);
     *object = (struct object){.name = path_name(path),
@@ -162,7 +162,7 @@ bool link_input_collect(struct survey *survey, const char *path, struct error *e
                               .real_path = fs_resolve(survey->setup.fs, path, NULL),
                               .via = VIA_TARGET};
     *reading.input = (struct link_input){path, !bytes_starts(start, ELFMAG)};
-    reading.image->kind = TARGET_OBJECT;
+    reading.image->kind = PROCESS_OBJECT;
     VEC_PUSH(reading.image->objects, object);
     if (bytes_starts(start, thin_mark))
         read_thin(&reading, path);

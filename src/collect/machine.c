@@ -27,7 +27,7 @@ void machine_open_libraries(struct survey *survey, str_list components)
 {
     const struct evidence *evidence = survey->evidence;
     const struct toolkit *active = evidence->toolchain->active;
-    struct loader *loader = survey_start_host(survey, TARGET_LIBRARY);
+    struct loader *loader = survey_start_host(survey, PROCESS_LIBRARY);
     struct preloading places = {0};
     VEC_EACH_POINTER(toolkit, evidence->toolchain->toolkits)
         if (toolkit == active || !active) {
@@ -35,7 +35,7 @@ void machine_open_libraries(struct survey *survey, str_list components)
             VEC_PUSH(places.last_folders, path_join(toolkit->folder, "lib"));
         }
     loader_set_preloading(loader, places);
-    loader_image(loader)->title = "the machine's libraries";
+    loader_process(loader)->title = "the machine's libraries";
     const char *cuda = active ? version_cut(active->version, 2) : NULL;
     VEC_EACH_POINTER(component, components) {
         struct dlopen_request request = {names_for(component, cuda, &evidence->machine)};

@@ -29,7 +29,7 @@ void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, s
 {
     if (!host->identity.member.family)
         return;
-    bool uses_cuda = process_uses_cuda(loader_image(loader));
+    bool uses_cuda = process_uses_cuda(loader_process(loader));
     TABLE_EACH(row, "stack-plugins") {
         if (!row_is(row, "host", library_stem(host->name)) ||
             (!uses_cuda && !row_is(row, "needed", "host")))
@@ -49,7 +49,7 @@ void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, s
     }
 }
 
-void mpi_read_settings(const struct loader_setup *setup, struct process_image *image)
+void mpi_read_settings(const struct loader_setup *setup, struct process_model *image)
 {
     const struct object *mpi = process_find(image, "openmpi");
     if (!mpi || environment_get(setup->environment, "OMPI_MCA_opal_cuda_support"))

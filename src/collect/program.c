@@ -17,7 +17,7 @@
 struct collection {
     const struct loader_setup *setup;
     struct loader *loader;
-    struct process_image *image;
+    struct process_model *image;
 };
 
 /* NVIDIA's libraries hold thousands of containers. For a GPU that their release supports, the
@@ -148,14 +148,14 @@ void program_read_file(struct fs *fs, struct object *object, struct elf_file *el
 
 static void examine(struct collection *collection, struct object *object)
 {
-    const struct process_image *image = collection->image;
+    const struct process_model *image = collection->image;
     struct elf_file *elf = loader_file(collection->loader, object);
     if (!elf) {
         object->identity = identify_name(object->name);
         return;
     }
     program_read_file(collection->setup->fs, object, elf);
-    if (!image->foreign_processor && image->kind != TARGET_STATIC_PROGRAM && !image->was_traced)
+    if (!image->foreign_processor && image->kind != PROCESS_STATIC_PROGRAM && !image->was_traced)
         follow_dlopens(collection, object);
 }
 
@@ -177,7 +177,7 @@ static void date_unknown_parts(const struct collection *collection)
 }
 
 /* Of cuDNN's parts only one says which CUDA it was built for. */
-static void share_cuda_release(const struct process_image *image)
+static void share_cuda_release(const struct process_model *image)
 {
     VEC_EACH_POINTER(object, image->objects) {
         if (object->identity.cuda || !object->identity.component)
@@ -197,7 +197,7 @@ void program_open_driver(struct loader *loader)
 
 void program_examine(const struct loader_setup *setup, struct loader *loader)
 {
-    struct process_image *image = loader_image(loader);
+    struct process_model *image = loader_process(loader);
     struct collection collection = {setup, loader, image};
     /* Plugins come last, so that what the program itself needs is not put down to them. */
     object_list plugins = {0};
@@ -217,7 +217,7 @@ void program_examine(const struct loader_setup *setup, struct loader *loader)
 
 void program_read_library_code(const struct loader *loader, const struct machine *machine)
 {
-    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (object->identity.component && needs_its_fatbin_read(machine, object))
             read_gpu_code(object, loader_file(loader, object));
 }

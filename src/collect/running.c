@@ -17,7 +17,7 @@ struct inspection {
     struct survey *survey;
     const char *folder; /* /proc/PID */
     const char *root;   /* the prefix that leads to its own files */
-    struct process_image *image;
+    struct process_model *image;
     struct map by_path;
     VEC(struct elf_file *) files; /* one for each object; NULL where it cannot be read */
 };
@@ -133,7 +133,7 @@ bool running_collect(struct survey *survey, const char *pid, struct error *error
     struct fs *fs = survey->base;
     const char *folder = str_format("/proc/%s", pid);
     struct inspection inspection = {survey, folder, path_join(folder, "root"),
-                                    ARENA_NEW(struct process_image)};
+                                    ARENA_NEW(struct process_model)};
     if (!fs_exists(fs, folder))
         return error_set(error, "there is no such process");
     struct fs_file file;
@@ -147,7 +147,7 @@ bool running_collect(struct survey *survey, const char *pid, struct error *error
         return error_set(error,
                          "it has ended, is a part of the kernel, or belongs to another user");
 
-    inspection.image->kind = TARGET_RUNNING;
+    inspection.image->kind = PROCESS_RUNNING;
     add_mapping(&inspection, NULL, program, true);
     struct bytes maps = fs_load(fs, path_join(folder, "maps"), LARGEST_MAPS);
     char *text = (char *)maps.data;

@@ -11,22 +11,22 @@
 
 struct loader *survey_start(struct survey *survey, struct elf_file *target, const char *path)
 {
-    return loader_start(&survey->setup, target, path, ARENA_NEW(struct process_image));
+    return loader_start(&survey->setup, target, path, ARENA_NEW(struct process_model));
 }
 
-struct loader *survey_start_host(struct survey *survey, enum target_kind kind)
+struct loader *survey_start_host(struct survey *survey, enum process_kind kind)
 {
     struct loader *loader = survey_start(survey, NULL, NULL);
     str_list names = str_words("libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0", " ");
     VEC_EACH_POINTER(name, names)
         loader_dlopen(loader, NULL, &(struct dlopen_request){str_list_of(name), .global = true});
-    loader_image(loader)->kind = kind;
+    loader_process(loader)->kind = kind;
     return loader;
 }
 
 struct object *survey_open(struct loader *loader, const char *path, struct dlopen_request request)
 {
-    object_list objects = loader_image(loader)->objects;
+    object_list objects = loader_process(loader)->objects;
     bool has_program = objects.count && objects.items[0]->via == VIA_TARGET;
     request.names = str_list_of(path);
     struct object *object = loader_dlopen(loader, has_program ? objects.items[0] : NULL, &request);
@@ -37,17 +37,17 @@ struct object *survey_open(struct loader *loader, const char *path, struct dlope
 
 static void release_files(const struct loader *loader)
 {
-    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (!object->identity.component)
             elf_release(loader_file(loader, object));
 }
 
-struct process_image *survey_finish(struct survey *survey, struct loader *loader)
+struct process_model *survey_finish(struct survey *survey, struct loader *loader)
 {
     if (!survey->is_trial)
         progress_show(-1, "%zu programs, libraries and imports examined", survey->loaders.count);
     program_examine(&survey->setup, loader);
-    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (survey->wants_build_ids && !object->identity.build_id && object->state == OBJECT_LOADED)
             object->identity.build_id = elf_build_id(loader_file(loader, object));
     VEC_PUSH(survey->loaders, loader);
@@ -55,31 +55,31 @@ struct process_image *survey_finish(struct survey *survey, struct loader *loader
         survey_add_gap(survey, "the rest of what loads",
                        "cuwhy's limits for a process are %d libraries and %d folders searched",
                        LOADER_MOST_OBJECTS, LOADER_MOST_SEARCHED);
-    if (loader_image(loader)->objects.count)
-        VEC_PUSH(survey->evidence->processes, loader_image(loader));
+    if (loader_process(loader)->objects.count)
+        VEC_PUSH(survey->evidence->processes, loader_process(loader));
     if (survey->evidence->subject != SUBJECT_FILE)
         release_files(loader);
-    return loader_image(loader);
+    return loader_process(loader);
 }
 
-static struct process_image *add_damaged_file(struct survey *survey, const char *path,
+static struct process_model *add_damaged_file(struct survey *survey, const char *path,
                                               const char *problem)
 {
     struct object *object = ARENA_NEW(struct object);
-    struct process_image *image = ARENA_NEW(struct process_image);
+    struct process_model *image = ARENA_NEW(struct process_model);
     *object = (struct object){.name = path_name(path),
                               .path = path,
                               .state = OBJECT_CORRUPT,
                               .problem = problem,
                               .via = VIA_TARGET,
                               .worst = SEVERITY_ERROR};
-    image->kind = TARGET_LIBRARY;
+    image->kind = PROCESS_LIBRARY;
     VEC_PUSH(image->objects, object);
     VEC_PUSH(survey->evidence->processes, image);
     return image;
 }
 
-struct process_image *survey_file(struct survey *survey, const char *path, struct error *error)
+struct process_model *survey_file(struct survey *survey, const char *path, struct error *error)
 {
     struct elf_file *elf;
     struct error why = {0};

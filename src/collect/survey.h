@@ -20,13 +20,13 @@ struct survey {
 /* A process that has started `target`, or a plain program when that is NULL. */
 struct loader *survey_start(struct survey *survey, struct elf_file *target, const char *path);
 /* A plain program with the C library loaded, standing in for a host that is not at hand. */
-struct loader *survey_start_host(struct survey *survey, enum target_kind kind);
+struct loader *survey_start_host(struct survey *survey, enum process_kind kind);
 /* Opens a file as its program would, by its path. The request's names are not used. */
 struct object *survey_open(struct loader *loader, const char *path, struct dlopen_request request);
 /* Examines what has loaded, and adds the process to the evidence. */
-struct process_image *survey_finish(struct survey *survey, struct loader *loader);
+struct process_model *survey_finish(struct survey *survey, struct loader *loader);
 /* All of that for one program or library. NULL when the file is neither, sound or damaged. */
-struct process_image *survey_file(struct survey *survey, const char *path, struct error *error);
+struct process_model *survey_file(struct survey *survey, const char *path, struct error *error);
 
 /* Shows an archive's entries below the archive's own path, which it returns without links. */
 const char *survey_mount(struct survey *survey, const char *path, struct fs *entries);

@@ -114,7 +114,7 @@ void diagnose_finish(const struct diagnosis_request *request, struct survey *sur
     if (!evidence->image && (request->wants_everything || needs_driver(evidence)))
         ask_driver(request, &evidence->machine);
     VEC_EACH_POINTER(loader, survey->loaders)
-        if (!loader_image(loader)->trusts_driver)
+        if (!loader_process(loader)->trusts_driver)
             program_read_library_code(loader, &evidence->machine);
     if (!evidence->run)
         mpi_find_launchers(survey);

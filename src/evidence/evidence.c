@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 
-struct object *process_find(const struct process_image *process, const char *component)
+struct object *process_find(const struct process_model *process, const char *component)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (object_is_present(object) && object_is(object, component))
@@ -11,7 +11,7 @@ struct object *process_find(const struct process_image *process, const char *com
     return NULL;
 }
 
-struct object *process_find_wanted(const struct process_image *process, const char *component)
+struct object *process_find_wanted(const struct process_model *process, const char *component)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (object_is(object, component))
@@ -19,7 +19,7 @@ struct object *process_find_wanted(const struct process_image *process, const ch
     return NULL;
 }
 
-struct object *process_mpi(const struct process_image *process)
+struct object *process_mpi(const struct process_model *process)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (object->identity.member.role == ROLE_MPI && !object->is_aside)
@@ -27,7 +27,7 @@ struct object *process_mpi(const struct process_image *process)
     return NULL;
 }
 
-void process_set_aside(struct process_image *process, object_list optional)
+void process_set_aside(struct process_model *process, object_list optional)
 {
     object_list reached = {0};
     VEC_EACH_POINTER(object, process->objects) {
@@ -47,7 +47,7 @@ void process_set_aside(struct process_image *process, object_list optional)
         object->is_aside &= object->by_dlopen;
 }
 
-bool process_uses_cuda(const struct process_image *process)
+bool process_uses_cuda(const struct process_model *process)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (!object->is_aside &&
@@ -57,7 +57,7 @@ bool process_uses_cuda(const struct process_image *process)
     return false;
 }
 
-bool process_uses_driver(const struct process_image *process)
+bool process_uses_driver(const struct process_model *process)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (object->identity.is_driver_part && !object->is_aside)
@@ -89,7 +89,7 @@ object_list evidence_objects(const struct evidence *evidence)
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
             const char *key = str_or(object->path, object->name);
-            const struct process_image *holder = map_get(&holders, key);
+            const struct process_model *holder = map_get(&holders, key);
             if (holder && holder != process)
                 continue;
             map_put(&holders, key, process);
@@ -98,9 +98,9 @@ object_list evidence_objects(const struct evidence *evidence)
     return objects;
 }
 
-const struct process_image *process_essential(const struct process_image *process)
+const struct process_model *process_essential(const struct process_model *process)
 {
-    struct process_image *essential = ARENA_NEW(struct process_image);
+    struct process_model *essential = ARENA_NEW(struct process_model);
     *essential = *process;
     essential->objects = (object_list){0};
     VEC_EACH_POINTER(object, process->objects)

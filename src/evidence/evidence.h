@@ -13,20 +13,20 @@
 #include "evidence/toolchain.h"
 #include "evidence/verification.h"
 
-enum target_kind {
-    TARGET_MACHINE,
-    TARGET_PROGRAM,
-    TARGET_STATIC_PROGRAM,
-    TARGET_LIBRARY,
-    TARGET_IMPORT, /* Python, after it has imported a package */
-    TARGET_JNI,    /* a JVM, after it has loaded native libraries */
-    TARGET_RUNNING,
-    TARGET_OBJECT
+enum process_kind {
+    PROCESS_MACHINE,
+    PROCESS_PROGRAM,
+    PROCESS_STATIC_PROGRAM,
+    PROCESS_LIBRARY,
+    PROCESS_IMPORT, /* Python, after it has imported a package */
+    PROCESS_JNI,    /* a JVM, after it has loaded native libraries */
+    PROCESS_RUNNING,
+    PROCESS_OBJECT
 };
 
 /* One process, as the loader would build it. */
-struct process_image {
-    enum target_kind kind;
+struct process_model {
+    enum process_kind kind;
     const char *title;                   /* one among several: "import torch" */
     const char *framework;               /* the one whose import it is */
     const struct class_path *class_path; /* the one that it was loaded from */
@@ -46,7 +46,7 @@ struct process_image {
     const char *cuda_turned_off_in; /* a file of Open MPI's settings */
     object_list objects;            /* in load order; the target is the first */
 };
-typedef VEC(struct process_image *) process_list;
+typedef VEC(struct process_model *) process_list;
 
 struct launcher {
     const char *path;
@@ -104,16 +104,16 @@ bool evidence_is_distributed(const struct evidence *evidence);
 object_list evidence_objects(const struct evidence *evidence);
 
 /* The first present object that is this component, or NULL. */
-struct object *process_find(const struct process_image *process, const char *component);
+struct object *process_find(const struct process_model *process, const char *component);
 /* The first object that was wanted as this component, whatever became of it. */
-struct object *process_find_wanted(const struct process_image *process, const char *component);
+struct object *process_find_wanted(const struct process_model *process, const char *component);
 /* The first MPI library that loads, or NULL. */
-struct object *process_mpi(const struct process_image *process);
+struct object *process_mpi(const struct process_model *process);
 /* Marks the optional objects, and all that is there only for their sake. */
-void process_set_aside(struct process_image *process, object_list optional);
+void process_set_aside(struct process_model *process, object_list optional);
 /* The same process without those. */
-const struct process_image *process_essential(const struct process_image *process);
+const struct process_model *process_essential(const struct process_model *process);
 /* Whether it runs code on a GPU. */
-bool process_uses_cuda(const struct process_image *process);
+bool process_uses_cuda(const struct process_model *process);
 /* CUDA, or another library of the driver. */
-bool process_uses_driver(const struct process_image *process);
+bool process_uses_driver(const struct process_model *process);

@@ -93,7 +93,7 @@ const char *traced_labels(traced_list processes)
 
 object_list traced_objects(const struct traced_process *process)
 {
-    return process->image ? process->image->objects : (object_list){0};
+    return process->model ? process->model->objects : (object_list){0};
 }
 
 bool traced_has_failed(const struct traced_process *process)

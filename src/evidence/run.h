@@ -6,7 +6,7 @@
 
 #include "evidence/object.h"
 
-struct process_image;
+struct process_model;
 
 struct failed_call {
     const char *name;
@@ -47,7 +47,7 @@ struct traced_process {
     int pid, parent;
     const char *program, *host;
     const char *untraced;              /* why nothing is known of it */
-    const struct process_image *image; /* equal ones are shared */
+    const struct process_model *model; /* equal ones are shared */
 
     int rank, rank_count; /* by the launcher: NO_RANK and 0 without one */
     const char *launcher;

@@ -5,12 +5,15 @@
 extern const struct shape evidence_shape;
 
 /* For the files that define shapes. */
-extern const struct shape process_image_shape, run_shape, proof_shape, verification_shape;
+extern const struct shape process_model_shape, run_shape, proof_shape, verification_shape;
 extern const char severities[];
 
 #define MEMBER(type, member) (((struct type *)0)->member)
-#define ONE(type, member, kind)                                                                    \
-#member, offsetof(struct type, member), sizeof(__typeof__(MEMBER(type, member))), FIELD_##kind
-#define LIST(type, member, kind)                                                                   \
-#member, offsetof(struct type, member), sizeof(__typeof__(*MEMBER(type, member).items)),       \
+/* `name` is the field's name in a snapshot, which stays when the member is renamed. */
+#define ONE_AS(name, type, member, kind)                                                           \
+    name, offsetof(struct type, member), sizeof(__typeof__(MEMBER(type, member))), FIELD_##kind
+#define LIST_AS(name, type, member, kind)                                                          \
+    name, offsetof(struct type, member), sizeof(__typeof__(*MEMBER(type, member).items)),          \
         FIELD_##kind, true
+#define ONE(type, member, kind) ONE_AS(#member, type, member, kind)
+#define LIST(type, member, kind) LIST_AS(#member, type, member, kind)

@@ -39,7 +39,7 @@ bool snapshot_has_mark(struct bytes head)
 }
 
 /* What the collectors guarantee, and the rules rely on. */
-static bool is_sound_object(const struct process_image *process, const struct object *object)
+static bool is_sound_object(const struct process_model *process, const struct object *object)
 {
     size_t depth = 0;
     for (const struct object *user = object->needed_by; user; user = user->needed_by)
@@ -63,7 +63,7 @@ static bool is_sound_object(const struct process_image *process, const struct ob
 }
 
 /* Each object is listed once, and any other that it refers to is sound too. */
-static bool has_sound_references(const struct process_image *process)
+static bool has_sound_references(const struct process_model *process)
 {
     struct map listed = {0};
     object_list named = {0};
@@ -92,9 +92,9 @@ static bool has_sound_references(const struct process_image *process)
 static bool is_sound_run(const struct evidence *evidence)
 {
     VEC_EACH_POINTER(traced, evidence->run->processes) {
-        bool is_listed = !traced->image;
+        bool is_listed = !traced->model;
         VEC_EACH_POINTER(process, evidence->processes)
-            is_listed |= process == traced->image;
+            is_listed |= process == traced->model;
         if (!is_listed)
             return false;
     }
@@ -107,7 +107,7 @@ static bool is_sound(const struct evidence *evidence)
         return false;
     VEC_EACH_POINTER(process, evidence->processes) {
         if (!process->objects.count || !has_sound_references(process) ||
-            (process->kind == TARGET_IMPORT && !evidence->python))
+            (process->kind == PROCESS_IMPORT && !evidence->python))
             return false;
         VEC_EACH_POINTER(object, process->objects)
             if (!is_sound_object(process, object))

@@ -76,7 +76,7 @@ static void add_modules(struct workshop *workshop, const struct attempt *attempt
 static void add_rpath(struct workshop *workshop, const struct attempt *attempt, fix_list *fixes)
 {
     const struct evidence *evidence = &attempt->diagnosis->evidence;
-    const struct process_image *process =
+    const struct process_model *process =
         evidence->processes.count == 1 ? evidence->processes.items[0] : NULL;
     const struct object *target =
         process && process->objects.count ? process->objects.items[0] : NULL;

@@ -77,8 +77,8 @@ static void check_preloads(struct workshop *workshop, struct diagnosis_request r
     struct survey *survey = added.count ? diagnose_start(&request, &plain) : NULL;
     if (!survey)
         return;
-    struct process_image *process =
-        survey_finish(survey, survey_start_host(survey, TARGET_LIBRARY));
+    struct process_model *process =
+        survey_finish(survey, survey_start_host(survey, PROCESS_LIBRARY));
     VEC_EACH_POINTER(object, process->objects) {
         if (!stops_a_start(object))
             continue;

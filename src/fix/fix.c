@@ -110,7 +110,7 @@ struct diagnosis *fix_diagnose(const struct diagnosis_request *request, struct e
     return diagnosis;
 }
 
-static const struct process_image *first_faulty_process(const struct diagnosis *run)
+static const struct process_model *first_faulty_process(const struct diagnosis *run)
 {
     VEC_EACH_POINTER(finding, run->conclusions.findings)
         VEC_EACH_POINTER(suspect, finding->suspects)
@@ -122,7 +122,7 @@ static const struct process_image *first_faulty_process(const struct diagnosis *
 
 void fix_run(const struct diagnosis_request *request, struct diagnosis *run)
 {
-    const struct process_image *process = first_faulty_process(run);
+    const struct process_model *process = first_faulty_process(run);
     if (!process || !process->objects.items[0]->path)
         return;
     /* A change in the shell proves nothing where a script sets the search anew. */

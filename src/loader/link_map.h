@@ -20,7 +20,7 @@ struct loaded {
 
 struct loader {
     struct loader_setup setup;
-    struct process_image *image;
+    struct process_model *image;
     struct loader_system system;
     struct loader_cache cache;
     str_list library_path;

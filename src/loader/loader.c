@@ -78,7 +78,7 @@ static struct loaded *new_loaded(struct loader *loader, struct object *object, s
     *loaded = (struct loaded){.object = object, .elf = elf, .origin = origin};
     object->soname = elf->soname;
     object->real_path = fs_real_path(loader->setup.fs, object->path);
-    if (object->via == VIA_TARGET && loader->image->kind != TARGET_LIBRARY) {
+    if (object->via == VIA_TARGET && loader->image->kind != PROCESS_LIBRARY) {
         loader->program = loaded;
         loaded->origin = path_folder(object->real_path); /* from /proc/self/exe */
     }
@@ -321,14 +321,14 @@ static bool runs_with_other_rights(const struct stat *status)
 
 static void describe_process(struct loader *loader, const struct elf_file *target)
 {
-    struct process_image *image = loader->image;
+    struct process_model *image = loader->image;
     image->processor = row_text(loader->system.processor, "name");
     image->is_musl = loader->system.is_musl;
     if (!target)
         return;
-    image->kind = TARGET_LIBRARY;
+    image->kind = PROCESS_LIBRARY;
     if (elf_is_program(target)) {
-        image->kind = target->interpreter ? TARGET_PROGRAM : TARGET_STATIC_PROGRAM;
+        image->kind = target->interpreter ? PROCESS_PROGRAM : PROCESS_STATIC_PROGRAM;
         image->lacks_execute_bit = !(target->file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
         image->is_secure = runs_with_other_rights(&target->file.status);
     }
@@ -356,7 +356,7 @@ static struct loader_cache read_cache(struct fs *fs, const char *folder)
 }
 
 struct loader *loader_start(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_image *image)
+                            const char *path, struct process_model *image)
 {
     struct loader *loader = ARENA_NEW(struct loader);
     *loader = (struct loader){
@@ -374,13 +374,13 @@ struct loader *loader_start(const struct loader_setup *setup, struct elf_file *t
         enlist(loader, first);
         VEC_PUSH(*scope, first);
     }
-    if (image->kind == TARGET_STATIC_PROGRAM || image->foreign_processor)
+    if (image->kind == PROCESS_STATIC_PROGRAM || image->foreign_processor)
         return loader;
     loader->library_path = loader_split_library_path(loader);
     load_interpreter(loader, first);
     load_preloads(loader, scope);
     load_closure(loader, scope);
-    if (image->kind == TARGET_LIBRARY)
+    if (image->kind == PROCESS_LIBRARY)
         load_libc(loader, scope);
     bind_new(loader, *scope, false);
     return loader;
@@ -447,7 +447,7 @@ void loader_set_preloading(struct loader *loader, struct preloading preloading)
     loader->setup.preloading = preloading;
 }
 
-struct process_image *loader_image(const struct loader *loader)
+struct process_model *loader_process(const struct loader *loader)
 {
     return loader->image;
 }

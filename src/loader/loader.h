@@ -48,7 +48,7 @@ struct dlopen_request {
 /* Starts a program, or opens a library from a plain program. With no `target`, it starts that plain
  * program alone. */
 struct loader *loader_start(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_image *image);
+                            const char *path, struct process_model *image);
 
 /* `caller` may be NULL. Returns NULL when nothing was found and that is of no consequence. */
 struct object *loader_dlopen(struct loader *loader, struct object *caller,
@@ -56,7 +56,7 @@ struct object *loader_dlopen(struct loader *loader, struct object *caller,
 
 /* It holds for the requests that follow. */
 void loader_set_preloading(struct loader *loader, struct preloading preloading);
-struct process_image *loader_image(const struct loader *loader);
+struct process_model *loader_process(const struct loader *loader);
 /* NULL for an object that did not load. */
 struct elf_file *loader_file(const struct loader *loader, const struct object *object);
 /* The folders that ldconfig would put in the cache. */

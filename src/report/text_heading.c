@@ -6,13 +6,13 @@ static const char *counted(size_t count, const char *one, const char *several)
     return str_format("%zu %s", count, count == 1 ? one : several);
 }
 
-static const char *describe_process(const struct process_image *process)
+static const char *describe_process(const struct process_model *process)
 {
-    static const char *const kinds[] = {[TARGET_PROGRAM] = "program",
-                                        [TARGET_STATIC_PROGRAM] = "static program",
-                                        [TARGET_LIBRARY] = "library",
-                                        [TARGET_RUNNING] = "program",
-                                        [TARGET_OBJECT] = "object"};
+    static const char *const kinds[] = {[PROCESS_PROGRAM] = "program",
+                                        [PROCESS_STATIC_PROGRAM] = "static program",
+                                        [PROCESS_LIBRARY] = "library",
+                                        [PROCESS_RUNNING] = "program",
+                                        [PROCESS_OBJECT] = "object"};
     size_t loaded = 0;
     bool has_cuda = process_uses_driver(process);
     VEC_EACH_POINTER(object, process->objects) {
@@ -21,7 +21,7 @@ static const char *describe_process(const struct process_image *process)
     }
     if (!process->processor)
         return NULL;
-    bool is_running = process->kind == TARGET_RUNNING;
+    bool is_running = process->kind == PROCESS_RUNNING;
     return str_format("%s %s%s%s, %s %s%s", process->processor,
                       str_or(kinds[process->kind], "program"), is_running ? " " : "",
                       is_running ? process->objects.items[0]->path : "",

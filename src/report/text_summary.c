@@ -46,7 +46,7 @@ static void write_lines(const struct terminal *terminal, line_list lines)
 }
 
 /* One line serves the parts of a product while they agree. */
-static bool repeats_earlier_part(const struct process_image *process, const struct object *object)
+static bool repeats_earlier_part(const struct process_model *process, const struct object *object)
 {
     VEC_EACH_POINTER(earlier, process->objects) {
         if (earlier == object)
@@ -59,7 +59,7 @@ static bool repeats_earlier_part(const struct process_image *process, const stru
 }
 
 static void add_object(line_list *lines, const struct terminal *terminal,
-                       const struct process_image *process, const struct object *object,
+                       const struct process_model *process, const struct object *object,
                        bool lists_code)
 {
     const struct gpu_code *code = &object->code;
@@ -297,7 +297,7 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         return;
     bool is_machine = evidence->subject == SUBJECT_MACHINE;
     /* The machine is one screen; its environment's libraries show when that is the target. */
-    struct process_image all = {.objects = is_machine && !terminal->verbose
+    struct process_model all = {.objects = is_machine && !terminal->verbose
                                                ? evidence->processes.items[0]->objects
                                                : evidence_objects(evidence)};
     bool lists_code = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS ||

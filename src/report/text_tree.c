@@ -56,7 +56,7 @@ struct branch {
 };
 typedef VEC(struct branch) branch_list;
 
-static branch_list branches_of(const struct terminal *terminal, const struct process_image *process,
+static branch_list branches_of(const struct terminal *terminal, const struct process_model *process,
                                const struct object *parent)
 {
     branch_list branches = {0};
@@ -73,7 +73,7 @@ static branch_list branches_of(const struct terminal *terminal, const struct pro
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded by DEEPEST_INDENT
-static void write_subtree(const struct terminal *terminal, const struct process_image *process,
+static void write_subtree(const struct terminal *terminal, const struct process_model *process,
                           const struct object *object, const char *indent, int depth)
 {
     branch_list branches =
@@ -93,7 +93,7 @@ static void write_subtree(const struct terminal *terminal, const struct process_
 }
 
 /* An environment has hundreds of packages with nothing to show. */
-static bool is_worth_showing(const struct process_image *process)
+static bool is_worth_showing(const struct process_model *process)
 {
     VEC_EACH_POINTER(object, process->objects)
         if (object->identity.component || !object_is_present(object) || object->unbound.count ||
@@ -102,7 +102,7 @@ static bool is_worth_showing(const struct process_image *process)
     return process_uses_driver(process);
 }
 
-static const char *untitled(const struct process_image *process)
+static const char *untitled(const struct process_model *process)
 {
     const struct object *first = process->objects.items[0];
     return first->via == VIA_TARGET ? object_label(first) : "the driver";

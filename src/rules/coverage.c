@@ -73,11 +73,11 @@ void rules_coverage(struct judge *judge)
         if (object->via == VIA_PROMISED)
             VEC_PUSH(promised, object->name);
     }
-    if (promised.count && judge->process->kind == TARGET_IMPORT)
+    if (promised.count && judge->process->kind == PROCESS_IMPORT)
         unchecked_add(
             judge->conclusions, str_join_some(promised, 6),
             "the wheel's dependencies should bring them; install it, then check the environment");
-    if (judge->process->kind == TARGET_STATIC_PROGRAM && process_uses_cuda(judge->process))
+    if (judge->process->kind == PROCESS_STATIC_PROGRAM && process_uses_cuda(judge->process))
         unchecked_add(
             judge->conclusions, "libcuda.so.1",
             "the program is linked statically, and what it opens at run time is not modelled");

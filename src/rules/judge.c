@@ -61,7 +61,7 @@ struct finding *judge_finding_of(const struct judge *judge, const char *id)
 
 bool judge_is_hosted(const struct judge *judge)
 {
-    return judge->process->kind == TARGET_IMPORT || judge->process->kind == TARGET_JNI;
+    return judge->process->kind == PROCESS_IMPORT || judge->process->kind == PROCESS_JNI;
 }
 
 bool judge_lacks_a_dependency(const struct judge *judge, const struct object *object)

@@ -13,10 +13,10 @@ typedef VEC(const struct gpu *) gpu_pointers;
 
 struct judge {
     const struct evidence *evidence;
-    const struct process_image *process; /* without the objects that are aside */
+    const struct process_model *process; /* without the objects that are aside */
     const struct machine *machine;
     struct conclusions *conclusions;
-    const struct process_image *whole;
+    const struct process_model *whole;
     VEC(struct blame) blames;
     object_list explained; /* importers whose unbound symbols a finding covers */
 

@@ -6,7 +6,7 @@ enum { MOST_SHOWN = 4 };
 
 struct merged {
     struct finding *finding;
-    const struct process_image *process;
+    const struct process_model *process;
     str_list other_titles, affected;
 };
 
@@ -27,17 +27,17 @@ static const char *fix_key(const struct finding *finding)
 }
 
 static struct merged *find_same(const struct merger *merger, const struct finding *finding,
-                                const struct process_image *process)
+                                const struct process_model *process)
 {
     struct merged *same = map_get(&merger->by_key, title_key(finding));
     if (!same)
         same = map_get(&merger->by_key, fix_key(finding));
     /* The rules have already joined what belongs together within one program. */
-    return same && (same->process != process || process->kind == TARGET_IMPORT) ? same : NULL;
+    return same && (same->process != process || process->kind == PROCESS_IMPORT) ? same : NULL;
 }
 
 static void add_finding(struct merger *merger, struct finding *finding,
-                        const struct process_image *process)
+                        const struct process_model *process)
 {
     struct merged *same = find_same(merger, finding, process);
     if (same && process->ceiling == SEVERITY_NOTE && same->finding->severity > SEVERITY_NOTE)
@@ -65,7 +65,7 @@ static void add_finding(struct merger *merger, struct finding *finding,
 
 /* An optional part that cannot load is one note. */
 static void add_optional(struct merger *merger, const struct conclusions *own,
-                         const struct process_image *process)
+                         const struct process_model *process)
 {
     VEC_EACH_POINTER(finding, own->findings) {
         if (finding->severity == SEVERITY_NOTE || find_same(merger, finding, process))
@@ -90,7 +90,7 @@ static void add_verdict(struct conclusions *all, struct verdict verdict)
 }
 
 void merger_add(struct merger *merger, const struct conclusions *own,
-                const struct process_image *process)
+                const struct process_model *process)
 {
     if (process->purpose) {
         add_optional(merger, own, process);

@@ -11,5 +11,5 @@ struct merger {
 };
 
 void merger_add(struct merger *merger, const struct conclusions *own,
-                const struct process_image *process);
+                const struct process_model *process);
 struct conclusions merger_finish(struct merger *merger);

@@ -5,7 +5,7 @@
 #include "rules/merge.h"
 
 static struct conclusions judge_process(const struct evidence *evidence,
-                                        const struct process_image *process)
+                                        const struct process_model *process)
 {
     static void (*const families[])(struct judge *) = {
         rules_replaced,        rules_natives,      rules_loaded_clashes, rules_extensions,
@@ -41,10 +41,10 @@ struct conclusions rules_apply(const struct evidence *evidence)
     struct merger merger = {0};
     struct conclusions at_start = {0};
     rules_requirements_of_image(&(struct judge){evidence, NULL, &evidence->machine, &at_start});
-    merger_add(&merger, &at_start, ARENA_NEW(struct process_image));
+    merger_add(&merger, &at_start, ARENA_NEW(struct process_model));
     VEC_EACH_POINTER(class_path, evidence->class_paths) {
         struct conclusions own = rules_class_path(class_path);
-        merger_add(&merger, &own, ARENA_NEW(struct process_image));
+        merger_add(&merger, &own, ARENA_NEW(struct process_model));
     }
     VEC_EACH_POINTER(process, evidence->processes) {
         struct conclusions own = judge_process(evidence, process);

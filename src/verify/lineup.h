@@ -5,7 +5,7 @@
 #include "verify/rig.h"
 
 struct lineup {
-    const struct process_image *process;
+    const struct process_model *process;
     const struct object *driver;
     struct fs *fs; /* it also shows the files in jars and wheels */
     const struct environment *environment;

@@ -110,7 +110,7 @@ static void climb_rung(struct climb *climb, const struct lineup *lineup,
 
 typedef VEC(struct lineup) lineup_list;
 
-static const struct object *driver_of(const struct process_image *process)
+static const struct object *driver_of(const struct process_model *process)
 {
     const struct object *driver = process_find(process, "libcuda");
     return driver && driver->state == OBJECT_LOADED ? driver : NULL;

@@ -15,7 +15,7 @@ static struct object *open_by_name(struct loader *loader, const char *names)
 
 static const char *system_library(const char *name)
 {
-    struct process_image image = {0};
+    struct process_model image = {0};
     return open_by_name(loader_start(&(struct loader_setup){fs_host(), &plain}, NULL, NULL, &image),
                         name)
         ->real_path;
@@ -42,7 +42,7 @@ static void an_earlier_dlopen_answers_a_later_name(void **state)
     (void)state;
     struct fs *overlay = fs_overlay(fs_host());
     fs_overlay_mount(overlay, "/cuwhy-test/renamed.so", fs_host(), system_library("libm.so.6"));
-    struct process_image image = {0};
+    struct process_model image = {0};
     struct loader *loader =
         loader_start(&(struct loader_setup){overlay, &plain}, NULL, NULL, &image);
     const struct object *first = open_by_name(loader, "libabsent.so.1.2 /cuwhy-test/renamed.so");

@@ -112,7 +112,7 @@ static void collect_python(struct survey *survey, enum severity ceiling)
     if (python)
         python_collect(survey, python);
     for (size_t i = first; ceiling && i < survey->evidence->processes.count; i++) {
-        struct process_image *process = survey->evidence->processes.items[i];
+        struct process_model *process = survey->evidence->processes.items[i];
         process->ceiling = process->ceiling ? process->ceiling : ceiling;
     }
 }

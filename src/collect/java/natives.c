@@ -105,7 +105,7 @@ static str_list required_parts(const struct loading *loading)
     return required;
 }
 
-static void name_packages(const struct loading *loading, const struct process_image *image)
+static void name_packages(const struct loading *loading, const struct process_model *image)
 {
     VEC_EACH_POINTER(object, image->objects)
         VEC_EACH_POINTER(jar, loading->jars) {
@@ -134,7 +134,7 @@ static void load(const struct loading *loading, str_list paths, str_list stems,
         return;
     survey->setup.is_promised = is_promised;
     survey->setup.context = loading->class_path;
-    struct loader *loader = survey_start_host(survey, TARGET_JNI);
+    struct loader *loader = survey_start_host(survey, PROCESS_JNI);
     survey->setup.is_promised = NULL;
     loader_set_preloading(loader, loading->preloading);
     struct dlopen_request request = {.if_absent = SEVERITY_ERROR};
@@ -145,7 +145,7 @@ static void load(const struct loading *loading, str_list paths, str_list stems,
             sonames_in_release(stem, pattern_capture("^\\d+\\.\\d+", loading->preset->version));
         loader_dlopen(loader, NULL, &request);
     }
-    struct process_image *image = survey_finish(survey, loader);
+    struct process_model *image = survey_finish(survey, loader);
     image->title = title;
     image->class_path = loading->class_path;
     image->ceiling = ceiling;

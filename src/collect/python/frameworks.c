@@ -96,7 +96,7 @@ static struct object *loaded_from(const struct importer *importer, const struct 
                                   const char *pattern)
 {
     str_list paths = python_files_glob(importer->survey, importer->python, pattern);
-    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (str_list_has(paths, object->path))
             return object;
     return NULL;

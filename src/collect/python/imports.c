@@ -19,9 +19,9 @@ static struct loader *start_python(struct importer *importer, const char *packag
     if (path && elf_open(survey->setup.fs, path, &elf, &error) != ELF_OK)
         survey_add_gap(survey, path, "%s, so the modules are checked without it", error.message);
     struct loader *loader =
-        elf ? survey_start(survey, elf, path) : survey_start_host(survey, TARGET_IMPORT);
-    loader_image(loader)->kind = TARGET_IMPORT;
-    loader_image(loader)->title = package ? str_format("import %s", package) : "python";
+        elf ? survey_start(survey, elf, path) : survey_start_host(survey, PROCESS_IMPORT);
+    loader_process(loader)->kind = PROCESS_IMPORT;
+    loader_process(loader)->title = package ? str_format("import %s", package) : "python";
     return loader;
 }
 
@@ -30,11 +30,11 @@ static void finish(struct importer *importer, struct loader *loader)
     /* What NVIDIA's libraries open later is left to the loader, except that NVRTC's other half is
      * opened along with it. */
     str_list folders = {0};
-    VEC_EACH_POINTER(object, loader_image(loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (object->via == VIA_OPENED_FIRST)
             str_list_add_once(&folders, path_folder(object->path));
     loader_set_preloading(loader, (struct preloading){folders, "^libnvrtc-builtins"});
-    VEC_EACH_POINTER(object, loader_image(loader)->objects) {
+    VEC_EACH_POINTER(object, loader_process(loader)->objects) {
         const str_list *paths = object->state == OBJECT_MISSING
                                     ? map_get(&importer->files.libraries, object->name)
                                     : NULL;
@@ -64,7 +64,7 @@ static void forgive_shared_symbols(struct habits *habits, struct object *module)
 static void load_modules(struct loader *loader, struct habits *habits, str_list modules,
                          struct preloading preloading)
 {
-    object_list *objects = &loader_image(loader)->objects;
+    object_list *objects = &loader_process(loader)->objects;
     size_t before = objects->count;
     struct preloading own = preloading;
     own.find_last = habits_find_library;
@@ -83,7 +83,7 @@ static const char *framework_needed(struct habits *habits, const struct loader *
 {
     const struct python_environment *python = habits->importer->python;
     bool lacks_cuda = false;
-    VEC_EACH_POINTER(object, loader_image(loader)->objects) {
+    VEC_EACH_POINTER(object, loader_process(loader)->objects) {
         const char *name = row_text(python_framework_providing(object->name), "package");
         if (python_framework(python, name) &&
             (!object->path || !path_below(object->path, habits->package->folder)))
@@ -129,8 +129,8 @@ static void import_optional(struct importer *importer, const struct python_packa
             framework_load(importer, loader, framework, "before");
         load_modules(loader, &(struct habits){importer, package}, str_list_of(optional->path),
                      preloading);
-        loader_image(loader)->ceiling = SEVERITY_NOTE;
-        loader_image(loader)->purpose = optional->purpose;
+        loader_process(loader)->ceiling = SEVERITY_NOTE;
+        loader_process(loader)->purpose = optional->purpose;
         finish(importer, loader);
     }
 }
@@ -146,7 +146,7 @@ static void import_framework(struct importer *importer, struct framework *framew
 {
     const struct row *record = table_find("frameworks", "package", framework->name);
     struct loader *loader = start_python(importer, framework->name);
-    struct process_image *image = loader_image(loader);
+    struct process_model *image = loader_process(loader);
     struct preloading preloading = framework_preloading(importer, framework);
     loader_set_preloading(loader, preloading);
     framework_load(importer, loader, framework, "before");
@@ -171,7 +171,7 @@ static void import_framework(struct importer *importer, struct framework *framew
                            str_format("whether your program %s", row_text(record, "preloads_if")),
                            "only then does %s find the libraries of NVIDIA's wheels",
                            row_text(record, "title"));
-    struct process_image own = {.objects = {image->objects.items, own_count}};
+    struct process_model own = {.objects = {image->objects.items, own_count}};
     framework->uses_cuda |= process_uses_cuda(&own);
     framework->uses_other_gpus =
         row_text(record, "other_gpus") &&
@@ -223,7 +223,7 @@ void python_collect(struct survey *survey, struct python_environment *python)
             import_framework(&importer, framework, &leaders);
     /* A fault that many packages share is told of the framework. */
     for (size_t i = first_framework; i < processes->count; i++) {
-        struct process_image *own = processes->items[i];
+        struct process_model *own = processes->items[i];
         processes->items[i] = processes->items[process_count + i - first_framework];
         processes->items[process_count + i - first_framework] = own;
     }

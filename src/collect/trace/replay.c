@@ -66,7 +66,7 @@ static struct object *object_at(struct rerun *rerun, const char *path)
 {
     struct object *known = map_get(&rerun->objects, path);
     const char *real_path = known || path[0] != '/' ? NULL : fs_resolve(fs_host(), path, NULL);
-    VEC_EACH_POINTER(object, loader_image(rerun->loader)->objects)
+    VEC_EACH_POINTER(object, loader_process(rerun->loader)->objects)
         if (str_equal(object->real_path, real_path))
             known = object;
     map_put(&rerun->objects, path, known);
@@ -83,7 +83,7 @@ static bool has_asked_for(const struct object *user, const char *name)
 
 static void open_again(struct rerun *rerun, const struct load_event *load)
 {
-    object_list objects = loader_image(rerun->loader)->objects;
+    object_list objects = loader_process(rerun->loader)->objects;
     struct object *user = object_at(rerun, load->user);
     if (has_asked_for(user, load->name) || (!user && load->was_dropped))
         return;
@@ -112,7 +112,7 @@ static void open_all(struct rerun *rerun)
             open_again(rerun, load);
 }
 
-static bool has_namesake(const struct process_image *image, const struct object *missing)
+static bool has_namesake(const struct process_model *image, const struct object *missing)
 {
     VEC_EACH_POINTER(object, image->objects)
         if (object_is_present(object) &&
@@ -126,7 +126,7 @@ static bool was_fatal(const struct rerun *rerun, const struct object *absent)
 {
     const struct record *record = rerun->record;
     const char *name = object_label(absent);
-    if (!rerun->has_failed || has_namesake(loader_image(rerun->loader), absent))
+    if (!rerun->has_failed || has_namesake(loader_process(rerun->loader), absent))
         return false;
     bool was_last = str_equal(VEC_LAST(record->loads)->name, absent->name);
     return (library_by_name(name) && (was_last || str_equal(name, "libcuda.so.1"))) ||
@@ -187,7 +187,7 @@ static const char *key_of(const struct record *record, str_list settings)
     return str_finish(&key);
 }
 
-const struct process_image *replay_record(struct replay *replay, const struct record *record)
+const struct process_model *replay_record(struct replay *replay, const struct record *record)
 {
     struct survey *survey = replay->survey;
     struct environment *environment = ARENA_NEW(struct environment);
@@ -206,7 +206,7 @@ const struct process_image *replay_record(struct replay *replay, const struct re
     if (elf_open(survey->base, record->process->program, &program, NULL) != ELF_OK)
         program = NULL;
     rerun.loader = survey_start(survey, program, record->process->program);
-    struct process_image *image = loader_image(rerun.loader);
+    struct process_model *image = loader_process(rerun.loader);
     image->was_traced = true;
     image->trusts_driver = !doubts_driver(record);
     image->environment = environment;

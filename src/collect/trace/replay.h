@@ -12,4 +12,4 @@ struct replay {
 };
 
 /* NULL when it loaded nothing that can still be read. */
-const struct process_image *replay_record(struct replay *replay, const struct record *record);
+const struct process_model *replay_record(struct replay *replay, const struct record *record);

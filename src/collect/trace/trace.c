@@ -109,7 +109,7 @@ static void add_state(const struct trace *trace, const struct run *run, const st
         process->is_idle |= *pid == process->pid;
 }
 
-static int weight_of(const struct process_image *image)
+static int weight_of(const struct process_model *image)
 {
     return process_uses_cuda(image) || process_mpi(image);
 }
@@ -132,7 +132,7 @@ void trace_collect(struct survey *survey, const struct trace *trace, struct run 
             survey_add_gap(survey, str_format("what %s loaded and called", process->program),
                            "it ran untraced: %s", process->untraced);
         else
-            process->image = replay_record(&replay, record);
+            process->model = replay_record(&replay, record);
         VEC_PUSH(run->processes, process);
     }
     survey->setup = setup;

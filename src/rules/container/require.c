@@ -1,0 +1,210 @@
+/* NVIDIA_REQUIRE_*: a space is "or", and a comma, which binds tighter, is "and". */
+#include "rules/container/require.h"
+
+#include <string.h>
+
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/releases.h"
+#include "facts/variables.h"
+
+enum fulfilment { UNMET, UNKNOWN, MET, MALFORMED };
+
+/* NULL is unknown. */
+struct host {
+    const char *cuda, *driver, *arch, *brand;
+};
+
+/* Unlike elsewhere, an absent field counts as 0. */
+static int order_of(const char *a, const char *b)
+{
+    for (int i = 0; i < version_length(a) || i < version_length(b); i++)
+        if (version_field(a, i) != version_field(b, i))
+            return version_field(a, i) < version_field(b, i) ? -1 : 1;
+    return 0;
+}
+
+static enum fulfilment judge_term(const struct host *host, const char *term)
+{
+    const char *relation = pattern_capture(
+        "^(?:(?:cuda|driver|arch)(?=[<>!=]+[\\d.]+$)|brand(?=!?=))(!=|[<>]=?|=)[^<>!=]+$", term);
+    if (!relation)
+        return MALFORMED;
+    const char *wanted = strstr(term, relation) + strlen(relation);
+    const char *own = term[0] == 'c'   ? host->cuda
+                      : term[0] == 'd' ? host->driver
+                      : term[0] == 'a' ? host->arch
+                                       : host->brand;
+    if (!own)
+        return UNKNOWN;
+    int order = own == host->brand ? strcmp(own, wanted) : order_of(own, wanted);
+    bool holds = relation[0] == '!' ? order != 0
+                                    : strchr(relation, order < 0   ? '<'
+                                                       : order > 0 ? '>'
+                                                                   : '=') != NULL;
+    return holds ? MET : UNMET;
+}
+
+/* From left to right, as far as it takes; a malformed term counts only if it is reached. */
+static enum fulfilment judge_expression(const struct host *host, const char *expression,
+                                        const char **bad_term)
+{
+    enum fulfilment best = UNMET;
+    str_list alternatives = str_words(str_lower(expression), " ");
+    VEC_EACH_POINTER(alternative, alternatives) {
+        enum fulfilment all = MET;
+        str_list terms = str_words(alternative, ",");
+        for (size_t i = 0; i < terms.count && all != UNMET; i++) {
+            enum fulfilment one = judge_term(host, terms.items[i]);
+            *bad_term = terms.items[i];
+            if (one == MALFORMED)
+                return best == UNMET && all == MET ? MALFORMED : UNKNOWN;
+            all = one < all ? one : all;
+        }
+        if (all == MET)
+            return MET;
+        best = all > best ? all : best;
+    }
+    return alternatives.count ? best : MET;
+}
+
+static str_list brands_of(const struct gpu *gpu)
+{
+    TABLE_EACH(row, "gpu-brands")
+        if (gpu && pattern_matches(str_format("(?i)%s", row_text(row, "pattern")), gpu->name))
+            return str_words(row_text(row, "brands"), " ");
+    return (str_list){0};
+}
+
+/* A name allows more than one brand, and the outcome must be the same for each. */
+static enum fulfilment judge_gpu(struct host *host, const struct gpu *gpu, const char *expression,
+                                 const char **bad_term)
+{
+    str_list brands = brands_of(gpu);
+    host->arch = gpu && gpu->sm ? str_format("%d.%d", gpu->sm / 10, gpu->sm % 10) : NULL;
+    host->brand = NULL;
+    enum fulfilment outcome = judge_expression(host, expression, bad_term);
+    for (size_t i = 0; i < brands.count; i++) {
+        host->brand = brands.items[i];
+        enum fulfilment one = judge_expression(host, expression, bad_term);
+        outcome = !i || one == outcome ? one : UNKNOWN;
+    }
+    host->brand = brands.count ? str_join(brands, " or ") : NULL;
+    return outcome;
+}
+
+static void report(struct judge *judge, const struct host *host, const char *name,
+                   const char *expression, const char *bad_term)
+{
+    const char *first = str_slice(expression, strcspn(expression, " "));
+    const char *cuda = pattern_capture("(?i)\\bcuda>=(\\d+(?:\\.\\d+)?)", expression);
+    struct finding *finding =
+        bad_term
+            ? finding_add(judge->conclusions, SEVERITY_ERROR, "container-requirement-unmet",
+                          "%s has a term that the container runtime cannot read: %s", name,
+                          bad_term)
+            : finding_add(judge->conclusions, SEVERITY_ERROR, "container-requirement-unmet",
+                          "the host does not meet the image's %s, which asks for %s%s", name, first,
+                          strlen(first) < strlen(expression) ? " or an alternative" : "");
+    finding_add_evidence(finding, "%s=%.200s%s", name, expression,
+                         strlen(expression) > 200 ? "..." : "");
+    if (judge->machine->given)
+        finding_add_evidence(finding, "the host has cuda=%s, driver=%s, arch=%s, brand=%s",
+                             str_or(host->cuda, "?"), str_or(host->driver, "?"),
+                             str_or(host->arch, "?"), str_or(host->brand, "?"));
+    finding->symptom = "the container does not start: \"nvidia-container-cli: requirement error\"";
+    if (!bad_term && version_below(host->cuda, cuda)) {
+        finding_add_fix(finding, NULL,
+                        "build on a base image for CUDA %s or older, or update the host's driver "
+                        "to %s or later",
+                        host->cuda, str_or(release_full_driver(cuda), "the newest"));
+        if (version_agrees(version_cut(host->cuda, 1), cuda) && version_field(cuda, 0) >= 11)
+            finding_add_setting(
+                finding, "NVIDIA_DISABLE_REQUIRE", "1",
+                "or rely on minor-version compatibility, which cannot compile the image's PTX");
+    } else {
+        finding_add_fix(finding, NULL,
+                        bad_term ? "correct the term: its keys are cuda, driver, arch and brand"
+                                 : "use a host that meets it, or change the image's ENV %s",
+                        name);
+    }
+}
+
+static void check(struct judge *judge, const char *name, const char *expression)
+{
+    const struct machine *machine = judge->machine;
+    struct host host = {machine->max_cuda, machine->driver};
+    for (size_t i = 0; i < machine->gpus.count || !i; i++) {
+        const char *bad_term = NULL;
+        enum fulfilment outcome = judge_gpu(
+            &host, machine->gpus.count ? &machine->gpus.items[i] : NULL, expression, &bad_term);
+        if (outcome == UNKNOWN && machine->given)
+            unchecked_add(
+                judge->conclusions, name, "what was given does not settle it; %s",
+                !host.driver || !host.arch ? "add --driver and --gpu"
+                : host.brand
+                    ? str_format("the driver may call this GPU's brand %s, and only one passes",
+                                 host.brand)
+                    : "name the model, as in --gpu 'Tesla T4'");
+        if (outcome != UNMET && outcome != MALFORMED)
+            continue;
+        report(judge, &host, name, expression, outcome == MALFORMED ? bad_term : NULL);
+        return;
+    }
+}
+
+typedef VEC(struct setting) requirement_list;
+
+static requirement_list requirements(const struct judge *judge)
+{
+    const struct environment *environment = &judge->evidence->environment;
+    requirement_list list = {0};
+    str_list names = {0};
+    if (!judge->evidence->image || judge->evidence->image->is_apptainer ||
+        pattern_matches("^(1|[tT](rue)?|TRUE)$", judge_variable(judge, "NVIDIA_DISABLE_REQUIRE")))
+        return list;
+    VEC_EACH_POINTER(setting, environment->inherited)
+        str_list_add_once(&names, variable_name(setting));
+    VEC_EACH_POINTER(setting, environment->given)
+        str_list_add_once(&names, variable_name(setting));
+    VEC_EACH_POINTER(name, names)
+        if (str_starts(name, "NVIDIA_REQUIRE_") && !str_starts(name, "NVIDIA_REQUIRE_JETPACK") &&
+            judge_variable(judge, name))
+            VEC_PUSH(list, (struct setting){name, judge_variable(judge, name)});
+    const char *legacy = pattern_capture("^\\d+\\.\\d+", judge_variable(judge, "CUDA_VERSION"));
+    if (legacy && !str_list_has(names, "NVIDIA_REQUIRE_CUDA"))
+        VEC_PUSH(list, (struct setting){"CUDA_VERSION", str_format("cuda>=%s", legacy)});
+    return list;
+}
+
+void rules_requirements_of_image(struct judge *judge)
+{
+    requirement_list list = requirements(judge);
+    VEC_EACH(requirement, list)
+        check(judge, requirement->name, requirement->value);
+}
+
+bool require_admits_gpu(const struct judge *judge, int sm)
+{
+    requirement_list list = requirements(judge);
+    const char *unused;
+    VEC_EACH(requirement, list)
+        if (judge_gpu(&(struct host){0}, &(struct gpu){.sm = sm}, requirement->value, &unused) ==
+            UNMET)
+            return false;
+    return true;
+}
+
+const char *require_lowest_driver(const struct judge *judge)
+{
+    requirement_list list = requirements(judge);
+    const char *lowest = NULL;
+    VEC_EACH(requirement, list) {
+        const char *cuda =
+            pattern_capture("(?i)^(?:\\S*,)?cuda>=(\\d+(?:\\.\\d+)?)\\S*$", requirement->value);
+        lowest = version_newer(
+            version_newer(lowest, release_full_driver(cuda)),
+            pattern_capture("(?i)^(?:\\S*,)?driver>=(\\d+(?:\\.\\d+)*)\\S*$", requirement->value));
+    }
+    return lowest;
+}

@@ -1,0 +1,302 @@
+/* The libcuda that loads: against the kernel module, and against what the target needs. */
+#include "advice/remedy.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/gpus.h"
+#include "facts/libraries.h"
+#include "facts/releases.h"
+#include "rules/describe.h"
+#include "rules/kernels/code_fit.h"
+
+static struct finding *report_compat(struct judge *judge, const struct object *libcuda,
+                                     const char *title, const char *symptom)
+{
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "driver-compat-unsupported", "%s", title);
+    describe_object(finding, libcuda);
+    finding_add_evidence(finding, "this libcuda is not the installed driver's: it comes from a "
+                                  "compat package, or was copied");
+    describe_copies(finding, libcuda);
+    finding->symptom = symptom;
+    remedy_drop_folder(judge, finding, libcuda);
+    return finding;
+}
+
+/* False when it cannot work. */
+static bool check_compat(struct judge *judge, const struct object *libcuda)
+{
+    const struct machine *machine = judge->machine;
+    const char *version = libcuda->identity.version;
+    if (version_below(version, machine->driver)) {
+        report_compat(judge, libcuda,
+                      str_format("libcuda %s will load, but it is older than the driver, %s",
+                                 version, machine->driver),
+                      "CUDA fails with error 803, \"system has unsupported display driver / cuda "
+                      "driver combination\"");
+        return false;
+    }
+    bool all_known = machine->gpus.count > 0;
+    VEC_EACH(gpu, machine->gpus) {
+        const struct row *model = gpu_model(gpu->name);
+        all_known &= row_is(model, "compat", "yes");
+        if (!row_is(model, "compat", "no"))
+            continue;
+        struct finding *finding =
+            report_compat(judge, libcuda,
+                          str_format("libcuda %s will load over driver %s, which works only on "
+                                     "data-centre GPUs, not on %s",
+                                     version, machine->driver, gpu_label(machine, gpu)),
+                          "CUDA fails with error 804, \"forward compatibility was attempted on non "
+                          "supported HW\"");
+        finding_add_fix(finding, NULL,
+                        "if the program needs the newer libcuda, update the driver to %s or later",
+                        version);
+        return false;
+    }
+    str_list supported = driver_compat_packages(machine->driver);
+    bool same_branch = version_agrees(version_cut(version, 1), machine->driver);
+    if (!all_known)
+        unchecked_add(judge->conclusions, "forward compatibility",
+                      "libcuda %s over driver %s works on data-centre GPUs and a few others; name "
+                      "the model, as in --gpu A100",
+                      version, machine->driver)
+            ->leaves_open = "driver-too-old";
+    else if (!same_branch && !str_list_has(supported, libcuda->identity.cuda))
+        unchecked_add(judge->conclusions, "forward compatibility",
+                      "the tables do not say whether libcuda %s supports driver %s", version,
+                      machine->driver)
+            ->leaves_open = "driver-too-old";
+    return true;
+}
+
+static void report_kernel_mismatch(struct judge *judge, object_list parts)
+{
+    const struct object *first = parts.items[0];
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch",
+                    "%s is version %s, but the kernel module is %s", object_label(first),
+                    first->identity.version, judge->machine->driver);
+    describe_objects(finding, parts);
+    describe_copies(finding, first);
+    finding->symptom =
+        "nvidia-smi says \"Driver/library version mismatch\", and CUDA fails with error 803 or 804";
+    VEC_EACH(copy, first->copies)
+        if (!finding->fixes.count && !copy->problem &&
+            version_agrees(copy->identity.version, judge->machine->driver))
+            remedy_use_copy(judge, finding, first, copy);
+    if (finding->fixes.count)
+        return;
+    if (judge->machine->is_container)
+        finding_add_fix(finding, NULL,
+                        "remove the driver's libraries from the image: the container runtime "
+                        "brings the host's");
+    else if (version_below(judge->machine->driver, first->identity.version))
+        finding_add_fix(
+            finding, "sudo reboot",
+            "the driver was updated while the old module stayed loaded: restart the machine");
+    else
+        finding_add_fix(finding, NULL,
+                        "remove the leftovers of driver %s, and install the libraries of %s",
+                        first->identity.version, judge->machine->driver);
+}
+
+static void report_linux_driver_in_wsl(struct judge *judge, const struct object *libcuda)
+{
+    struct finding *finding = finding_add(
+        judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch",
+        "the libcuda of a Linux driver will load, but under WSL 2 only the Windows driver's works");
+    describe_object(finding, libcuda);
+    describe_copies(finding, libcuda);
+    finding->symptom = str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE));
+    remedy_use_copy(judge, finding, libcuda,
+                    &(struct copy){.path = "/usr/lib/wsl/lib/libcuda.so.1"});
+    finding_add_fix(finding, NULL,
+                    "for good, remove the Linux driver's packages, and install only cuda-toolkit");
+}
+
+/* False when the libraries and the module cannot work together. */
+static bool check_against_module(struct judge *judge, const struct object *libcuda)
+{
+    const struct machine *machine = judge->machine;
+    if (machine->is_wsl) {
+        bool is_linux_build =
+            libcuda &&
+            pattern_matches("^(?!/usr/lib/wsl/).*/libcuda\\.so\\.\\d{3}\\.", libcuda->real_path);
+        if (is_linux_build)
+            report_linux_driver_in_wsl(judge, libcuda);
+        return !is_linux_build;
+    }
+    object_list stale = {0};
+    VEC_EACH_POINTER(object, judge->process->objects)
+        if (object->identity.is_driver_part && !object->is_compat && object->via != VIA_TARGET &&
+            version_differs(object->identity.version, machine->driver))
+            VEC_PUSH(stale, object);
+    if (stale.count)
+        report_kernel_mismatch(judge, stale);
+    if (libcuda && libcuda->is_compat && libcuda->via != VIA_TARGET &&
+        version_differs(libcuda->identity.version, machine->driver))
+        return check_compat(judge, libcuda);
+    return !object_list_has(stale, libcuda);
+}
+
+static bool is_too_old_for(const struct judge *judge, const char *cuda)
+{
+    if (!cuda)
+        return false;
+    /* From CUDA 11 on, any driver of the same major will do, above a floor. */
+    if (version_field(cuda, 0) != version_field(judge->driver_cuda, 0) && judge->driver_cuda)
+        return version_below(judge->driver_cuda, cuda);
+    return version_below(judge->driver, release_lowest_driver(cuda));
+}
+
+/* The CUDA release that brought support for the GPU, if the driver is older. */
+static const char *release_for_gpu(const struct judge *judge, const struct gpu *gpu)
+{
+    const struct row *architecture = gpu_architecture(gpu->sm);
+    const char *first =
+        row_is(architecture, "tegra", "yes") ? NULL : row_text(architecture, "first_toolkit");
+    return judge->machine->given && version_below(judge->machine->max_cuda, first) ? first : NULL;
+}
+
+/* Raises `lowest` to what the GPUs need, and to what compiles the PTX that they would run. */
+static const char *driver_to_advise(const struct judge *judge, const char *lowest)
+{
+    VEC_EACH(gpu, judge->machine->gpus) {
+        lowest = version_newer(lowest, release_full_driver(release_for_gpu(judge, gpu)));
+        VEC_EACH_POINTER(object, judge->process->objects) {
+            struct code_fit used =
+                code_fit(&object->code, gpu->sm, &(struct driver_policy){0}).commonest;
+            if (used.fit == FIT_PTX && !object->identity.component)
+                lowest = version_newer(
+                    lowest, release_full_driver(release_of_ptx(used.target->ptx_version)));
+        }
+    }
+    return lowest;
+}
+
+static void advise_on_old_driver(struct judge *judge, struct finding *finding, const char *cuda,
+                                 const char *lowest)
+{
+    bool can_update = true;
+    bool knows_gpus = true;
+    bool suits_compat = true;
+    lowest = driver_to_advise(judge, lowest);
+    VEC_EACH(gpu, judge->machine->gpus) {
+        can_update &=
+            !version_below(row_text(gpu_architecture(gpu->sm), "last_driver_branch"), lowest);
+        suits_compat &= !row_is(gpu_model(gpu->name), "compat", "no");
+        if (!release_for_gpu(judge, gpu))
+            continue;
+        knows_gpus = false;
+        finding_add_evidence(finding, "support for %s came with CUDA %s",
+                             gpu_label(judge->machine, gpu), release_for_gpu(judge, gpu));
+    }
+    judge->driver_is_down = true;
+    if (knows_gpus && suits_compat && process_find(judge->process, "libcuda"))
+        finding_suspect(finding, process_find(judge->process, "libcuda"));
+    if (can_update)
+        finding_add_fix(finding, NULL, "update the driver%s",
+                        lowest ? str_format(" to %s or later", lowest) : "");
+    if (knows_gpus && (judge->driver_cuda || !can_update))
+        finding_add_fix(finding, NULL, "%s, use a build for CUDA %s or older",
+                        can_update ? "without root" : "no such driver supports this GPU",
+                        str_or(judge->driver_cuda, "of the driver's release"));
+    str_list supported = driver_compat_packages(judge->machine->driver);
+    VEC_EACH_POINTER(release, supported)
+        if (can_update && knows_gpus && suits_compat && !version_below(release, cuda)) {
+            finding_add_fix(
+                finding, NULL,
+                "on a data-centre GPU, put the folder of cuda-compat-%s first on LD_LIBRARY_PATH",
+                str_replace(release, ".", "-"));
+            break;
+        }
+}
+
+static const char *driver_phrase(const struct judge *judge)
+{
+    bool is_other_library = version_differs(judge->driver, judge->machine->driver);
+    const char *name =
+        judge->driver ? str_format("%s %s", is_other_library ? "libcuda" : "driver", judge->driver)
+                      : "the driver";
+    return judge->driver_cuda ? str_format("%s supports up to CUDA %s", name, judge->driver_cuda)
+                              : str_format("%s is older", name);
+}
+
+static void check_age(struct judge *judge)
+{
+    object_list too_new = {0};
+    const char *cuda = NULL;
+    VEC_EACH_POINTER(object, judge->process->objects)
+        if (is_too_old_for(judge, judge_release_needed(object))) {
+            VEC_PUSH(too_new, object);
+            cuda = version_newer(cuda, judge_release_needed(object));
+        }
+    if (!too_new.count)
+        return;
+    const char *lowest = release_lowest_driver(cuda);
+    struct finding *finding = finding_add(
+        judge->conclusions, SEVERITY_ERROR, "driver-too-old", "CUDA %s needs %s, but %s", cuda,
+        lowest ? str_format("driver %s or later", lowest) : "a newer driver", driver_phrase(judge));
+    VEC_EACH(object, too_new)
+        if (object < too_new.items + 4)
+            finding_add_evidence(finding, "%s was built for CUDA %s", (*object)->path,
+                                 judge_release_needed(*object));
+    finding->symptom =
+        str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
+    advise_on_old_driver(judge, finding, cuda, lowest);
+}
+
+static void check_gpus(struct judge *judge)
+{
+    VEC_EACH(gpu, judge->machine->gpus) {
+        if (judge->driver_is_down || !release_for_gpu(judge, gpu))
+            continue;
+        struct finding *finding =
+            finding_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old",
+                        "driver %s, for CUDA up to %s, is older than %s", judge->machine->driver,
+                        judge->machine->max_cuda, gpu_label(judge->machine, gpu));
+        finding->symptom = "the driver does not recognise the GPU";
+        advise_on_old_driver(judge, finding, NULL, NULL);
+    }
+}
+
+/* Another machine's libcuda has no exports to read, so the tables date the imports. */
+static void check_calls(struct judge *judge)
+{
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        const char *since =
+            object->newest_driver_call ? symbol_since(object->newest_driver_call) : NULL;
+        if (judge->driver_is_down || !version_below(judge->driver_cuda, since))
+            continue;
+        struct finding *finding =
+            finding_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old",
+                        "%s calls %s, which came with CUDA %s, but %s", object_label(object),
+                        object->newest_driver_call, since, driver_phrase(judge));
+        describe_object(finding, object);
+        finding->symptom = str_format("\"undefined symbol: %s\"", object->newest_driver_call);
+        advise_on_old_driver(judge, finding, since, release_full_driver(since));
+        return;
+    }
+}
+
+void rules_driver(struct judge *judge)
+{
+    const struct machine *machine = judge->machine;
+    const struct object *libcuda = process_find(judge->process, "libcuda");
+    if (!judge_weighs_driver(judge) || !machine_has_driver(machine))
+        return;
+    if (!check_against_module(judge, libcuda) || (libcuda && libcuda->identity.stub_symptom)) {
+        judge->driver_is_down = true;
+        return;
+    }
+    bool is_file =
+        libcuda && libcuda->state == OBJECT_LOADED && !machine->is_wsl && !machine->is_tegra;
+    judge->driver = str_or(is_file ? libcuda->identity.version : NULL, machine->driver);
+    judge->driver_cuda =
+        str_or(is_file || (libcuda && libcuda->is_compat) ? libcuda->identity.cuda : NULL,
+               machine->max_cuda);
+    check_age(judge);
+    check_gpus(judge);
+    if (libcuda && libcuda->state == OBJECT_ASSUMED)
+        check_calls(judge);
+}

@@ -1,0 +1,215 @@
+/* The jars of a class path: those that are damaged, absent beside their partner, or of versions
+ * that do not belong together. */
+#include "advice/java.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/java.h"
+
+struct review {
+    const struct class_path *class_path;
+    struct conclusions conclusions;
+};
+
+static void report_damaged(struct review *review, const struct damaged_jar *jar)
+{
+    struct artifact named = java_parse_file_name(path_name(jar->path));
+    struct finding *finding =
+        finding_add(&review->conclusions,
+                    row_text(java_kind(&named), "family") ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    "library-corrupt", "%s cannot be read: %s", path_name(jar->path), jar->problem);
+    finding_add_evidence(finding, "%s", jar->path);
+    finding->symptom = "Java passes over it without a word, so what it should hold is not found";
+    finding_add_fix(finding, NULL, "delete %s, and fetch or build it again", path_name(jar->path));
+}
+
+static struct finding *report_absent(struct review *review, const struct artifact *present,
+                                     const struct artifact *wanted, const char *what,
+                                     const char *symptom)
+{
+    const struct class_path *class_path = review->class_path;
+    struct finding *finding =
+        finding_add(&review->conclusions,
+                    java_is_damaged(class_path, wanted) ? SEVERITY_QUIET
+                    : class_path->is_partial            ? SEVERITY_WARNING
+                                                        : SEVERITY_ERROR,
+                    "java-natives-missing", "%s, %s, %s", artifact_describe(wanted), what,
+                    java_absence(class_path, wanted));
+    java_describe(finding, present);
+    finding->symptom = symptom;
+    java_advise_adding(class_path, finding, wanted);
+    return finding;
+}
+
+static bool is_glue(const struct class_path *class_path, const struct artifact *artifact)
+{
+    return str_starts(artifact->classifier, class_path->platform) &&
+           !str_contains(artifact->classifier, "redist");
+}
+
+static const struct artifact *find_glue(const struct class_path *class_path, const char *name)
+{
+    VEC_EACH(artifact, class_path->artifacts)
+        if (str_equal(artifact->name, name) && is_glue(class_path, artifact))
+            return artifact;
+    return NULL;
+}
+
+/* A preset or a backend is a plain jar with the classes, and one with the glue for each platform.
+ */
+static void check_halves(struct review *review, const struct artifact *artifact, str_list *done)
+{
+    const struct class_path *class_path = review->class_path;
+    struct artifact plain = {
+        artifact->group, str_or(pattern_capture("^(.+)-preset$", artifact->name), artifact->name),
+        str_or(artifact->version, "VERSION")};
+    if (!row_text(java_kind(&plain), "classes") || str_list_has(*done, plain.name))
+        return;
+    VEC_PUSH(*done, plain.name);
+    struct artifact glue = plain;
+    glue.classifier = class_path->platform;
+    const struct artifact *preset =
+        artifact_find(class_path->artifacts, str_format("%s-preset", plain.name), NULL, NULL);
+    const struct artifact *present_glue = find_glue(class_path, plain.name);
+    bool has_plain = artifact_find(class_path->artifacts, plain.name, NULL, NULL);
+    if (!has_plain && preset) {
+        struct finding *finding = report_absent(review, preset, &plain, "the backend itself",
+                                                "ND4J stops with NoAvailableBackendException");
+        finding_add_evidence(finding,
+                             "a -preset artifact only describes the native code, and cannot stand "
+                             "in for the backend");
+    } else if (!has_plain) {
+        report_absent(review, present_glue ? present_glue : artifact, &plain,
+                      "the plain jar with the classes",
+                      "NoClassDefFoundError, or ND4J finds no backend: a jar with a classifier "
+                      "holds only native files");
+    }
+    if (!present_glue)
+        report_absent(review, artifact, &glue, "the jar with the native glue",
+                      "UnsatisfiedLinkError: \"no jni... in java.library.path\"");
+}
+
+static struct finding *report_versions(struct review *review, enum severity severity,
+                                       const struct artifact *right, const struct artifact *wrong,
+                                       const char *symptom)
+{
+    struct finding *finding = finding_add(&review->conclusions, severity, "java-version-mismatch",
+                                          "%s does not belong with %s", artifact_describe(wrong),
+                                          artifact_describe(right));
+    java_describe(finding, wrong);
+    java_describe(finding, right);
+    finding->symptom = symptom;
+    return finding;
+}
+
+/* The one that the others should follow: the backend, else the first plain jar. */
+static const struct artifact *leader_of(const struct class_path *class_path, const char *family)
+{
+    const struct artifact *leader = NULL;
+    int best = 0;
+    VEC_EACH(artifact, class_path->artifacts) {
+        int rank = 1 + !artifact->classifier + (row_text(java_kind(artifact), "classes") != NULL);
+        if (artifact->version && row_is(java_kind(artifact), "family", family) && rank > best) {
+            leader = artifact;
+            best = rank;
+        }
+    }
+    return leader;
+}
+
+static void check_family(struct review *review, const struct artifact *artifact)
+{
+    const char *family = row_text(java_kind(artifact), "family");
+    const struct artifact *leader = family ? leader_of(review->class_path, family) : NULL;
+    bool is_for_here =
+        !artifact->classifier || str_starts(artifact->classifier, review->class_path->platform);
+    if (!leader || !artifact->version || !is_for_here ||
+        str_equal(leader->version, artifact->version))
+        return;
+    bool is_javacpp = str_equal(family, "JavaCPP");
+    struct finding *finding =
+        report_versions(review, is_javacpp ? SEVERITY_WARNING : SEVERITY_ERROR, leader, artifact,
+                        str_format("the parts of %s must have one version; mixed, they can fail "
+                                   "with UnsatisfiedLinkError or NoSuchMethodError",
+                                   family));
+    java_advise_pinning(finding, artifact, leader->version);
+}
+
+static void check_backend(struct review *review, const struct artifact *backend,
+                          const struct artifact *preset)
+{
+    const char *cuda = pattern_capture("^nd4j-cuda-([\\d.]+)$", backend->name);
+    if (backend->classifier ||
+        !version_differs(version_cut(cuda, 1), pattern_capture("^\\d+", preset->version)))
+        return;
+    struct finding *finding =
+        report_versions(review, SEVERITY_ERROR, backend, preset,
+                        "the backend needs the libraries of its own CUDA major, and cannot load");
+    const char *fitting = row_text(table_find("javacpp-presets", "cuda", cuda), "version");
+    if (fitting)
+        java_advise_pinning(finding, preset, fitting);
+    else
+        finding_add_fix(finding, NULL, "use the org.bytedeco:cuda whose version starts with %s",
+                        cuda);
+}
+
+/* JavaCPP compares the last field of each preset's version with its own. */
+static void check_javacpp(struct review *review)
+{
+    const struct class_path *class_path = review->class_path;
+    const struct artifact *javacpp = artifact_find(class_path->artifacts, "javacpp", NULL, NULL);
+    const struct artifact *odd = NULL;
+    const struct artifact *agreeing = NULL;
+    if (!javacpp || !java_javacpp_version(javacpp))
+        return;
+    VEC_EACH(preset, class_path->artifacts) {
+        const char *wants = str_starts(preset->name, "javacpp") || preset->classifier ||
+                                    str_contains(preset->name, "-platform")
+                                ? NULL
+                                : java_javacpp_version(preset);
+        if (str_equal(wants, java_javacpp_version(javacpp)))
+            agreeing = preset;
+        else if (wants && (!odd || str_equal(preset->name, "cuda")))
+            odd = preset;
+    }
+    if (!odd)
+        return;
+    const struct artifact *nd4j = leader_of(class_path, "ND4J");
+    bool is_stock = nd4j &&
+                    row_is(table_find("nd4j-releases", "version", nd4j->version), "javacpp",
+                           javacpp->version) &&
+                    version_below(java_javacpp_version(odd), javacpp->version);
+    struct finding *finding =
+        report_versions(review, is_stock ? SEVERITY_NOTE : SEVERITY_WARNING, odd, javacpp,
+                        "JavaCPP warns that the versions \"do not match\"; it often works, and can "
+                        "fail with NoSuchMethodError or UnsatisfiedLinkError");
+    if (is_stock)
+        finding_add_fix(finding, NULL, "ND4J %s ships so, and nothing needs to change",
+                        nd4j->version);
+    else
+        java_advise_pinning(finding, javacpp, java_javacpp_version(odd));
+    if (agreeing)
+        finding_add_evidence(finding, "%s is for this JavaCPP, so it must change version too",
+                             artifact_describe(agreeing));
+}
+
+struct conclusions rules_class_path(const struct class_path *class_path)
+{
+    struct review review = {class_path};
+    const struct artifact *preset = class_path_preset(class_path);
+    str_list done = {0};
+    VEC_EACH(jar, class_path->damaged)
+        report_damaged(&review, jar);
+    if (class_path->source == JAVA_CACHE)
+        return review.conclusions;
+    VEC_EACH(artifact, class_path->artifacts) {
+        if (!java_kind(artifact))
+            continue;
+        check_halves(&review, artifact, &done);
+        check_family(&review, artifact);
+        if (preset)
+            check_backend(&review, artifact, preset);
+    }
+    check_javacpp(&review);
+    return review.conclusions;
+}

@@ -1,0 +1,166 @@
+#include "rules/kernels/faults.h"
+
+#include "base/version.h"
+#include "facts/gpus.h"
+#include "facts/libraries.h"
+#include "facts/releases.h"
+#include "rules/describe.h"
+
+static const char *subject_of(const struct kernel_fault *fault)
+{
+    const struct object *object = fault->objects.items[0];
+    bool is_partial = !fault->is_by_tables && fault->outcome.failing < fault->outcome.total;
+    return is_partial ? str_format("part of %s", object_label(object)) : describe_library(object);
+}
+
+const char *kernel_fault_summary(const struct kernel_fault *fault)
+{
+    enum fit fit = fault->is_by_tables ? FIT_NONE : fault->outcome.failure.fit;
+    if (fit == FIT_PTX_TOO_NEW)
+        return str_format("the PTX of %s is too new for the driver", subject_of(fault));
+    if (fit == FIT_JIT_DISABLED)
+        return str_format("%s needs the PTX compiler, which is turned off", subject_of(fault));
+    return str_format("%s has no code for it", subject_of(fault));
+}
+
+static const char *gpu_names(const struct judge *judge, const struct kernel_fault *fault)
+{
+    str_list names = {0};
+    VEC_EACH_POINTER(gpu, fault->gpus)
+        VEC_PUSH(names, gpu_label(judge->machine, gpu));
+    return str_join_some(names, 3);
+}
+
+static void advise_rebuild(struct finding *finding, const struct kernel_fault *fault)
+{
+    const char *built_with = fault->objects.items[0]->code.toolkit;
+    str_list flags = {0};
+    str_list numbers = {0};
+    VEC_EACH_POINTER(gpu, fault->gpus) {
+        const char *first = row_text(gpu_architecture(gpu->sm), "first_toolkit");
+        const char *last = row_text(gpu_architecture(gpu->sm), "last_toolkit");
+        if (version_below(built_with, first))
+            finding_add_evidence(finding, "sm_%d needs CUDA %s or later; it was built with %s",
+                                 gpu->sm, first, built_with);
+        else if (version_below(last, built_with))
+            finding_add_evidence(finding, "sm_%d needs CUDA %s or older; it was built with %s",
+                                 gpu->sm, last, built_with);
+        str_list_add_once(&flags,
+                          str_format("-gencode arch=compute_%d,code=sm_%d", gpu->sm, gpu->sm));
+        str_list_add_once(&numbers, str_format("%d", gpu->sm));
+    }
+    finding_add_fix(finding, NULL,
+                    "rebuild it, adding %s (CMake: add %s to CMAKE_CUDA_ARCHITECTURES)",
+                    str_join(flags, " "), str_join(numbers, ";"));
+}
+
+static struct finding *start_finding(struct judge *judge, const struct kernel_fault *fault)
+{
+    const struct code_fit *failure = &fault->outcome.failure;
+    const char *subject = subject_of(fault);
+    const char *gpus = gpu_names(judge, fault);
+    struct finding *finding = finding_add(judge->conclusions, fault->severity, "no-kernel-image",
+                                          "%s has no code for %s", subject, gpus);
+    finding->symptom = "kernel launches fail with error 209, \"no kernel image is available for "
+                       "execution on the device\"";
+    VEC_EACH(group, fault->objects.items[0]->code.groups)
+        if (group->relocatable)
+            finding->symptom = "kernel launches fail with error 209, \"no kernel image is "
+                               "available\", or 500, \"named symbol not found\"";
+    if (failure->fit == FIT_PTX_TOO_NEW) {
+        const char *cuda = release_of_ptx(failure->target->ptx_version);
+        finding->id = "ptx-too-new";
+        finding->title = str_format(
+            "%s has only PTX %s%s for %s, and the driver compiles PTX up to %s (CUDA %s)", subject,
+            failure->target->ptx_version, cuda ? str_format(" (CUDA %s)", cuda) : "", gpus,
+            driver_max_ptx(judge->driver_cuda), judge->driver_cuda);
+        finding->symptom = "kernel launches fail with error 222, \"the provided PTX was compiled "
+                           "with an unsupported toolchain\"";
+    } else if (failure->fit == FIT_JIT_DISABLED) {
+        finding->title =
+            str_format("%s has only PTX for %s, and CUDA_DISABLE_PTX_JIT=1 forbids compiling it",
+                       subject, gpus);
+        finding->symptom =
+            "kernel launches fail with error 223, unless the driver's cache already holds them";
+        finding_add_setting(finding, "CUDA_DISABLE_PTX_JIT", NULL, "let the driver compile PTX");
+    } else if (failure->fit == FIT_JIT_FORCED) {
+        finding->title = str_format(
+            "%s has no PTX for %s, and CUDA_FORCE_PTX_JIT=1 rules out its cubins", subject, gpus);
+        finding_add_setting(finding, "CUDA_FORCE_PTX_JIT", NULL, "let the driver use the cubins");
+    }
+    return finding;
+}
+
+static struct finding *report_code(struct judge *judge, const struct kernel_fault *fault)
+{
+    const struct object *object = fault->objects.items[0];
+    const struct code_outcome *outcome = &fault->outcome;
+    struct finding *finding = start_finding(judge, fault);
+    finding_suspect(finding, object);
+    finding_add_evidence(finding, "%s has code for %s", object->path,
+                         gpu_code_describe(&object->code));
+    if (outcome->failing < outcome->total)
+        finding_add_evidence(
+            finding, "%zu of its %zu compiled units cannot run, such as one with only %s",
+            outcome->failing, outcome->total, code_group_describe(outcome->failure.group));
+    if (outcome->failure.fit == FIT_JIT_FORCED)
+        return finding;
+    if (object->identity.component)
+        finding_add_fix(finding, NULL, "use a build of %s that supports sm_%d",
+                        library_title(object->identity.component), fault->gpus.items[0]->sm);
+    else
+        advise_rebuild(finding, fault);
+    const char *newer =
+        outcome->failure.fit == FIT_PTX_TOO_NEW
+            ? release_full_driver(release_of_ptx(outcome->failure.target->ptx_version))
+            : NULL;
+    if (newer)
+        finding_add_fix(finding, NULL, "or update the driver to %s or later", newer);
+    return finding;
+}
+
+static void advise_older(struct finding *finding, const struct kernel_fault *fault, int sm)
+{
+    const struct row *architecture = gpu_architecture(sm);
+    const char *last = row_text(architecture, "last_toolkit");
+    str_list needs = {0};
+    VEC_EACH_POINTER(object, fault->objects) {
+        const char *dropped = gpu_dropped_by(object->identity.component, sm);
+        if (version_below(last, object->identity.cuda))
+            str_list_add_once(&needs, str_format("a build for CUDA %s or older", last));
+        if (dropped)
+            str_list_add_once(
+                &needs,
+                str_format("%s older than %s", library_title(object->identity.component), dropped));
+    }
+    finding_add_fix(finding, NULL, "for %s GPUs, use %s",
+                    str_or(row_text(architecture, "family"), "such"),
+                    needs.count ? str_join_some(needs, 4) : "older libraries");
+}
+
+static struct finding *report_libraries(struct judge *judge, const struct kernel_fault *fault)
+{
+    const struct identity *first = &fault->objects.items[0]->identity;
+    int sm = fault->gpus.items[0]->sm;
+    int lowest = gpu_lowest_for(first->component, first->version, first->cuda);
+    struct finding *finding =
+        finding_add(judge->conclusions, fault->severity, "no-kernel-image", "%s%s %s %s",
+                    subject_of(fault), first->cuda ? str_format(" (CUDA %s)", first->cuda) : "",
+                    sm < lowest ? "no longer supports" : "is older than", gpu_names(judge, fault));
+    describe_objects(finding, fault->objects);
+    finding->symptom =
+        "its calls fail with \"no kernel image is available\" or an ARCH_MISMATCH status";
+    if (sm < lowest) {
+        finding_add_evidence(finding, "it supports sm_%d and later", lowest);
+        advise_older(finding, fault, sm);
+    } else {
+        finding_add_fix(finding, NULL, "use the libraries of CUDA %s or later",
+                        row_text(gpu_architecture(sm), "first_toolkit"));
+    }
+    return finding;
+}
+
+struct finding *kernel_fault_report(struct judge *judge, const struct kernel_fault *fault)
+{
+    return fault->is_by_tables ? report_libraries(judge, fault) : report_code(judge, fault);
+}

@@ -1,0 +1,17 @@
+/* The findings for GPU code that does not fit. One fault covers every GPU that it stops. */
+#pragma once
+
+#include "rules/judge.h"
+#include "rules/kernels/code_fit.h"
+
+struct kernel_fault {
+    object_list objects;         /* one file, or several of NVIDIA's libraries */
+    bool is_by_tables;           /* the libraries' release does not support the GPU */
+    struct code_outcome outcome; /* on the first GPU */
+    enum severity severity;
+    gpu_pointers gpus;
+};
+
+struct finding *kernel_fault_report(struct judge *judge, const struct kernel_fault *fault);
+/* For a GPU's verdict. */
+const char *kernel_fault_summary(const struct kernel_fault *fault);

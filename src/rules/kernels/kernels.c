@@ -1,0 +1,190 @@
+/* Whether each file has code for each GPU, and the verdict for each GPU. */
+#include "base/version.h"
+#include "facts/gpus.h"
+#include "facts/libraries.h"
+#include "facts/releases.h"
+#include "rules/kernels/faults.h"
+
+typedef VEC(struct kernel_fault) fault_list;
+
+/* How the whole process fares on one GPU. */
+struct fitting {
+    fault_list faults;
+    const struct kernel_fault *worst;
+    const char *success;
+    bool is_incomplete;
+};
+
+static bool is_on(const struct judge *judge, const char *variable)
+{
+    return str_number(judge_variable(judge, variable)) == 1;
+}
+
+/* Large libraries keep a few kernels for particular GPUs, and choose among them at run time. */
+static enum severity weigh(const struct judge *judge, const struct code_outcome *outcome)
+{
+    enum { RARE_ONE_IN = 10 };
+    if (!outcome->failing)
+        return SEVERITY_QUIET;
+    bool may_be_cached =
+        outcome->failure.fit == FIT_JIT_DISABLED && !is_on(judge, "CUDA_CACHE_DISABLE");
+    if (outcome->failing == outcome->total)
+        return may_be_cached ? SEVERITY_WARNING : SEVERITY_ERROR;
+    return outcome->failure_is_deliberate || outcome->failing * RARE_ONE_IN < outcome->total
+               ? SEVERITY_QUIET
+               : SEVERITY_WARNING;
+}
+
+/* .nv_fatbin is only a part of most NVIDIA libraries' code, so it can clear one but not convict it:
+ * the tables must agree. */
+static enum severity weigh_by_tables(const struct identity *identity,
+                                     const struct code_outcome *outcome, int sm)
+{
+    if (!identity->component || outcome->failing < outcome->total)
+        return SEVERITY_QUIET;
+    if (sm < gpu_lowest_for(identity->component, identity->version, identity->cuda))
+        return SEVERITY_ERROR;
+    bool is_older_than_gpu =
+        version_below(identity->cuda, row_text(gpu_architecture(sm), "first_toolkit"));
+    return outcome->total && is_older_than_gpu && outcome->failure.fit == FIT_NONE
+               ? SEVERITY_WARNING
+               : SEVERITY_QUIET;
+}
+
+static const char *describe_success(const struct code_outcome *outcome)
+{
+    const char *name = code_target_name(outcome->commonest.target);
+    const char *text = outcome->commonest.fit == FIT_CUBIN
+                           ? str_format("runs the %s code", name)
+                           : str_format("runs the %s PTX, which the driver compiles first", name);
+    return outcome->failing ? str_format("%s; %zu of %zu compiled units are for other GPUs", text,
+                                         outcome->failing, outcome->total)
+                            : text;
+}
+
+static struct driver_policy policy_of(const struct judge *judge)
+{
+    /* A driver that is too old is reported already. */
+    return (struct driver_policy){judge->driver_is_down ? NULL : driver_max_ptx(judge->driver_cuda),
+                                  is_on(judge, "CUDA_FORCE_PTX_JIT"),
+                                  is_on(judge, "CUDA_DISABLE_PTX_JIT")};
+}
+
+static struct fitting try_gpu(const struct judge *judge, int sm)
+{
+    struct fitting fitting = {0};
+    struct driver_policy policy = policy_of(judge);
+    struct kernel_fault libraries = {.is_by_tables = true};
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        const struct identity *identity = &object->identity;
+        const char *place = identity->component
+                                ? row_text(library_by_name(object_soname(object)), "gpu_code")
+                                : "fatbin";
+        if (object->state != OBJECT_LOADED || !place || identity->stub_symptom)
+            continue;
+        struct kernel_fault fault = {.outcome = code_fit(&object->code, sm, &policy)};
+        bool is_whole = str_equal(place, "fatbin");
+        enum severity by_tables = weigh_by_tables(identity, &fault.outcome, sm);
+        fitting.is_incomplete |= object->code.damage != NULL;
+        if (by_tables == SEVERITY_ERROR || (by_tables && !is_whole)) {
+            if (!libraries.objects.count ||
+                process_find(judge->process, identity->component) == object)
+                VEC_PUSH(libraries.objects, object);
+            libraries.severity = by_tables > libraries.severity ? by_tables : libraries.severity;
+        } else if (is_whole && (fault.severity = weigh(judge, &fault.outcome))) {
+            VEC_PUSH(fault.objects, object);
+            VEC_PUSH(fitting.faults, fault);
+        } else if (!fitting.success && fault.outcome.commonest.target && !identity->component) {
+            fitting.success = describe_success(&fault.outcome);
+        }
+    }
+    if (libraries.objects.count)
+        VEC_PUSH(fitting.faults, libraries);
+    VEC_EACH(fault, fitting.faults)
+        if (!fitting.worst || fault->severity > fitting.worst->severity)
+            fitting.worst = fault;
+    return fitting;
+}
+
+/* On a live machine, a program may never use a GPU beside one that works. */
+static const struct gpu *find_working_gpu(const struct judge *judge)
+{
+    VEC_EACH_POINTER(gpu, judge->visible_gpus) {
+        const struct kernel_fault *worst = gpu->sm ? try_gpu(judge, gpu->sm).worst : NULL;
+        if (gpu->sm && !judge->machine->given && (!worst || worst->severity < SEVERITY_ERROR))
+            return gpu;
+    }
+    return NULL;
+}
+
+static void merge_fault(fault_list *faults, struct kernel_fault fault, const struct gpu *gpu)
+{
+    VEC_EACH(known, *faults)
+        if (known->objects.items[0] == fault.objects.items[0] &&
+            known->is_by_tables == fault.is_by_tables &&
+            known->outcome.failure.fit == fault.outcome.failure.fit &&
+            known->severity == fault.severity) {
+            VEC_PUSH(known->gpus, gpu);
+            return;
+        }
+    VEC_PUSH(fault.gpus, gpu);
+    VEC_PUSH(*faults, fault);
+}
+
+static bool list_has(gpu_pointers list, const struct gpu *gpu)
+{
+    VEC_EACH_POINTER(member, list)
+        if (member == gpu)
+            return true;
+    return false;
+}
+
+static struct verdict judge_gpu(struct judge *judge, const struct gpu *gpu, enum severity ceiling,
+                                fault_list *faults)
+{
+    const char *label = gpu_label(judge->machine, gpu);
+    if (list_has(judge->failed_gpus, gpu))
+        return (struct verdict){label, gpu->sm, SEVERITY_ERROR, "the driver cannot use it"};
+    if (!list_has(judge->visible_gpus, gpu))
+        return (struct verdict){label, gpu->sm, SEVERITY_NOTE, "hidden by CUDA_VISIBLE_DEVICES"};
+    if (!gpu->sm) {
+        unchecked_add(judge->conclusions, str_format("code for %s", label),
+                      "its compute capability is unknown; give it with --gpu");
+        return (struct verdict){label, 0, SEVERITY_NOTE, "not checked"};
+    }
+    struct fitting fitting = try_gpu(judge, gpu->sm);
+    VEC_EACH(fault, fitting.faults) {
+        fault->severity = severity_lower(fault->severity, ceiling);
+        merge_fault(faults, *fault, gpu);
+    }
+    if (fitting.worst)
+        return (struct verdict){label, gpu->sm, fitting.worst->severity,
+                                kernel_fault_summary(fitting.worst)};
+    if (fitting.is_incomplete)
+        return (struct verdict){label, gpu->sm, SEVERITY_NOTE,
+                                "not checked, as some GPU code cannot be read"};
+    const char *text = str_or(fitting.success, judge->process->kind == PROCESS_MACHINE
+                                                   ? "ready"
+                                                   : "supported by the libraries that load");
+    if (conclusions_count(judge->conclusions, SEVERITY_ERROR))
+        return (struct verdict){label, gpu->sm, SEVERITY_WARNING,
+                                str_format("%s, once the errors are mended", text)};
+    return (struct verdict){label, gpu->sm, SEVERITY_QUIET, text};
+}
+
+void rules_kernels(struct judge *judge)
+{
+    if (!process_uses_cuda(judge->process) || judge->process->trusts_driver)
+        return;
+    const struct gpu *working = find_working_gpu(judge);
+    fault_list faults = {0};
+    VEC_EACH(gpu, judge->machine->gpus)
+        VEC_PUSH(judge->conclusions->verdicts,
+                 judge_gpu(judge, gpu, working ? SEVERITY_WARNING : SEVERITY_ERROR, &faults));
+    VEC_EACH(fault, faults) {
+        struct finding *finding = kernel_fault_report(judge, fault);
+        if (working && working->uuid && !list_has(fault->gpus, working))
+            finding_add_setting(finding, "CUDA_VISIBLE_DEVICES", working->uuid,
+                                str_format("or use only %s", gpu_label(judge->machine, working)));
+    }
+}

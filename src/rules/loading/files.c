@@ -1,0 +1,278 @@
+/* Files that are absent, damaged, stubs, or for another processor. */
+#include "advice/remedy.h"
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/libraries.h"
+#include "rules/describe.h"
+
+static const char *start_symptom(const struct judge *judge, const struct object *object,
+                                 const char *loader_says)
+{
+    if (object->absent_symptom)
+        return object->absent_symptom;
+    if (judge_is_hosted(judge) && object->needed_by)
+        return str_format("%s does not load: \"%s: %s\"", object_label(object->needed_by),
+                          object_label(object), loader_says);
+    if (object->by_dlopen)
+        return str_format("it starts, and fails when it opens %s",
+                          object->needed_by ? object_label(object->needed_by) : "it");
+    return str_format("it does not load: \"%s: %s\"", object_label(object), loader_says);
+}
+
+static void describe_search(const struct judge *judge, struct finding *finding,
+                            const struct object *object)
+{
+    enum { MOST_SHOWN = 6 };
+    str_list steps = {0};
+    for (size_t i = 0; i < object->searched.count;) {
+        enum via via = object->searched.items[i].via;
+        str_list places = {0};
+        for (; i < object->searched.count && object->searched.items[i].via == via; i++)
+            VEC_PUSH(places, object->searched.items[i].place);
+        VEC_PUSH(steps, via == VIA_CACHE
+                            ? via_name(via)
+                            : str_format("%s (%s)",
+                                         via == VIA_DEFAULT ? "the default folders" : via_name(via),
+                                         str_join_some(places, MOST_SHOWN)));
+    }
+    if (steps.count)
+        finding_add_evidence(finding, "searched: %s", str_join(steps, "; "));
+    if (judge->process->is_secure && judge_variable(judge, "LD_LIBRARY_PATH"))
+        finding_add_evidence(finding,
+                             "LD_LIBRARY_PATH is ignored, since the program is setuid or setgid");
+}
+
+/* The parts of one product that one library lacks are one fault. */
+static bool is_missing_alongside(const struct object *a, const struct object *b)
+{
+    const char *product = row_text(library_by_name(a->name), "product");
+    return b->state == OBJECT_MISSING && b->via != VIA_PRELOAD &&
+           row_is(library_by_name(b->name), "product", product) &&
+           version_agrees(version_cut(library_suffix(a->name), 1), library_suffix(b->name));
+}
+
+/* So are the libraries of one absent toolkit. */
+static bool is_from_same_toolkit(const struct judge *judge, const struct object *a,
+                                 const struct object *b)
+{
+    const struct row *first = soname_row(a->name);
+    const struct row *second = soname_row(b->name);
+    return b->state == OBJECT_MISSING && b->via != VIA_PRELOAD &&
+           (judge_is_hosted(judge) || (!b->by_dlopen && !a->by_dlopen)) &&
+           row_text(first, "first_cuda") && row_text(second, "first_cuda") &&
+           !version_below(row_text(first, "last_cuda"), row_text(second, "first_cuda")) &&
+           !version_below(row_text(second, "last_cuda"), row_text(first, "first_cuda"));
+}
+
+static object_list gather_missing(const struct judge *judge, struct object *first)
+{
+    object_list group = {0};
+    VEC_PUSH(group, first);
+    VEC_EACH_POINTER(other, judge->process->objects)
+        if (other != first && !judge_finding_for(judge, other) &&
+            (is_missing_alongside(first, other) || is_from_same_toolkit(judge, first, other)))
+            VEC_PUSH(group, other);
+    return group;
+}
+
+static void advise_install(const struct judge *judge, struct finding *finding,
+                           const struct object *object, const char *shared_release)
+{
+    const struct object *user = judge_user_of(object);
+    const char *cuda = object->needed_by ? object->needed_by->identity.cuda : NULL;
+    const char *label = object_label(object);
+    if (!cuda && user)
+        cuda = judge_built_with(user);
+    if (!str_starts(label, str_format("%s.so", library_stem(label))) && str_contains(label, ".so"))
+        finding_add_fix(
+            finding, NULL,
+            "%s is a wheel's private copy, which no package has: install that wheel again", label);
+    else if (judge->process->is_musl && str_starts(label, "ld-linux"))
+        finding_add_fix(finding, NULL,
+                        "%s needs glibc, and this is a musl program: build it on a glibc system",
+                        object_label(object->needed_by));
+    else if (soname_row(object->name))
+        remedy_install(finding, object->name, str_or(cuda, shared_release), NULL);
+    else
+        finding_add_fix(finding, NULL,
+                        "install the package that has %s (`apt-file search` or `dnf provides` "
+                        "names it), or add its folder to LD_LIBRARY_PATH",
+                        label);
+}
+
+static void advise_on_missing(const struct judge *judge, struct finding *finding, object_list group,
+                              const char *shared_release)
+{
+    str_list folders = {0};
+    bool awaits_ldconfig = false;
+    VEC_EACH_POINTER(object, group) {
+        const struct copy *copy = remedy_better_copy(object, NULL);
+        describe_copies(finding, object);
+        if (!copy && object->namesakes.count)
+            finding_add_evidence(finding, "files under other names cannot stand in for it: %s",
+                                 str_join_some(object->namesakes, 3));
+        if (copy)
+            str_list_add_once(&folders, path_folder(copy->path));
+        awaits_ldconfig |= copy && copy->awaits_ldconfig;
+    }
+    if (folders.count)
+        remedy_put_first(judge, finding, folders, group.items[0]);
+    if (awaits_ldconfig)
+        finding_add_fix(finding, "sudo ldconfig",
+                        "or refresh ld.so.cache, which should list that folder");
+    VEC_EACH_POINTER(object, group)
+        if (!remedy_better_copy(object, NULL))
+            advise_install(judge, finding, object, shared_release);
+    VEC_EACH(fix, finding->fixes)
+        if (str_starts(fix->command, "pip ") && !judge->process->framework)
+            finding_add_evidence(finding,
+                                 "a wheel puts its libraries in site-packages/nvidia/*/lib, which "
+                                 "must then be on the search path");
+}
+
+static void report_missing(struct judge *judge, struct object *first)
+{
+    object_list group = gather_missing(judge, first);
+    str_list names = {0};
+    enum severity severity = SEVERITY_QUIET;
+    VEC_EACH_POINTER(object, group) {
+        VEC_PUSH(names, object->name);
+        severity = object->worst > severity ? object->worst : severity;
+    }
+    const char *releases = sonames_releases(names);
+    struct finding *finding =
+        finding_add(judge->conclusions, severity, "library-missing", "%s%s %s not found",
+                    str_join_some(names, 6), releases ? str_format(" (CUDA %s)", releases) : "",
+                    names.count > 1 ? "are" : "is");
+    finding->symptom =
+        start_symptom(judge, first, "cannot open shared object file: No such file or directory");
+    describe_chain(finding, first);
+    describe_search(judge, finding, first);
+    VEC_EACH_POINTER(object, group)
+        judge_blame(judge, object, finding);
+    advise_on_missing(judge, finding, group,
+                      pattern_capture("^(\\d+)\\.\\d+(?: to \\1\\.\\d+)?$", releases));
+}
+
+static void report_corrupt(struct judge *judge, const struct object *object)
+{
+    enum severity severity = object->worst < SEVERITY_WARNING ? SEVERITY_WARNING : object->worst;
+    struct finding *finding = finding_add(
+        judge->conclusions, severity, "library-corrupt", "%s cannot be loaded: %s",
+        object_label(object), str_or(object->problem, "it is not a loader for this program"));
+    judge_blame(judge, object, finding);
+    describe_object(finding, object);
+    describe_chain(finding, object);
+    describe_copies(finding, object);
+    finding->symptom =
+        str_or(object->absent_symptom, "loading stops at this file, with \"file too short\", "
+                                       "\"invalid ELF header\" or a bus error");
+    if (!remedy_use_better_copy(judge, finding, object, NULL))
+        finding_add_fix(finding, NULL,
+                        "install or copy %s again, and check that the disk or quota is not full",
+                        object->path);
+}
+
+static void report_preload(struct judge *judge, const struct object *object)
+{
+    const char *why = object->problem        ? object->problem
+                      : object->copies.count ? object->copies.items[0].problem
+                                             : NULL;
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_WARNING, "plugin-not-loaded",
+                    "%s cannot be preloaded: %s", object->name, str_or(why, "it is not found"));
+    judge_blame(judge, object, finding);
+    describe_copies(finding, object);
+    finding->symptom =
+        "the loader prints \"cannot be preloaded: ignored\", and the program runs without it";
+    remedy_drop_folder(judge, finding, object);
+}
+
+static void report_no_interpreter(struct judge *judge, const struct object *object)
+{
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
+                                          "the program's loader, %s, is not found", object->name);
+    judge_blame(judge, object, finding);
+    describe_chain(finding, object);
+    finding->symptom = "the shell says \"No such file or directory\" or \"required file not "
+                       "found\" of a program that is there";
+    finding_add_fix(
+        finding, NULL, "it was built for %s: use a build for this system, or run it in a container",
+        judge->process->is_musl ? "musl (Alpine)" : "a system with another C library or layout");
+}
+
+static void report_stub(struct judge *judge, const struct object *object)
+{
+    bool is_target = object->via == VIA_TARGET;
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "library-is-stub",
+                    is_target ? "%s is a stub, which serves only for linking"
+                              : "a stub of %s, which serves only for linking, will load",
+                    object_label(object));
+    judge_blame(judge, object, finding);
+    describe_with_link(finding, object);
+    describe_copies(finding, object);
+    finding->symptom = object->identity.stub_symptom;
+    if (is_target)
+        finding_add_fix(finding, NULL, "keep %s off LD_LIBRARY_PATH and out of any -rpath",
+                        path_folder(object->path));
+    remedy_drop_folder(judge, finding, object);
+    if (!is_target && !object->identity.is_driver_part && !object->copies.count)
+        remedy_install(finding, object->name, NULL, NULL);
+}
+
+static void report_foreign(struct judge *judge)
+{
+    const struct process_model *process = judge->process;
+    if (judge->machine->given) {
+        unchecked_add(
+            judge->conclusions, "libraries",
+            "the target is for %s and this system is %s; give --root with that system's files",
+            process->processor, process->foreign_processor);
+        return;
+    }
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
+                                          "%s is built for %s, but this system is %s",
+                                          object_label(process->objects.items[0]),
+                                          process->processor, process->foreign_processor);
+    finding->symptom = "\"cannot execute binary file: Exec format error\", or a library that is "
+                       "there is \"not found\"";
+    finding_add_fix(
+        finding, NULL,
+        "use the %s build here; to check this one, give --root with the files of an %s system",
+        process->foreign_processor, process->processor);
+}
+
+static void report_not_executable(struct judge *judge)
+{
+    const struct object *program = judge->process->objects.items[0];
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_NOTE, "not-executable",
+                                          "%s is not marked as executable", object_label(program));
+    finding->symptom = "the shell says \"Permission denied\"";
+    finding_add_fix(finding, str_format("chmod +x %s", escape_shell(program->path)), "mark it");
+}
+
+void rules_loading(struct judge *judge)
+{
+    if (judge->process->lacks_execute_bit)
+        report_not_executable(judge);
+    if (judge->process->foreign_processor)
+        report_foreign(judge);
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        bool is_absent = !object_is_present(object);
+        if (judge_finding_for(judge, object))
+            continue;
+        if (is_absent && object->via == VIA_PRELOAD)
+            report_preload(judge, object);
+        else if (object->state == OBJECT_CORRUPT)
+            report_corrupt(judge, object);
+        else if (is_absent && object->via == VIA_INTERPRETER)
+            report_no_interpreter(judge, object);
+        else if (is_absent && !object->identity.is_driver_part) /* those are the driver's rules' */
+            report_missing(judge, object);
+        else if (object->identity.stub_symptom)
+            report_stub(judge, object);
+    }
+}

@@ -1,0 +1,139 @@
+/* MPI libraries that do not belong together, or with the launcher. */
+#include "advice/remedy.h"
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/version.h"
+#include "facts/libraries.h"
+#include "rules/describe.h"
+
+static const char abi_symptom[] =
+    "it links and starts; then an MPI call crashes, or fails with \"Invalid communicator\"";
+
+static const struct object *user_of(const struct judge *judge, const struct object *mpi)
+{
+    VEC_EACH_POINTER(user, judge->process->objects)
+        VEC_EACH(need, user->needs)
+            if (need->object == mpi && !user->identity.member.family)
+                return user;
+    return mpi->needed_by;
+}
+
+static void check_pair(struct judge *judge, struct object *first, struct object *second)
+{
+    const struct membership *a = &first->identity.member;
+    const struct membership *b = &second->identity.member;
+    /* A library for one interface may be a thin layer on a library for another. */
+    if (b->role != ROLE_MPI || str_equal(a->interface, b->interface) ||
+        second->needed_by == first || first->needed_by == second || judge_finding_for(judge, first))
+        return;
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch",
+                    "two MPIs load into one process: %s and %s%s", describe_library(first),
+                    describe_library(second),
+                    str_equal(a->family, b->family) ? ", with different interfaces" : "");
+    object_list pair = {0};
+    VEC_PUSH(pair, first);
+    VEC_PUSH(pair, second);
+    describe_objects(finding, pair);
+    VEC_EACH_POINTER(mpi, pair) {
+        judge_blame(judge, mpi, finding);
+        if (user_of(judge, mpi))
+            finding_add_evidence(finding, "%s asks for %s, with the %s interface",
+                                 object_label(user_of(judge, mpi)), object_label(mpi),
+                                 mpi->identity.member.interface);
+    }
+    finding->symptom = abi_symptom;
+    const struct object *other = user_of(judge, second);
+    finding_add_fix(finding, NULL,
+                    "build %s with the mpicc of %s, or take a build of it for that MPI",
+                    other ? object_label(other) : "all its libraries", describe_library(first));
+}
+
+/* One MPI's file under another's name, or under a name that both use. */
+static void check_name(struct judge *judge, const struct object *user,
+                       const struct dependency *need)
+{
+    const struct object *mpi = need->object;
+    if (mpi->identity.member.role != ROLE_MPI || judge_finding_for(judge, mpi))
+        return;
+    const char *name = path_name(need->name);
+    const char *wanted = str_equal(name, mpi->soname)
+                             ? NULL
+                             : row_text(table_match("mpi-sonames", "pattern", name), "interface");
+    VEC_EACH(symbol, user->unbound)
+        if (str_starts(symbol->name, "ompi_mpi_"))
+            wanted = "Open MPI";
+    if (!wanted || str_equal(wanted, mpi->identity.member.interface))
+        return;
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch",
+                                          "%s was built for the %s interface, but its %s is %s",
+                                          object_label(user), wanted, name, describe_library(mpi));
+    judge_blame(judge, mpi, finding);
+    VEC_PUSH(judge->explained, (struct object *)user);
+    describe_with_link(finding, mpi);
+    describe_copies(finding, mpi);
+    finding->symptom = user->unbound.count ? "it does not load: \"undefined symbol\"" : abi_symptom;
+    VEC_EACH(copy, mpi->copies)
+        if (!finding->fixes.count && str_equal(copy->identity.member.interface, wanted))
+            remedy_use_copy(judge, finding, mpi, copy);
+    finding_add_fix(finding, NULL,
+                    "load the MPI that it was built with, or rebuild it with the mpicc of %s",
+                    describe_library(mpi));
+}
+
+static void report_launcher(struct judge *judge, const struct object *mpi,
+                            const struct launcher *launcher)
+{
+    const struct identity *identity = &launcher->identity;
+    const char *name = path_name(launcher->path);
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_WARNING, "mpi-launcher-mismatch",
+                    "%s will load, but the %s on PATH belongs to %s%s%s", describe_library(mpi),
+                    name, library_title(identity->member.family), identity->version ? " " : "",
+                    str_or(identity->version, ""));
+    describe_object(finding, mpi);
+    finding_add_evidence(finding, "%s starts ranks through %s, and this library asks through %s",
+                         launcher->path, identity->member.protocol, mpi->identity.member.protocol);
+    finding->symptom =
+        str_format("under that %s, %s", name,
+                   row_text(table_find("families", "family", object_kind(mpi)), "wrong_launcher"));
+    VEC_EACH(own, judge->evidence->launchers)
+        if (!finding->fixes.count &&
+            str_equal(own->identity.member.protocol, mpi->identity.member.protocol))
+            finding_add_fix(
+                finding,
+                str_format("%s -n 2 %s", escape_shell(own->path),
+                           escape_shell(str_or(judge->process->objects.items[0]->path, "PROGRAM"))),
+                "start it with its own launcher");
+    if (!finding->fixes.count)
+        finding_add_fix(finding, NULL,
+                        "put the launcher of %s first on PATH, such as by loading its module",
+                        describe_library(mpi));
+}
+
+static void check_launcher(struct judge *judge, const struct object *mpi)
+{
+    const char *protocol = mpi->identity.member.protocol;
+    /* A library may never be started by itself, and Intel's can be given a client for PMIx. */
+    if (!protocol || judge->process->kind == PROCESS_RUNNING ||
+        judge->process->kind == PROCESS_LIBRARY || judge_finding_for(judge, mpi) ||
+        (object_is(mpi, "intel-mpi") && judge_variable(judge, "I_MPI_PMI_LIBRARY")))
+        return;
+    VEC_EACH(launcher, judge->evidence->launchers)
+        if (launcher->is_first_on_path && launcher->identity.member.protocol &&
+            !str_equal(launcher->identity.member.protocol, protocol))
+            report_launcher(judge, mpi, launcher);
+}
+
+void rules_mpi(struct judge *judge)
+{
+    struct object *mpi = process_mpi(judge->process);
+    if (!mpi)
+        return;
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        check_pair(judge, mpi, object);
+        VEC_EACH(need, object->needs)
+            check_name(judge, object, need);
+    }
+    check_launcher(judge, mpi);
+}

@@ -1,0 +1,132 @@
+/* Wheels that wrote over each other's libraries: those for two CUDA majors, or a CPU and a GPU
+ * build. */
+#include "rules/python/clashes.h"
+
+#include "advice/python.h"
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "base/version.h"
+#include "facts/libraries.h"
+
+/* NVIDIA's wheels for CUDA 13 have no suffix, and no path in common with the older ones. */
+static const char *cuda_of(const struct package *package)
+{
+    return package ? pattern_capture("-cu(?:da)?(\\d\\d)\\w?(?:-|$)", package->name) : NULL;
+}
+
+static bool is_for_gpus(const struct package *package)
+{
+    return pattern_matches("gpu|cuda|-cu\\d|^nvidia", package->name);
+}
+
+static const struct package *other_than(const struct clash *clash, const struct package *package)
+{
+    return package == clash->first ? clash->second : clash->first;
+}
+
+static struct finding *report(struct judge *judge, const struct clash *clash,
+                              enum severity severity, const struct package *wanted)
+{
+    const struct python_environment *python = judge->evidence->python;
+    const struct package *winner = clash->winner;
+    struct finding *finding =
+        finding_add(judge->conclusions, severity, "library-mixed-releases",
+                    winner ? "%s has overwritten the libraries of %s"
+                           : "%s and %s have overwritten each other's libraries",
+                    (winner ? winner : clash->first)->name,
+                    other_than(clash, winner ? winner : clash->first)->name);
+    str_list names = {0};
+    VEC_EACH_POINTER(path, clash->paths)
+        VEC_PUSH(names, path_name(path));
+    finding_add_evidence(finding, "both install %s in %s", str_join_some(names, 3),
+                         path_folder(clash->paths.items[0]));
+    finding->symptom = "the files of whichever was installed last load, and uninstalling either "
+                       "removes them for both";
+    if (!wanted)
+        wanted = winner ? winner : clash->second;
+    finding_add_fix(finding,
+                    str_format("%s %s && %s", python_pip(python, "uninstall"),
+                               escape_shell(other_than(clash, wanted)->name),
+                               python_advice_reinstall(python, wanted)),
+                    "keep only %s", wanted->name);
+    return finding;
+}
+
+static const char *cuda_of_process(const struct judge *judge, const struct object *object)
+{
+    const struct framework *framework =
+        python_framework(judge->evidence->python, judge->process->framework);
+    const struct object *user = judge_user_of(object);
+    return version_cut(framework && framework->cuda ? framework->cuda
+                       : user                       ? judge_built_with(user)
+                                                    : NULL,
+                       1);
+}
+
+static void check_loaded(struct judge *judge, const struct clash *clash)
+{
+    struct finding *finding = NULL;
+    VEC_EACH_POINTER(object, judge->process->objects) {
+        if (finding || !object->identity.component || !str_list_has(clash->paths, object->path))
+            continue;
+        const char *cuda = cuda_of_process(judge, object);
+        const char *found = str_or(cuda_of(clash->winner), version_cut(object->identity.cuda, 1));
+        bool is_wrong = clash->is_mixed || version_differs(cuda, found);
+
+        const struct package *wanted = version_agrees(cuda, cuda_of(clash->first)) ? clash->first
+                                       : version_agrees(cuda, cuda_of(clash->second))
+                                           ? clash->second
+                                           : NULL;
+        bool has_kernels = row_text(library_by_name(object->name), "gpu_code");
+        finding = report(judge, clash,
+                         is_wrong && has_kernels                       ? SEVERITY_ERROR
+                         : version_agrees(cuda, found) || !has_kernels ? SEVERITY_NOTE
+                                                                       : SEVERITY_WARNING,
+                         wanted);
+        if (cuda && found)
+            finding_add_evidence(finding, "%s is for CUDA %s, and its user is for CUDA %s",
+                                 object->path, found, cuda);
+    }
+    VEC_EACH_POINTER(object, judge->process->objects)
+        if (finding && finding->severity == SEVERITY_ERROR && object->path &&
+            str_equal(path_folder(object->path), path_folder(clash->paths.items[0])))
+            judge_blame(judge, object, finding);
+}
+
+void rules_loaded_clashes(struct judge *judge)
+{
+    if (judge->evidence->python)
+        VEC_EACH(clash, judge->evidence->python->clashes)
+            check_loaded(judge, clash);
+}
+
+void clashes_report_unloaded(struct judge *judge, const struct clash *clash)
+{
+    if (!is_for_gpus(clash->first) && !is_for_gpus(clash->second))
+        return;
+    VEC_EACH_POINTER(process, judge->evidence->processes)
+        VEC_EACH_POINTER(object, process->objects)
+            if (object->identity.component && str_list_has(clash->paths, object->path) &&
+                !process->purpose)
+                return;
+    const struct package *for_gpus = is_for_gpus(clash->first) ? clash->first : clash->second;
+    const struct package *other = other_than(clash, for_gpus);
+    if (is_for_gpus(other)) {
+        bool matters =
+            !library_by_name(clash->paths.items[0]) && !str_starts(other->name, "nvidia");
+        VEC_EACH_POINTER(path, clash->paths)
+            matters |= row_text(library_by_name(path), "gpu_code") != NULL;
+        report(judge, clash, matters ? SEVERITY_WARNING : SEVERITY_NOTE, NULL);
+        return;
+    }
+    struct finding *finding = report(judge, clash,
+                                     clash->winner == for_gpus ? SEVERITY_NOTE
+                                     : clash->winner           ? SEVERITY_ERROR
+                                                               : SEVERITY_WARNING,
+                                     for_gpus);
+    if (clash->winner == other) {
+        finding->id = "cpu-only-build";
+        finding->symptom = "the build without CUDA loads, so no GPU is offered";
+    }
+}

@@ -1,0 +1,72 @@
+/* A Python environment as a whole: its interpreter, and builds without CUDA. */
+#include "advice/python.h"
+#include "facts/table.h"
+#include "rules/python/clashes.h"
+
+static void report_lost_interpreter(struct judge *judge, const struct python_environment *python)
+{
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
+                                          "the interpreter of %s is gone", python->prefix);
+    finding_add_evidence(finding, "%s is a link to a file that does not exist",
+                         python->lost_interpreter);
+    finding->symptom =
+        "its programs fail with \"bad interpreter\" or \"No such file or directory\"";
+    finding_add_fix(finding, NULL,
+                    "install Python %s again where it was, or make the environment anew",
+                    str_or(python->version, "of that version"));
+}
+
+static void report_stranded(struct judge *judge, const struct python_environment *python,
+                            const struct stranded_package *stranded)
+{
+    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
+                                          "%s was built for Python %s, and this is Python %s",
+                                          stranded->name, stranded->version, python->version);
+    finding_add_evidence(finding, "this Python passes over %s", stranded->module);
+    finding->symptom = "the import fails with \"No module named\"";
+    finding_add_fix(finding,
+                    stranded->package ? python_advice_reinstall(python, stranded->package) : NULL,
+                    "install or build it again with this Python");
+}
+
+static void check_cpu_only(struct judge *judge, const struct python_environment *python,
+                           const struct framework *framework)
+{
+    const struct row *record = table_find("frameworks", "package", framework->name);
+    if (framework->uses_cuda || framework->uses_other_gpus || !judge->machine->gpus.count ||
+        str_equal(python->kind, "wheel"))
+        return;
+    enum severity severity = severity_parse(row_text(record, "cpu_only"));
+    if (row_is(record, "cpu_only", "alone")) {
+        severity = SEVERITY_WARNING;
+        VEC_EACH(other, python->frameworks)
+            severity = other->uses_cuda ? SEVERITY_NOTE : severity;
+    }
+    struct finding *finding =
+        finding_add(judge->conclusions, severity, "cpu-only-build",
+                    "%s %s is a build without CUDA, on a machine with a GPU",
+                    row_text(record, "title"), str_or(framework->version, "here"));
+    finding_add_evidence(finding, "nothing that %s loads uses CUDA", framework->folder);
+    finding_add_evidence(finding, "the machine has %s",
+                         gpu_label(judge->machine, judge->machine->gpus.items));
+    finding->symptom =
+        "it finds no GPU, and runs on the CPU or says that it was not compiled with CUDA";
+    if (!python_advice_build(judge, finding, framework))
+        finding_add_fix(finding, NULL, "install a build for CUDA");
+}
+
+void rules_python(struct judge *judge)
+{
+    const struct python_environment *python = judge->evidence->python;
+    if (!python)
+        return;
+    if (python->lost_interpreter)
+        report_lost_interpreter(judge, python);
+    VEC_EACH(stranded, python->stranded)
+        report_stranded(judge, python, stranded);
+    VEC_EACH(clash, python->clashes)
+        clashes_report_unloaded(judge, clash);
+    VEC_EACH(framework, python->frameworks)
+        if (!python->only)
+            check_cpu_only(judge, python, framework);
+}

@@ -1,0 +1,189 @@
+/* Libraries that load, but are not of the release that they must be. */
+#include "facts/releases.h"
+#include "advice/remedy.h"
+#include "base/path.h"
+#include "base/version.h"
+#include "facts/libraries.h"
+#include "rules/describe.h"
+
+/* A link from one soname to another major, made to silence "not found". */
+static void check_soname(struct judge *judge, const struct object *user,
+                         const struct dependency *need)
+{
+    const struct object *object = need->object;
+    const char *wanted = library_suffix(need->name);
+    const char *found = library_suffix(object->soname);
+    if (!judge_is_sound(judge, object) ||
+        !str_equal(library_stem(need->name), library_stem(str_or(object->soname, ""))) ||
+        !version_differs(wanted, found))
+        return;
+    struct finding *finding =
+        finding_add(judge->conclusions, SEVERITY_ERROR, "library-version-mismatch",
+                    "%s is really %s (%s), which cannot stand in for it", path_name(need->name),
+                    object->soname, describe_library(object));
+    judge_blame(judge, object, finding);
+    describe_with_link(finding, object);
+    const char *releases = soname_releases(need->name);
+    finding_add_evidence(finding, "%s needs %s%s", object_label(user), need->name,
+                         releases ? str_format(", of CUDA %s", releases) : "");
+    describe_copies(finding, object);
+    finding->symptom =
+        user->unmet_versions.count
+            ? str_format("it does not load: \"version `%s' not found\"", need->name)
+            : "it can load, then fail or crash: the interface differs between these versions";
+    VEC_EACH(copy, object->copies)
+        if (!finding->fixes.count && !copy->problem && copy->has_what_is_missing &&
+            version_differs(copy->identity.version, object->identity.version))
+            remedy_use_copy(judge, finding, object, copy);
+    if (!finding->fixes.count) {
+        finding_add_fix(finding, NULL, "remove %s, then install the real %s or rebuild against %s",
+                        object->path, path_name(need->name), object->soname);
+        remedy_install(finding, need->name, judge_built_with(user), NULL);
+    }
+}
+
+static void check_requirement(struct judge *judge, struct object *object, const struct row *rule)
+{
+    const char *at_least = row_text(rule, "at_least");
+    struct object *needed = object_dependency(object, row_text(rule, "needs"));
+    if (!needed)
+        needed = process_find(judge->whole, row_text(rule, "needs"));
+    if (!needed || !judge_is_sound(judge, needed))
+        return;
+    /* libcublas has no version of its own, and reports libcublasLt's. */
+    const struct object *speaker =
+        needed->identity.version ? NULL : object_dependency(needed, "cublaslt");
+    const char *found = speaker ? speaker->identity.version : needed->identity.version;
+    if (!version_agrees(version_cut(found, 1), at_least) || !version_below(found, at_least))
+        return;
+    const char *title = library_title(object_kind(needed));
+    struct finding *finding = finding_add(
+        judge->conclusions, severity_parse(row_text(rule, "severity")), "library-version-mismatch",
+        "%s needs %s %s or later, but %s will load", describe_library(object), title, at_least,
+        version_cut(found, version_length(at_least) > 3 ? 4 : 3));
+    judge_blame(judge, needed, finding);
+    describe_pair(finding, object, needed);
+    describe_copies(finding, needed);
+    finding->symptom = row_text(rule, "symptom");
+    if (remedy_use_better_copy(judge, finding, needed, at_least))
+        return;
+    if (row_text(rule, "exact_package"))
+        finding_add_fix(finding,
+                        str_format("sudo apt-get install --allow-change-held-packages %s",
+                                   row_text(rule, "exact_package")),
+                        "install the patched %s from NVIDIA's repository", title);
+    else if (!needed->identity.component)
+        finding_add_fix(finding, NULL, "use %s %s or later", title, at_least);
+    else
+        remedy_install(finding, object_soname(needed), object->identity.cuda, at_least);
+}
+
+/* Some sonames span CUDA majors, so the loader takes a build for the wrong one without a word. */
+static void check_major(struct judge *judge, const struct object *user, struct object *object)
+{
+    const char *severity = row_text(library_by_name(object->name), "other_major");
+    const char *built = user->identity.component ? user->identity.cuda : judge_built_with(user);
+    if (!severity || !judge_is_sound(judge, object) ||
+        !version_differs(version_cut(built, 1), object->identity.cuda))
+        return;
+    struct finding *finding =
+        finding_add(judge->conclusions, severity_parse(severity), "library-version-mismatch",
+                    "%s was built with CUDA %s, but the %s that will load is for CUDA %s",
+                    object_label(user), built, describe_library(object),
+                    version_cut(object->identity.cuda,
+                                row_text(soname_row(object->name), "first_cuda") ? 2 : 1));
+    judge_blame(judge, object, finding);
+    describe_object(finding, object);
+    finding_add_evidence(finding,
+                         "both CUDA majors use the name %s, so the loader cannot tell them apart",
+                         object_label(object));
+    describe_copies(finding, object);
+    finding->symptom = "it loads; calls can fail or crash, and it needs the libraries and driver "
+                       "of its own CUDA major";
+    VEC_EACH(copy, object->copies)
+        if (!finding->fixes.count && !copy->problem &&
+            version_agrees(version_cut(built, 1), copy->identity.cuda))
+            remedy_use_copy(judge, finding, object, copy);
+    if (!finding->fixes.count)
+        remedy_install(finding, object->name, built, NULL);
+}
+
+static void check_break(struct judge *judge, const struct object *user, const struct object *object)
+{
+    TABLE_EACH(row, "interface-breaks") {
+        if (!object_is(object, row_text(row, "component")) || user->identity.component ||
+            !judge_is_sound(judge, object) || !row_covers(row, object->identity.version) ||
+            !object_dependency(user, row_text(row, "with")) ||
+            object_dependency(user, row_text(row, "without")))
+            continue;
+        struct finding *finding =
+            finding_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
+                        "%s will load, but %s looks built for %s", describe_library(object),
+                        object_label(user), row_text(row, "built_for"));
+        judge_blame(judge, object, finding);
+        describe_object(finding, object);
+        finding_add_evidence(finding, "%s links %s and not %s", object_label(user),
+                             library_title(row_text(row, "with")),
+                             library_title(row_text(row, "without")));
+        describe_copies(finding, object);
+        finding->symptom = str_format("it loads, since the soname did not change, and %s",
+                                      row_text(row, "failure"));
+        finding_add_fix(finding, NULL,
+                        "use the release that it was built with, or port it to this one");
+    }
+}
+
+void rules_sonames(struct judge *judge)
+{
+    VEC_EACH_POINTER(user, judge->process->objects)
+        VEC_EACH(need, user->needs) {
+            check_soname(judge, user, need);
+            if (need->object->identity.component)
+                check_break(judge, user, need->object);
+        }
+}
+
+void rules_requirements(struct judge *judge)
+{
+    const char *processor = judge->process->processor;
+    VEC_EACH_POINTER(object, judge->process->objects)
+        TABLE_EACH(rule, "requirements")
+            if (object_is(object, row_text(rule, "component")) &&
+                row_covers(rule, object->identity.version) &&
+                str_equal(str_or(row_text(rule, "machine"), processor), processor))
+                check_requirement(judge, object, rule);
+}
+
+/* Every symbol can bind, and the runtime still be older than the code that nvcc made for it. */
+static void check_runtime_age(struct judge *judge, const struct object *user,
+                              const struct object *runtime)
+{
+    const char *built = version_cut(user->code.toolkit, 2);
+    if (user->identity.component || !object_is(runtime, "cudart") ||
+        !version_below(runtime->identity.version, built))
+        return;
+    struct finding *finding = judge_finding_for(judge, runtime);
+    if (!finding) {
+        finding = finding_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
+                              "%s was built with CUDA %s, but the runtime of CUDA %s will load",
+                              object_label(user), built, version_cut(runtime->identity.version, 2));
+        judge_blame(judge, runtime, finding);
+        describe_object(finding, runtime);
+        describe_copies(finding, runtime);
+        finding->symptom = "it loads; kernel launches and newer calls can fail, with errors such "
+                           "as \"invalid device function\"";
+        if (!remedy_use_better_copy(judge, finding, runtime, built))
+            remedy_install(finding, runtime->name, built, built);
+    }
+    finding_add_evidence(finding, "the GPU code in %s comes from nvcc %s", object_label(user),
+                         user->code.toolkit);
+}
+
+void rules_built_with(struct judge *judge)
+{
+    VEC_EACH_POINTER(user, judge->process->objects)
+        VEC_EACH(need, user->needs) {
+            check_runtime_age(judge, user, need->object);
+            check_major(judge, user, need->object);
+        }
+}
