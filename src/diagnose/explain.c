@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/path.h"
-#include "collect/log.h"
+#include "collect/log/log.h"
 #include "rules/rules.h"
 
 struct diagnosis *explain(const char *path, const struct diagnosis_request *request,

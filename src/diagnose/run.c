@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/pattern.h"
-#include "collect/log.h"
+#include "collect/log/log.h"
 #include "collect/trace/tending.h"
 #include "collect/trace/trace.h"
 #include "facts/table.h"

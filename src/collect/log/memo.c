@@ -1,4 +1,4 @@
-#include "collect/log_memo.h"
+#include "collect/log/memo.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
-#include "collect/log_match.h"
+#include "collect/log/match.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/arena.h"
-#include "collect/log_keys.h"
-#include "collect/log_text.h"
+#include "collect/log/keys.h"
+#include "collect/log/text.h"
 
 enum {
     MOST_CLUES_A_SIGNATURE = 200,

@@ -1,4 +1,4 @@
-#include "collect/log_text.h"
+#include "collect/log/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

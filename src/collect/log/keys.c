@@ -1,10 +1,10 @@
-#include "collect/log_keys.h"
+#include "collect/log/keys.h"
 
 #include <string.h>
 #include <strings.h>
 
 #include "base/arena.h"
-#include "collect/log_text.h"
+#include "collect/log/text.h"
 #include "facts/signatures.h"
 
 enum { GRAM = 4, BUCKET_BITS = 16 };

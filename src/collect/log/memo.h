@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "collect/log_match.h"
+#include "collect/log/match.h"
 
 struct memo_entry {
     uint64_t hash;

@@ -1,15 +1,15 @@
 /* The start of a log is cleaned and matched whole. Past that, only the lines that hold a key are,
  * with their neighbours, and a repeated line is only counted. */
-#include "collect/log.h"
+#include "collect/log/log.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/progress.h"
-#include "collect/log_keys.h"
-#include "collect/log_memo.h"
-#include "collect/log_text.h"
+#include "collect/log/keys.h"
+#include "collect/log/memo.h"
+#include "collect/log/text.h"
 #include "fs/stream.h"
 
 enum {
