@@ -91,7 +91,7 @@ static enum exit_status run(const struct options *options)
                                         report, &to},
                      &status, &error)) {
         fflush(NULL);
-        watch_exit_alike(status);
+        watch_exit_as_command(status);
     }
     command_fail("cannot run %s: %s%s", request.target, error.message,
                  error.code == ENOENT && access(request.target, F_OK) == 0

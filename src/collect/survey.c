@@ -51,7 +51,7 @@ struct process_model *survey_finish(struct survey *survey, struct loader *loader
         if (survey->wants_build_ids && !object->identity.build_id && object->state == OBJECT_LOADED)
             object->identity.build_id = elf_build_id(loader_file(loader, object));
     VEC_PUSH(survey->loaders, loader);
-    if (loader_was_cut(loader))
+    if (loader_hit_limit(loader))
         survey_add_gap(survey, "the rest of what loads",
                        "cuwhy's limits for a process are %d libraries and %d folders searched",
                        LOADER_MOST_OBJECTS, LOADER_MOST_SEARCHED);

@@ -19,7 +19,7 @@ struct diagnosis_request {
     struct environment environment;
     const struct machine *given_machine; /* NULL: the one that `fs` shows */
     str_list ignored_ids;
-    struct fs *imagined; /* for a trial: `fs` from memory, maybe with links that do not exist yet */
+    struct fs *imagined; /* for a test: `fs` from memory, maybe with links that do not exist yet */
     bool is_trial;       /* of a fix: nobody will read its advice */
 };
 

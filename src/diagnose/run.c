@@ -145,9 +145,9 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
 {
     struct session session = {request, plan, .started = clock_wall()};
     struct watch *watch = &session.watch;
-    bool may_spread = row_is(table_match("wrappers", "pattern", path_name(plan->command.items[0])),
-                             "spreads", "yes");
-    if (!tracer_prepare(&session.tracer, may_spread, error))
+    bool may_be_multi_node = row_is(
+        table_match("wrappers", "pattern", path_name(plan->command.items[0])), "spreads", "yes");
+    if (!tracer_prepare(&session.tracer, may_be_multi_node, error))
         return false;
     session.tending.folder = session.tracer.records;
     if (!watch_start(
@@ -172,7 +172,7 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
     /* Whatever a daemon starts later would have the loader complain of a missing module. */
     if (watch_has_survivors(watch)) {
         session.tracer.keeps_module = true;
-        relay_spare(watch->relay);
+        relay_cancel_clean_up(watch->relay);
     }
     tracer_remove(&session.tracer);
     report(&session, &look);

@@ -95,7 +95,7 @@ static bool collect_path(const struct diagnosis_request *request, struct survey 
     if (fs_is_folder(fs, path))
         return collect_folder(survey, path, error);
     if (!is_elf && fs_exists(fs, path) &&
-        (zip_has_mark(fs, path) || pattern_matches("\\.([jw]ar|whl)$", path))) {
+        (zip_has_magic(fs, path) || pattern_matches("\\.([jw]ar|whl)$", path))) {
         if (python_is_wheel(fs, path))
             return python_collect_wheel(survey, path, error);
         evidence->subject = SUBJECT_JAVA;

@@ -174,12 +174,12 @@ static void add_python(trait_list *traits, const struct python_environment *pyth
 static const char *describe_results(const struct verification *verification)
 {
     str_list faults = {0};
-    VEC_EACH_POINTER(trial, verification->trials)
-        if (trial_is_bad(trial))
+    VEC_EACH_POINTER(test, verification->tests)
+        if (gpu_test_is_bad(test))
             str_list_add_once(
                 &faults,
-                str_format("%s: %s%s", trial_layer_title(trial), trial_result(trial),
-                           trial->gpu == ALL_GPUS ? "" : str_format(" on GPU %d", trial->gpu)));
+                str_format("%s: %s%s", gpu_test_layer_title(test), gpu_test_result(test),
+                           test->gpu == ALL_GPUS ? "" : str_format(" on GPU %d", test->gpu)));
     return faults.count                               ? str_join_some(faults, 4)
            : verification_is_incomplete(verification) ? "could not check"
                                                       : "right and repeatable";

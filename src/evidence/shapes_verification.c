@@ -2,24 +2,25 @@
 #include "evidence/shapes.h"
 #include "evidence/verification.h"
 
-static const struct field trial_fields[] = {
-    {ONE(trial, name, TEXT), .is_required = true},
-    {ONE(trial, layer, TEXT), .is_required = true},
-    {ONE(trial, library, TEXT), .is_required = true},
-    {ONE(trial, gpu, NUMBER)},
-    {ONE(trial, end, CHOICE), .choices = "completed failed crashed hung skipped busy"},
-    {ONE(trial, call, TEXT)},
-    {ONE(trial, status, NUMBER)},
-    {ONE(trial, problem, TEXT)},
-    {ONE(trial, wrong, TEXT)},
-    {ONE(trial, unsteady, TEXT)},
-    {ONE(trial, error, TEXT)},
-    {ONE(trial, allowed, TEXT)},
-    {ONE(trial, is_rare, FLAG)},
-    {ONE(trial, uses_tensor_cores, FLAG)},
+static const struct field gpu_test_fields[] = {
+    {ONE(gpu_test, name, TEXT), .is_required = true},
+    {ONE(gpu_test, layer, TEXT), .is_required = true},
+    {ONE(gpu_test, library, TEXT), .is_required = true},
+    {ONE(gpu_test, gpu, NUMBER)},
+    {ONE(gpu_test, end, CHOICE), .choices = "completed failed crashed hung skipped busy"},
+    {ONE(gpu_test, call, TEXT)},
+    {ONE(gpu_test, status, NUMBER)},
+    {ONE(gpu_test, problem, TEXT)},
+    {ONE(gpu_test, wrong, TEXT)},
+    {ONE_AS("unsteady", gpu_test, unrepeatable, TEXT)},
+    {ONE(gpu_test, error, TEXT)},
+    {ONE(gpu_test, allowed, TEXT)},
+    {ONE(gpu_test, is_rare, FLAG)},
+    {ONE(gpu_test, uses_tensor_cores, FLAG)},
     {0},
 };
-static const struct shape trial_shape = {sizeof(struct trial), trial_fields, "trial_records"};
+static const struct shape gpu_test_shape = {sizeof(struct gpu_test), gpu_test_fields,
+                                            "trial_records"};
 
 static const struct field tested_gpu_fields[] = {
     {ONE(tested_gpu, number, NUMBER)},
@@ -44,7 +45,7 @@ static const struct field verification_fields[] = {
     {ONE(verification, seed, NUMBER)},
     {ONE(verification, no_gpu, TEXT)},
     {LIST(verification, gpus, STRUCT), .shape = &tested_gpu_shape},
-    {LIST(verification, trials, POINTER), .shape = &trial_shape},
+    {LIST_AS("trials", verification, tests, POINTER), .shape = &gpu_test_shape},
     {LIST(verification, rates, STRUCT), .shape = &soak_rate_shape},
     {ONE(verification, soak_ms, NUMBER)},
     {0},

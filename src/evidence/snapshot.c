@@ -113,9 +113,9 @@ static bool is_sound(const struct evidence *evidence)
             if (!is_sound_object(process, object))
                 return false;
     }
-    for (size_t i = 0; evidence->verification && i < evidence->verification->trials.count; i++)
-        if (evidence->verification->trials.items[i]->end &&
-            !evidence->verification->trials.items[i]->problem)
+    for (size_t i = 0; evidence->verification && i < evidence->verification->tests.count; i++)
+        if (evidence->verification->tests.items[i]->end &&
+            !evidence->verification->tests.items[i]->problem)
             return false;
     bool has_process = evidence->processes.count;
     if ((evidence->link_input && !has_process) ||

@@ -1,26 +1,26 @@
 #include "evidence/verification.h"
 
-bool trial_is_own(const struct trial *trial)
+bool gpu_test_is_own(const struct gpu_test *test)
 {
-    return str_equal(trial->layer, "driver") || str_equal(trial->layer, "memory") ||
-           str_equal(trial->layer, "kernels");
+    return str_equal(test->layer, "driver") || str_equal(test->layer, "memory") ||
+           str_equal(test->layer, "kernels");
 }
 
-bool trial_is_bad(const struct trial *trial)
+bool gpu_test_is_bad(const struct gpu_test *test)
 {
-    return trial->wrong || trial->unsteady ||
-           (trial->end >= TRIAL_FAILED && trial->end <= TRIAL_HUNG);
+    return test->wrong || test->unrepeatable ||
+           (test->end >= TEST_FAILED && test->end <= TEST_HUNG);
 }
 
-bool trial_has_passed(const struct trial *trial)
+bool gpu_test_has_passed(const struct gpu_test *test)
 {
-    return trial->end == TRIAL_COMPLETED && !trial_is_bad(trial);
+    return test->end == TEST_COMPLETED && !gpu_test_is_bad(test);
 }
 
-const char *trial_result(const struct trial *trial)
+const char *gpu_test_result(const struct gpu_test *test)
 {
     static const char *const names[] = {"passed", "failed", "crashed", "hung", "skipped", "busy"};
-    return trial->wrong ? "wrong" : trial->unsteady ? "unrepeatable" : names[trial->end];
+    return test->wrong ? "wrong" : test->unrepeatable ? "unrepeatable" : names[test->end];
 }
 
 const struct tested_gpu *verification_gpu(const struct verification *verification, int number)
@@ -34,10 +34,10 @@ const struct tested_gpu *verification_gpu(const struct verification *verificatio
 bool verification_is_incomplete(const struct verification *verification)
 {
     bool has_computed = false;
-    VEC_EACH_POINTER(trial, verification->trials) {
-        if (trial->end == TRIAL_BUSY)
+    VEC_EACH_POINTER(test, verification->tests) {
+        if (test->end == TEST_BUSY)
             return true;
-        has_computed |= trial->end == TRIAL_COMPLETED && !str_equal(trial->layer, "driver");
+        has_computed |= test->end == TEST_COMPLETED && !str_equal(test->layer, "driver");
     }
     return !has_computed;
 }

@@ -3,33 +3,34 @@
 
 #include "evidence/finding.h"
 
-enum trial_end {
-    TRIAL_COMPLETED, /* it gave numbers, right or wrong */
-    TRIAL_FAILED,    /* a call returned an error */
-    TRIAL_CRASHED,
-    TRIAL_HUNG,
-    TRIAL_SKIPPED, /* this library or GPU does not have it */
-    TRIAL_BUSY     /* another process has the GPU, or its memory */
+enum gpu_test_end {
+    TEST_COMPLETED, /* it gave numbers, right or wrong */
+    TEST_FAILED,    /* a call returned an error */
+    TEST_CRASHED,
+    TEST_HUNG,
+    TEST_SKIPPED, /* this library or GPU does not have it */
+    TEST_BUSY     /* another process has the GPU, or its memory */
 };
 
 enum { ALL_GPUS = -1 };
 
 /* One test on one GPU. */
-struct trial {
+struct gpu_test {
     const char *name;
     const char *layer;   /* "driver", "memory", "kernels", or a library's component */
     const char *library; /* the path of the copy that was tested */
     int gpu;
-    enum trial_end end;
+    enum gpu_test_end end;
     const char *call; /* the one that failed, else the one under test */
     int status;
-    const char *problem;          /* why it did not complete */
-    const char *wrong, *unsteady; /* how its numbers were wrong; how they differed between runs */
-    const char *error, *allowed;  /* numbers, for the value nearest to its bound or furthest past */
+    const char *problem; /* why it did not complete */
+    const char *wrong,
+        *unrepeatable;           /* how its numbers were wrong; how they differed between runs */
+    const char *error, *allowed; /* numbers, for the value nearest to its bound or furthest past */
     bool is_rare, uses_tensor_cores;
     unsigned long digest; /* of its output; not saved */
 };
-typedef VEC(struct trial *) trial_list;
+typedef VEC(struct gpu_test *) gpu_test_list;
 
 struct tested_gpu {
     int number, sm;
@@ -47,17 +48,17 @@ struct verification {
     unsigned long seed;
     const char *no_gpu; /* why none could be tested */
     VEC(struct tested_gpu) gpus;
-    trial_list trials;
+    gpu_test_list tests;
     VEC(struct soak_rate) rates;
     unsigned long soak_ms;
 };
 
 /* The driver, the memory and cuwhy's own kernels: no library has a part in them. */
-bool trial_is_own(const struct trial *trial);
-bool trial_is_bad(const struct trial *trial);
-bool trial_has_passed(const struct trial *trial);
+bool gpu_test_is_own(const struct gpu_test *test);
+bool gpu_test_is_bad(const struct gpu_test *test);
+bool gpu_test_has_passed(const struct gpu_test *test);
 /* "passed", "wrong", "unrepeatable", "failed", "crashed", "hung", "skipped" or "busy". */
-const char *trial_result(const struct trial *trial);
+const char *gpu_test_result(const struct gpu_test *test);
 const struct tested_gpu *verification_gpu(const struct verification *verification, int number);
 /* Nothing was tested, or a GPU was busy. */
 bool verification_is_incomplete(const struct verification *verification);

@@ -75,7 +75,7 @@ bool fix_search(const struct diagnosis_request *request, const struct fix_wishes
     struct workshop workshop = {*request, wishes->link_folder};
     workshop.request.is_trial = true;
     workshop.request.wants_origins = workshop.request.wants_everything = false;
-    workshop.request.imagined = fs_remembering(request->fs);
+    workshop.request.imagined = fs_cached(request->fs);
     workshop.stock = (struct stock){{workshop.request.imagined, &request->environment},
                                     evidence_objects(&diagnosis->evidence),
                                     wishes->search_folders};

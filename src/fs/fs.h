@@ -26,7 +26,7 @@ struct fs *fs_overlay(struct fs *base);
 void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
                       const char *source_path);
 /* `base` as it was when each name was first asked for. */
-struct fs *fs_remembering(struct fs *base);
+struct fs *fs_cached(struct fs *base);
 bool fs_is_host(const struct fs *fs);
 /* Whether a file could not be opened because its packed data is damaged. */
 bool fs_has_met_damage(const struct fs *fs);

@@ -68,7 +68,7 @@ static int memo_open(struct fs *fs, const char *path, struct fs_file *file)
     return base->backend->open(base, path, file);
 }
 
-struct fs *fs_remembering(struct fs *base)
+struct fs *fs_cached(struct fs *base)
 {
     static const struct fs_backend backend = {memo_lstat, memo_read_link, memo_list, memo_open};
     struct memo_fs *memo = ARENA_NEW(struct memo_fs);

@@ -29,7 +29,7 @@ static bool is_packed(struct bytes head)
     return bytes_starts(head, "\x1f\x8b") || bytes_starts(head, "\x28\xb5\x2f\xfd");
 }
 
-bool tar_has_mark(struct bytes head)
+bool tar_has_magic(struct bytes head)
 {
     return is_packed(head) || bytes_starts(bytes_from(head, MARK_PLACE), "ustar");
 }
@@ -94,7 +94,7 @@ static const char *take_content(struct archive *archive, struct tar_member *memb
     la_int64_t offset = 0;
     if (member->size && !next_block(archive, &block, &offset))
         return damage(archive);
-    if (opens_inner && tar_has_mark(block)) {
+    if (opens_inner && tar_has_magic(block)) {
         member->inner =
             read_source(&(struct source){.outer = archive, .head = block}, false, keeps, false);
         return member->inner->lacked_room ? member->inner->problem : NULL;

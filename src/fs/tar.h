@@ -29,6 +29,6 @@ typedef bool tar_filter(const char *name, uint64_t size, struct bytes head);
 /* A file that is not a regular one is read from where it stands. With `opens_inner`, the archives
  * inside a stream are read as they pass. */
 struct tar *tar_read(const struct fs_file *file, tar_filter *keeps, bool opens_inner);
-bool tar_has_mark(struct bytes head);
+bool tar_has_magic(struct bytes head);
 /* A tree_fetcher, for a struct tar_member. */
 int tar_fetch(void *member, struct fs_file *place);

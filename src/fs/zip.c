@@ -121,7 +121,7 @@ static struct zip *open_range(struct fs_file file, uint64_t size, struct zip *ou
     return is_sound ? zip : NULL;
 }
 
-bool zip_has_mark(struct fs *fs, const char *path)
+bool zip_has_magic(struct fs *fs, const char *path)
 {
     struct bytes start = fs_read_all(fs, path, 4);
     return bytes_starts(start, "PK\3\4") || bytes_starts(start, "PK\5\6");

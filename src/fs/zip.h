@@ -17,7 +17,7 @@ struct zip_entry {
 typedef VEC(struct zip_entry) zip_entry_list;
 
 /* Whether the file starts like a zip archive. */
-bool zip_has_mark(struct fs *fs, const char *path);
+bool zip_has_magic(struct fs *fs, const char *path);
 struct zip *zip_open(struct fs *fs, const char *path, struct error *error);
 struct zip *zip_open_nested(const struct zip_entry *entry, struct error *error);
 zip_entry_list zip_entries(const struct zip *zip);

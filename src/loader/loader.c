@@ -150,10 +150,10 @@ static struct object *record_failure(struct loader *loader, struct object found,
     return object;
 }
 
-static void correct_by_sighting(struct loader *loader, const struct want *want,
-                                struct search_result *result)
+static void correct_by_observation(struct loader *loader, const struct want *want,
+                                   struct search_result *result)
 {
-    const struct sighting *seen = loader->setup.observe(loader->setup.context, want->name);
+    const struct observation *seen = loader->setup.observe(loader->setup.context, want->name);
     if (seen && seen->path) {
         struct search_result real = loader_search(loader, NULL, seen->path, false);
         if (real.elf && real.elf == result->elf)
@@ -190,7 +190,7 @@ static struct loaded *request(struct loader *loader, const struct want *want,
         want->is_preload && loader->system.is_musl ? NULL : want->requester;
     struct search_result result = loader_search(loader, searcher, want->name, want->is_preload);
     if (loader->setup.observe)
-        correct_by_sighting(loader, want, &result);
+        correct_by_observation(loader, want, &result);
     *failure = result.found;
     if (!result.elf)
         return NULL;
@@ -207,7 +207,7 @@ static bool is_at_limit(struct loader *loader)
                               loader->folders_searched > LOADER_MOST_SEARCHED;
 }
 
-bool loader_was_cut(const struct loader *loader)
+bool loader_hit_limit(const struct loader *loader)
 {
     return loader->was_cut;
 }

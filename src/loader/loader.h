@@ -16,7 +16,7 @@ struct preloading {
     void *context;
 };
 
-struct sighting {
+struct observation {
     const char *path; /* NULL: it was not found */
     enum via via;
 };
@@ -33,7 +33,7 @@ struct loader_setup {
     const void *context;
     struct preloading preloading; /* at the start */
     /* To replay a real run, which outranks the model: what came of a name there, or NULL. */
-    const struct sighting *(*observe)(const void *context, const char *name);
+    const struct observation *(*observe)(const void *context, const char *name);
     bool has_bound; /* that run went well, so only the MPI stack, which hides failures, is bound
                        again */
 };
@@ -64,4 +64,4 @@ str_list loader_configured_folders(const struct loader *loader);
 
 enum { LOADER_MOST_OBJECTS = 20000, LOADER_MOST_SEARCHED = 1000000 };
 /* Whether it stopped loading at one of those limits. */
-bool loader_was_cut(const struct loader *loader);
+bool loader_hit_limit(const struct loader *loader);

@@ -195,7 +195,7 @@ void relay_mute(struct relay *relay, bool is_muted)
     relay->notes->is_muted = is_muted;
 }
 
-void relay_spare(struct relay *relay)
+void relay_cancel_clean_up(struct relay *relay)
 {
     relay->notes->is_spared = true;
 }

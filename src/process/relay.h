@@ -29,7 +29,7 @@ void relay_flush(struct relay *relay);
 /* While cuwhy itself writes to what may be the same file. */
 void relay_mute(struct relay *relay, bool is_muted);
 /* Calls the clean-up off. */
-void relay_spare(struct relay *relay);
+void relay_cancel_clean_up(struct relay *relay);
 /* By clock_ms. */
 long relay_last_output(const struct relay *relay);
 struct kept_output relay_kept(const struct relay *relay);

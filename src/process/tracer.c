@@ -77,7 +77,7 @@ static bool make_folders(struct tracer *tracer, const char *parent)
     return false;
 }
 
-bool tracer_prepare(struct tracer *tracer, bool may_spread, struct error *error)
+bool tracer_prepare(struct tracer *tracer, bool may_be_multi_node, struct error *error)
 {
     const char *parents[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm", cache_folder()};
     struct bytes module = EMBEDDED_BYTES(audit_files);
@@ -88,7 +88,7 @@ bool tracer_prepare(struct tracer *tracer, bool may_spread, struct error *error)
             return error_set(error, "no temporary folder can be written; set TMPDIR to one");
     /* Other nodes often share the home folder, and there the loader would complain of a missing
      * module. */
-    if (may_spread && geteuid() != 0 && cache_folder())
+    if (may_be_multi_node && geteuid() != 0 && cache_folder())
         tracer->module = place_module(cache_folder(), module);
     if (!tracer->module)
         tracer->module = place_module(tracer->folder, module);

@@ -9,8 +9,8 @@ struct tracer {
     bool keeps_module;
 };
 
-/* `may_spread` is for a command that can start processes on other machines. */
-bool tracer_prepare(struct tracer *tracer, bool may_spread, struct error *error);
+/* `may_be_multi_node` is for a command that can start processes on other machines. */
+bool tracer_prepare(struct tracer *tracer, bool may_be_multi_node, struct error *error);
 /* The user's settings, with those that load the module. */
 str_list tracer_settings(const struct tracer *tracer, str_list settings);
 /* Takes a `struct tracer`. */

@@ -160,7 +160,7 @@ void watch_finish(struct watch *watch)
     sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 
-void watch_exit_alike(int status)
+void watch_exit_as_command(int status)
 {
     if (WIFSIGNALED(status)) {
         sigset_t one;

@@ -42,4 +42,4 @@ bool watch_has_survivors(const struct watch *watch);
 /* Lets Ctrl-C act on cuwhy again. */
 void watch_finish(struct watch *watch);
 /* Ends cuwhy as the command ended. */
-_Noreturn void watch_exit_alike(int status);
+_Noreturn void watch_exit_as_command(int status);

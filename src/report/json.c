@@ -272,14 +272,14 @@ static json_t *verification_json(const struct verification *verification)
         append(record, "gpus",
                json_pack("{si so so}", "device", gpu->number, "name", text(gpu->name), "arch",
                          text(str_format("sm_%d", gpu->sm))));
-    VEC_EACH_POINTER(trial, verification->trials)
+    VEC_EACH_POINTER(test, verification->tests)
         append(record, "tests",
-               json_pack("{so so so so ss so so so}", "name", text(trial->name), "layer",
-                         text(trial->layer), "library", text(trial->library), "device",
-                         number_or_null(trial->gpu), "result", trial_result(trial), "detail",
-                         text(str_or(trial->wrong, str_or(trial->unsteady, trial->problem))),
-                         "error", real_or_null(trial->error), "allowed",
-                         real_or_null(trial->allowed)));
+               json_pack("{so so so so ss so so so}", "name", text(test->name), "layer",
+                         text(test->layer), "library", text(test->library), "device",
+                         number_or_null(test->gpu), "result", gpu_test_result(test), "detail",
+                         text(str_or(test->wrong, str_or(test->unrepeatable, test->problem))),
+                         "error", real_or_null(test->error), "allowed",
+                         real_or_null(test->allowed)));
     VEC_EACH(rate, verification->rates)
         append(record, "soak",
                json_pack("{si so sI sI s[iii]}", "device", rate->gpu, "type", text(rate->type),

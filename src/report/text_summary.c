@@ -209,40 +209,40 @@ static void add_gpus_used(line_list *lines, const struct run *run)
     }
 }
 
-static const char *count_results(trial_list trials, enum ink *ink)
+static const char *count_results(gpu_test_list tests, enum ink *ink)
 {
     size_t passed = 0;
     size_t bad = 0;
-    VEC_EACH_POINTER(trial, trials) {
-        passed += trial_has_passed(trial);
-        bad += trial_is_bad(trial);
+    VEC_EACH_POINTER(test, tests) {
+        passed += gpu_test_has_passed(test);
+        bad += gpu_test_is_bad(test);
     }
-    *ink = bad ? INK_RED : passed == trials.count ? INK_GREEN : INK_YELLOW;
-    return bad ? str_format("%zu of %zu failed", bad, trials.count)
-           : passed == trials.count
+    *ink = bad ? INK_RED : passed == tests.count ? INK_GREEN : INK_YELLOW;
+    return bad ? str_format("%zu of %zu failed", bad, tests.count)
+           : passed == tests.count
                ? str_format("%zu passed", passed)
-               : str_format("%zu passed, %zu not run", passed, trials.count - passed);
+               : str_format("%zu passed, %zu not run", passed, tests.count - passed);
 }
 
 static void add_layer(line_list *lines, const struct terminal *terminal,
-                      const struct evidence *evidence, trial_list trials)
+                      const struct evidence *evidence, gpu_test_list tests)
 {
-    const struct trial *first = trials.items[0];
-    const char *title = trial_layer_title(first);
-    bool names_file = !trial_is_own(first) || str_equal(first->layer, "driver");
+    const struct gpu_test *first = tests.items[0];
+    const char *title = gpu_test_layer_title(first);
+    bool names_file = !gpu_test_is_own(first) || str_equal(first->layer, "driver");
     object_list objects = evidence_objects(evidence);
     VEC_EACH_POINTER(object, objects)
         if (names_file && str_equal(object->path, first->library) && object->identity.version)
             title = str_format("%s %s", title, object->identity.version);
     struct line line = {str_format("  %s", title), .detail = names_file ? first->library : NULL};
-    line.value = count_results(trials, &line.ink);
+    line.value = count_results(tests, &line.ink);
     VEC_PUSH(*lines, line);
-    VEC_EACH_POINTER(trial, trials) {
-        const char *detail = str_or(trial->wrong, str_or(trial->unsteady, trial->problem));
-        if (!detail && trial->allowed && !str_equal(trial->allowed, "0"))
-            detail = str_format("an error of %s, of %s allowed", trial->error, trial->allowed);
+    VEC_EACH_POINTER(test, tests) {
+        const char *detail = str_or(test->wrong, str_or(test->unrepeatable, test->problem));
+        if (!detail && test->allowed && !str_equal(test->allowed, "0"))
+            detail = str_format("an error of %s, of %s allowed", test->error, test->allowed);
         if (terminal->verbose)
-            add_line(lines, str_format("    %s", trial->name), trial_result(trial), detail);
+            add_line(lines, str_format("    %s", test->name), gpu_test_result(test), detail);
     }
 }
 
@@ -251,18 +251,18 @@ static void add_tests_of(line_list *lines, const struct terminal *terminal,
 {
     const struct verification *verification = evidence->verification;
     str_list shown = {0};
-    VEC_EACH_POINTER(first, verification->trials) {
+    VEC_EACH_POINTER(first, verification->tests) {
         const char *key = str_format("%s %s", first->layer, first->library);
-        trial_list trials = {0};
+        gpu_test_list tests = {0};
         if (first->gpu != gpu || str_list_has(shown, key))
             continue;
         VEC_PUSH(shown, key);
-        VEC_PUSH(trials, first);
-        VEC_EACH_POINTER(trial, verification->trials)
-            if (trial != first && trial->gpu == gpu && str_equal(trial->layer, first->layer) &&
-                str_equal(trial->library, first->library))
-                VEC_PUSH(trials, trial);
-        add_layer(lines, terminal, evidence, trials);
+        VEC_PUSH(tests, first);
+        VEC_EACH_POINTER(test, verification->tests)
+            if (test != first && test->gpu == gpu && str_equal(test->layer, first->layer) &&
+                str_equal(test->library, first->library))
+                VEC_PUSH(tests, test);
+        add_layer(lines, terminal, evidence, tests);
     }
     VEC_EACH(rate, verification->rates)
         if (rate->gpu == gpu)

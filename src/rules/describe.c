@@ -16,11 +16,11 @@ const char *describe_library(const struct object *object)
                              : title;
 }
 
-const char *trial_layer_title(const struct trial *trial)
+const char *gpu_test_layer_title(const struct gpu_test *test)
 {
-    return str_equal(trial->layer, "kernels") ? "own kernels"
-           : trial_is_own(trial)              ? trial->layer
-                                              : str_or(library_title(trial->layer), trial->layer);
+    return str_equal(test->layer, "kernels") ? "own kernels"
+           : gpu_test_is_own(test)           ? test->layer
+                                             : str_or(library_title(test->layer), test->layer);
 }
 
 static const char *version_cell(const struct object *object)

@@ -6,7 +6,7 @@
 /* "cuBLAS 13.3.0", or the file name of a library that the tables do not know. */
 const char *describe_library(const struct object *object);
 /* "cuBLAS", or "own kernels". */
-const char *trial_layer_title(const struct trial *trial);
+const char *gpu_test_layer_title(const struct gpu_test *test);
 /* A line for each, in columns: name, version, path, and why that copy won. */
 void describe_objects(struct finding *finding, object_list objects);
 void describe_object(struct finding *finding, const struct object *object);

@@ -195,12 +195,12 @@ void suite_cublas(struct rig *rig)
 
 static void compare_with_earlier(struct rig *rig)
 {
-    struct trial *again = rig->trial;
-    VEC_EACH_POINTER(first, rig->verification->trials)
+    struct gpu_test *again = rig->test;
+    VEC_EACH_POINTER(first, rig->verification->tests)
         if (first != again && first->gpu == again->gpu && str_equal(first->name, again->name) &&
-            str_equal(first->library, again->library) && first->end == TRIAL_COMPLETED &&
-            rig_ok(rig) && first->digest != again->digest && !again->unsteady)
-            again->unsteady = "it gave other bits than the first process did";
+            str_equal(first->library, again->library) && first->end == TEST_COMPLETED &&
+            rig_ok(rig) && first->digest != again->digest && !again->unrepeatable)
+            again->unrepeatable = "it gave other bits than the first process did";
     again->name = str_format("%s, in a new process", again->name);
 }
 

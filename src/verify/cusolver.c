@@ -10,7 +10,7 @@ static bool is_without_complaint(struct rig *rig, long device_info)
 {
     const int *info = rig_download(rig, device_info, sizeof *info);
     if (rig_ok(rig) && *info)
-        rig_stop(rig, TRIAL_FAILED, "%s set info to %d", rig->trial->call, *info);
+        rig_stop(rig, TEST_FAILED, "%s set info to %d", rig->test->call, *info);
     return rig_ok(rig);
 }
 
@@ -85,7 +85,7 @@ static void test_lu(struct rig *rig)
     is_without_complaint(rig, info);
     for (size_t i = 0; rig_ok(rig) && i < N; i++)
         if (pivots[i] < 1 || pivots[i] > N)
-            rig_stop(rig, TRIAL_FAILED, "cusolverDnDgetrf gave %d as a pivot", pivots[i]);
+            rig_stop(rig, TEST_FAILED, "cusolverDnDgetrf gave %d as a pivot", pivots[i]);
         else
             swap_rows(a, N, i, (size_t)pivots[i] - 1);
     /* The 1-norm of A is at most N. */

@@ -34,7 +34,7 @@ void kernels_launch(struct rig *rig, long function, long blocks, long threads,
     long *pointers = rig_host(rig, count * sizeof *pointers);
     for (size_t i = 0; i < count; i++)
         pointers[i] = rig_at(rig, values + i);
-    rig->trial->call = str_or(rig->trial->call, "cuLaunchKernel");
+    rig->test->call = str_or(rig->test->call, "cuLaunchKernel");
     CALL(rig, "cuLaunchKernel", function, blocks, 1, 1, threads, 1, 1, 0, 0, rig_at(rig, pointers),
          0);
     rig->remote.used = used; /* the driver has copied them */

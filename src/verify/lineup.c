@@ -124,11 +124,11 @@ static void open_files(const struct lineup *lineup, struct rig *rig, const struc
         enum remote_result result =
             rig_ok(rig) ? remote_open(&rig->remote, reachable_path(lineup, object)) : REMOTE_DONE;
         if (result == REMOTE_CRASHED)
-            rig_stop(rig, TRIAL_CRASHED, "loading %s %s", object->path, rig->remote.problem);
+            rig_stop(rig, TEST_CRASHED, "loading %s %s", object->path, rig->remote.problem);
         else if (result == REMOTE_HUNG)
-            rig_stop(rig, TRIAL_HUNG, "loading %s %s", object->path, rig->remote.problem);
+            rig_stop(rig, TEST_HUNG, "loading %s %s", object->path, rig->remote.problem);
         else if (result == REMOTE_ABSENT && object == library)
-            rig_stop(rig, TRIAL_SKIPPED, "it does not load: %s", rig->remote.problem);
+            rig_stop(rig, TEST_SKIPPED, "it does not load: %s", rig->remote.problem);
     }
 }
 
@@ -161,13 +161,13 @@ bool lineup_start(const struct lineup *lineup, struct rig *rig, struct verificat
         remote_start(&rig->remote, probe_environment(lineup), lineup->limit_ms, &error);
     rig_begin(rig, "starting the driver");
     if (!has_started)
-        rig_stop(rig, TRIAL_SKIPPED, "%s", error.message);
+        rig_stop(rig, TEST_SKIPPED, "%s", error.message);
     open_files(lineup, rig, lineup->driver);
     TEST(rig, "cuInit", 0);
     if (gpus && rig_ok(rig))
         list_gpus(rig, gpus);
     if (gpus)
-        rig->trial->gpu = ALL_GPUS;
+        rig->test->gpu = ALL_GPUS;
     return end_if_failed(rig);
 }
 
@@ -180,7 +180,7 @@ bool lineup_take_gpu(struct rig *rig, size_t pool_size, bool records)
     CALL(rig, "cuCtxSetCurrent", rig->context);
     CALL(rig, "cuMemGetInfo_v2", rig_at(rig, sizes), rig_at(rig, sizes + 1));
     if (sizes[0] < (long)pool_size + HEADROOM)
-        rig_stop(rig, TRIAL_BUSY, "it has %ld MiB free, and the tests need %ld", sizes[0] >> 20,
+        rig_stop(rig, TEST_BUSY, "it has %ld MiB free, and the tests need %ld", sizes[0] >> 20,
                  ((long)pool_size + HEADROOM) >> 20);
     rig->pool = MAKE(rig, "cuMemAlloc_v2", (long)pool_size);
     rig->pool_size = pool_size;

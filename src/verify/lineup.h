@@ -17,7 +17,7 @@ const struct object *lineup_library(const struct lineup *lineup, const char *com
 /* The same for two lineups that would run the same code for this library. */
 const char *lineup_key(const struct lineup *lineup, const struct object *library);
 
-/* Each records a trial if it fails; with `records`, also if it succeeds. */
+/* Each records a test if it fails; with `records`, also if it succeeds. */
 /* Starts a probe and the driver, and lists the GPUs in `gpus` unless that is NULL. */
 bool lineup_start(const struct lineup *lineup, struct rig *rig, struct verification *gpus);
 /* Takes a context and `pool_size` bytes on the rig's GPU. */

@@ -10,9 +10,9 @@ struct rank {
 
 static bool is_usable(const struct verification *verification, int gpu)
 {
-    VEC_EACH_POINTER(trial, verification->trials)
-        if (trial->gpu == gpu &&
-            (trial->end == TRIAL_BUSY || (trial_is_own(trial) && trial_is_bad(trial))))
+    VEC_EACH_POINTER(test, verification->tests)
+        if (test->gpu == gpu &&
+            (test->end == TEST_BUSY || (gpu_test_is_own(test) && gpu_test_is_bad(test))))
             return false;
     return true;
 }
@@ -42,7 +42,7 @@ void suite_nccl(struct rig *rig)
     if (!gpus.count)
         return;
     rig_begin(rig, "an all-reduce on %zu GPU%s, exact", gpus.count, str_plural(gpus.count));
-    rig->trial->gpu = gpus.count > 1 ? ALL_GPUS : gpus.items[0];
+    rig->test->gpu = gpus.count > 1 ? ALL_GPUS : gpus.items[0];
     float *values = rig_host(rig, COUNT * sizeof *values);
     float *wanted = rig_host(rig, COUNT * sizeof *wanted);
     int *devices = rig_host(rig, gpus.count * sizeof *devices);

@@ -34,7 +34,7 @@ static long compile(struct rig *rig)
         CALL(rig, "nvrtcGetPTXSize", program, rig_at(rig, size));
     }
     if (*size > LARGEST)
-        rig_stop(rig, TRIAL_FAILED, "it made %zu bytes of code for one small kernel", *size);
+        rig_stop(rig, TEST_FAILED, "it made %zu bytes of code for one small kernel", *size);
     long code = rig_at(rig, rig_host(rig, rig_ok(rig) ? *size : 0));
     CALL(rig, has_cubin ? "nvrtcGetCUBIN" : "nvrtcGetPTX", program, code);
     return MAKE(rig, "cuModuleLoadData", code);

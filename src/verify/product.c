@@ -119,7 +119,7 @@ bool product_test(struct rig *rig, const char *title, struct product product, mu
     rig_begin(rig, "%s, %s, %ldx%ldx%ld, %s%s", title, product.arithmetic.input->name, product.m,
               product.n, product.k, product.is_exact ? "exact" : "random",
               product.runs > 10 ? str_format(", %zu runs", product.runs) : "");
-    rig->trial->uses_tensor_cores = product.arithmetic.uses_tensor_cores;
+    rig->test->uses_tensor_cores = product.arithmetic.uses_tensor_cores;
     struct factor a = make_factor(rig, &product, false);
     struct factor b = make_factor(rig, &product, true);
     product.a = upload_factor(rig, &product, &a, product.a_is_transposed);

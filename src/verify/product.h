@@ -24,7 +24,7 @@ struct product {
 
 typedef void multiplier(struct rig *rig, const struct product *product);
 
-/* A whole trial. False unless it ran to its end. */
+/* A whole test. False unless it ran to its end. */
 bool product_test(struct rig *rig, const char *title, struct product product, multiplier *multiply);
 
 /* `count` rows of op(A), or columns of op(B), each of k values. The caller frees them. */

@@ -16,8 +16,8 @@ enum { DEVICE_ALIGNMENT = 512 };
 void rig_begin(struct rig *rig, const char *name_format, ...)
 {
     const char *name = STR_FORMAT_REST(name_format);
-    rig->trial = ARENA_NEW(struct trial);
-    *rig->trial = (struct trial){name, rig->layer, rig->library->path, rig->gpu.number};
+    rig->test = ARENA_NEW(struct gpu_test);
+    *rig->test = (struct gpu_test){name, rig->layer, rig->library->path, rig->gpu.number};
     rig->tally = (struct tally){.excess = -1};
     rig->random = rig->verification->seed << 32 | crc32(0, (const Bytef *)name, (uInt)strlen(name));
     rig->pool_used = 0;
@@ -27,7 +27,7 @@ void rig_begin(struct rig *rig, const char *name_format, ...)
 
 bool rig_ok(const struct rig *rig)
 {
-    return rig->trial->end == TRIAL_COMPLETED;
+    return rig->test->end == TEST_COMPLETED;
 }
 
 bool rig_is_alive(const struct rig *rig)
@@ -35,25 +35,25 @@ bool rig_is_alive(const struct rig *rig)
     return rig->remote.pid && rig->pool;
 }
 
-void rig_stop(struct rig *rig, enum trial_end end, const char *format, ...)
+void rig_stop(struct rig *rig, enum gpu_test_end end, const char *format, ...)
 {
     if (!rig_ok(rig))
         return;
-    rig->trial->end = end;
-    rig->trial->problem = STR_FORMAT_REST(format);
+    rig->test->end = end;
+    rig->test->problem = STR_FORMAT_REST(format);
 }
 
 void rig_name_call(struct rig *rig, const char *name)
 {
     if (rig_ok(rig))
-        rig->trial->call = name;
+        rig->test->call = name;
 }
 
 /* Work on a GPU goes on after its call has returned, and a later call meets its fault. */
 static const char *culprit(const struct rig *rig, const char *name)
 {
-    bool only_waits = str_equal(name, "cuCtxSynchronize") && rig->trial->call;
-    return only_waits ? str_format("the work of %s", rig->trial->call) : name;
+    bool only_waits = str_equal(name, "cuCtxSynchronize") && rig->test->call;
+    return only_waits ? str_format("the work of %s", rig->test->call) : name;
 }
 
 int rig_try(struct rig *rig, const char *name, const long *arguments, size_t count)
@@ -63,8 +63,8 @@ int rig_try(struct rig *rig, const char *name, const long *arguments, size_t cou
         return status;
     enum remote_result result = remote_call(&rig->remote, name, arguments, count, &status);
     if (result == REMOTE_CRASHED || result == REMOTE_HUNG)
-        rig_stop(rig, result == REMOTE_HUNG ? TRIAL_HUNG : TRIAL_CRASHED, "%s %s",
-                 culprit(rig, name), rig->remote.problem);
+        rig_stop(rig, result == REMOTE_HUNG ? TEST_HUNG : TEST_CRASHED, "%s %s", culprit(rig, name),
+                 rig->remote.problem);
     return result == REMOTE_DONE ? status : -1;
 }
 
@@ -81,7 +81,7 @@ void rig_call(struct rig *rig, const char *name, const long *arguments, size_t c
     if (!status || !rig_ok(rig))
         return;
     if (status < 0) {
-        rig_stop(rig, TRIAL_SKIPPED, "this release has no %s", name);
+        rig_stop(rig, TEST_SKIPPED, "this release has no %s", name);
         return;
     }
     const char *status_name = row_text(status_of_call(name, status), "name");
@@ -90,14 +90,14 @@ void rig_call(struct rig *rig, const char *name, const long *arguments, size_t c
     if (rig->context && TRY(rig, "cuCtxSynchronize", 0) > 0)
         rig->pool = 0; /* such an error stays with the context */
     rig_stop(rig,
-             is_full || row_is(excuse, "means", "busy") ? TRIAL_BUSY
-             : excuse                                   ? TRIAL_SKIPPED
-                                                        : TRIAL_FAILED,
+             is_full || row_is(excuse, "means", "busy") ? TEST_BUSY
+             : excuse                                   ? TEST_SKIPPED
+                                                        : TEST_FAILED,
              "%s returned %d%s%s", culprit(rig, name), status,
              status_name ? str_format(" (%s)", status_name) : "",
              is_full ? ", with the GPU's memory nearly full" : "");
-    rig->trial->call = str_or(rig->trial->call, name);
-    rig->trial->status = status;
+    rig->test->call = str_or(rig->test->call, name);
+    rig->test->status = status;
 }
 
 long rig_make(struct rig *rig, const char *name, const long *arguments, size_t count)
@@ -135,7 +135,7 @@ long rig_device(struct rig *rig, size_t size)
 {
     size_t start = rig->pool_used;
     if (size > rig->pool_size - start)
-        rig_stop(rig, TRIAL_SKIPPED, "it would take more than %zu MiB", rig->pool_size >> 20);
+        rig_stop(rig, TEST_SKIPPED, "it would take more than %zu MiB", rig->pool_size >> 20);
     else
         rig->pool_used += (size + DEVICE_ALIGNMENT - 1) / DEVICE_ALIGNMENT * DEVICE_ALIGNMENT;
     return rig->pool + (long)start;
@@ -202,7 +202,7 @@ size_t rig_expect_same(struct rig *rig, const struct number_format *format, cons
     size_t differing = 0;
     double widest = 0;
     double largest = 0;
-    rig->trial->digest = crc32_z(rig->trial->digest, outputs, size);
+    rig->test->digest = crc32_z(rig->test->digest, outputs, size);
     for (size_t run = 1; run < count; run++) {
         const char *other = (const char *)outputs + run * stride;
         if (memcmp(outputs, other, size) == 0)
@@ -214,12 +214,12 @@ size_t rig_expect_same(struct rig *rig, const struct number_format *format, cons
             largest = fmax(largest, fabs(value));
         }
     }
-    if (differing && !rig->trial->unsteady) {
-        rig->trial->unsteady =
+    if (differing && !rig->test->unrepeatable) {
+        rig->test->unrepeatable =
             str_format("%zu of %zu repeats gave other bits than the first run, by up to %.2g of "
                        "the largest value",
                        differing, count - 1, widest / largest);
-        rig->trial->is_rare = differing * 100 < count;
+        rig->test->is_rare = differing * 100 < count;
     }
     return first;
 }
@@ -242,14 +242,14 @@ static const char *describe_wrong(const struct tally *tally)
 
 bool rig_end(struct rig *rig)
 {
-    struct trial *trial = rig->trial;
+    struct gpu_test *test = rig->test;
     const struct tally *tally = &rig->tally;
     if (tally->count) {
-        trial->error = str_format("%.6g", fabs(tally->got - tally->wanted));
-        trial->allowed = str_format("%.6g", tally->allowed);
+        test->error = str_format("%.6g", fabs(tally->got - tally->wanted));
+        test->allowed = str_format("%.6g", tally->allowed);
     }
     if (tally->wrong)
-        trial->wrong = describe_wrong(tally);
-    VEC_PUSH(rig->verification->trials, trial);
+        test->wrong = describe_wrong(tally);
+    VEC_PUSH(rig->verification->tests, test);
     return rig_ok(rig);
 }

@@ -1,4 +1,4 @@
-/* One probe on one GPU, and the trial that is under way. Once a call has failed, the trial's later
+/* One probe on one GPU, and the test that is under way. Once a call has failed, the test's later
  * calls do nothing, so a test is written straight through and asks `rig_ok` before it judges. */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 enum { POISON = 0x7b }; /* bytes of it are a huge finite number in every format */
 
-/* The values that a trial has compared. */
+/* The values that a test has compared. */
 struct tally {
     size_t count, wrong, unwritten;
     double excess; /* of the worst value: its error over what is allowed */
@@ -30,24 +30,24 @@ struct rig {
     long handle; /* the library's own */
     int version; /* as the library states it */
 
-    struct trial *trial;
+    struct gpu_test *test;
     struct tally tally;
-    uint64_t random; /* follows from the seed and the trial's name alone */
+    uint64_t random; /* follows from the seed and the test's name alone */
 };
 
-/* It frees the memory of the trial before. */
+/* It frees the memory of the test before. */
 void rig_begin(struct rig *rig, const char *name_format, ...) PRINTF_LIKE(2, 3);
-/* Records the trial. False unless it ran to its end. */
+/* Records the test. False unless it ran to its end. */
 bool rig_end(struct rig *rig);
 bool rig_ok(const struct rig *rig);
-/* Whether the probe and its context can take another trial. */
+/* Whether the probe and its context can take another test. */
 bool rig_is_alive(const struct rig *rig);
-void rig_stop(struct rig *rig, enum trial_end end, const char *format, ...) PRINTF_LIKE(3, 4);
+void rig_stop(struct rig *rig, enum gpu_test_end end, const char *format, ...) PRINTF_LIKE(3, 4);
 
 #define WORDS(...) (const long[]){__VA_ARGS__}, sizeof((long[]){__VA_ARGS__}) / sizeof(long)
-/* A status other than 0 ends the trial. */
+/* A status other than 0 ends the test. */
 #define CALL(rig, name, ...) rig_call(rig, name, WORDS(__VA_ARGS__))
-/* For the routine that the trial is about. */
+/* For the routine that the test is about. */
 #define TEST(rig, name, ...) (rig_name_call(rig, name), CALL(rig, name, __VA_ARGS__))
 /* Returns the status instead, or -1. */
 #define TRY(rig, name, ...) rig_try(rig, name, WORDS(__VA_ARGS__))

@@ -90,7 +90,7 @@ static void prepare(struct soaker *soaker, struct arithmetic arithmetic)
         *rig, soaker->is_own, .batch = 1,
         .product = {arithmetic, side, side, depth, !soaker->is_own, .is_exact = true}};
     rig_begin(rig, "soak, %s, %ldx%ldx%ld, exact", arithmetic.input->name, side, side, depth);
-    rig->trial->uses_tensor_cores = arithmetic.uses_tensor_cores;
+    rig->test->uses_tensor_cores = arithmetic.uses_tensor_cores;
     if (!rig->kernels)
         kernels_load(rig);
     if (soaker->is_own)
@@ -151,11 +151,11 @@ static void conclude(struct soaker *soaker, unsigned long timed_products, long s
     struct rig *rig = &soaker->rig;
     const struct product *product = &soaker->product;
     if (soaker->wrong_products) {
-        rig->trial->wrong = str_format(
+        rig->test->wrong = str_format(
             "%lu of %lu products were wrong, in %lu word%s of 32 bits, where the result is exact",
             soaker->wrong_products, soaker->products, soaker->wrong_words,
             str_plural(soaker->wrong_words));
-        rig->trial->is_rare = soaker->wrong_products * 100 < soaker->products;
+        rig->test->is_rare = soaker->wrong_products * 100 < soaker->products;
     }
     if (rig_end(rig))
         VEC_PUSH(rig->verification->rates,
@@ -209,9 +209,9 @@ static void soak_in(soaker_list soakers, struct arithmetic arithmetic, long dura
 
 static bool was_able(const struct verification *verification, int gpu)
 {
-    VEC_EACH_POINTER(trial, verification->trials)
-        if (trial->gpu == gpu && trial->end != TRIAL_COMPLETED && trial->end != TRIAL_SKIPPED &&
-            (trial_is_own(trial) || str_equal(trial->layer, "cublas")))
+    VEC_EACH_POINTER(test, verification->tests)
+        if (test->gpu == gpu && test->end != TEST_COMPLETED && test->end != TEST_SKIPPED &&
+            (gpu_test_is_own(test) || str_equal(test->layer, "cublas")))
             return false;
     return true;
 }

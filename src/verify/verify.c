@@ -74,13 +74,13 @@ static bool ready_rig(struct climb *climb, const struct lineup *lineup,
 static void excuse_slow_start(struct rig *rig)
 {
     const char *needed = row_text(gpu_architecture(rig->gpu.sm), "first_toolkit");
-    if (rig->trial->end != TRIAL_HUNG || trial_is_own(rig->trial) ||
+    if (rig->test->end != TEST_HUNG || gpu_test_is_own(rig->test) ||
         !version_below(rig->library->identity.cuda, needed))
         return;
-    rig->trial->end = TRIAL_SKIPPED;
-    rig->trial->problem = str_format("%s; it is older than the GPU, so the driver may still have "
-                                     "been compiling it (--timeout waits longer)",
-                                     rig->trial->problem);
+    rig->test->end = TEST_SKIPPED;
+    rig->test->problem = str_format("%s; it is older than the GPU, so the driver may still have "
+                                    "been compiling it (--timeout waits longer)",
+                                    rig->test->problem);
 }
 
 static void climb_rung(struct climb *climb, const struct lineup *lineup,
@@ -149,15 +149,15 @@ static bool find_gpus(struct climb *climb, const struct lineup *lineup)
     struct verification *verification = climb->verification;
     climb->holder = lineup;
     if (!lineup_start(lineup, &climb->rig, verification)) {
-        const struct trial *start = climb->rig.trial;
+        const struct gpu_test *start = climb->rig.test;
         verification->gpus.count = 0;
         if (start->status == NO_DEVICE)
             verification->no_gpu = "the driver finds no GPU";
         else if (start->status == STUB_LIBRARY)
             verification->no_gpu = str_format("%s is a stub, and no driver", start->library);
-        else if (!trial_is_bad(start))
+        else if (!gpu_test_is_bad(start))
             verification->no_gpu = start->problem;
-        verification->trials.count -= verification->no_gpu != NULL;
+        verification->tests.count -= verification->no_gpu != NULL;
     } else if (!verification->gpus.count) {
         verification->no_gpu = "the driver finds no GPU";
     }

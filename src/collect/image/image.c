@@ -21,7 +21,7 @@ bool image_is(struct fs *fs, const char *path)
     if (str_equal(path, "-") || apptainer_is(fs, path))
         return true;
     if (!fs_is_folder(fs, path))
-        return tar_has_mark(fs_read_all(fs, path, HEAD));
+        return tar_has_magic(fs_read_all(fs, path, HEAD));
     return fs_exists(fs, path_join(path, "oci-layout")) ||
            (fs_exists(fs, path_join(path, "manifest.json")) &&
             fs_exists(fs, path_join(path, "repositories")));

@@ -13,15 +13,15 @@ struct rerun {
     const struct replay *replay;
     const struct record *record;
     struct loader *loader;
-    struct map *sightings;
+    struct map *observations;
     struct map objects; /* by the paths that the loader knew them by */
     object_list opened;
     bool has_failed;
 };
 
-static const struct sighting *observe(const void *sightings, const char *name)
+static const struct observation *observe(const void *observations, const char *name)
 {
-    return map_get(sightings, name);
+    return map_get(observations, name);
 }
 
 static enum via via_of(const struct load_event *load)
@@ -35,31 +35,32 @@ static enum via via_of(const struct load_event *load)
     }
 }
 
-static void add_sighting(struct map *sightings, const char *name, const struct load_event *load)
+static void add_observation(struct map *observations, const char *name,
+                            const struct load_event *load)
 {
-    if (!name || map_has(sightings, name))
+    if (!name || map_has(observations, name))
         return;
-    struct sighting *sighting = ARENA_NEW(struct sighting);
-    *sighting = (struct sighting){load->path, via_of(load)};
-    map_put(sightings, name, sighting);
+    struct observation *observation = ARENA_NEW(struct observation);
+    *observation = (struct observation){load->path, via_of(load)};
+    map_put(observations, name, observation);
 }
 
 /* What stayed outranks what was dropped again, and a name outranks a soname. */
-static struct map *gather_sightings(const struct record *record)
+static struct map *gather_observations(const struct record *record)
 {
-    struct map *sightings = ARENA_NEW(struct map);
+    struct map *observations = ARENA_NEW(struct map);
     for (int was_dropped = 0; was_dropped < 2; was_dropped++) {
         VEC_EACH(load, record->loads)
             if (load->path && load->was_dropped == was_dropped)
-                add_sighting(sightings, load->name, load);
+                add_observation(observations, load->name, load);
         VEC_EACH(load, record->loads) {
             struct elf_file *elf;
             if (load->path && load->was_dropped == was_dropped &&
                 elf_open(fs_host(), load->path, &elf, NULL) == ELF_OK)
-                add_sighting(sightings, elf->soname, load);
+                add_observation(observations, elf->soname, load);
         }
     }
-    return sightings;
+    return observations;
 }
 
 static struct object *object_at(struct rerun *rerun, const char *path)
@@ -108,7 +109,7 @@ static void open_all(struct rerun *rerun)
             open_again(rerun, load);
     /* Failures come last, so that they get nothing that the process has for other reasons. */
     VEC_EACH(load, rerun->record->loads)
-        if (load->was_dropped || (!load->path && !map_has(rerun->sightings, load->name)))
+        if (load->was_dropped || (!load->path && !map_has(rerun->observations, load->name)))
             open_again(rerun, load);
 }
 
@@ -197,9 +198,9 @@ const struct process_model *replay_record(struct replay *replay, const struct re
     if (map_has(&replay->images, key))
         return map_get(&replay->images, key);
 
-    struct rerun rerun = {replay, record, .sightings = gather_sightings(record),
+    struct rerun rerun = {replay, record, .observations = gather_observations(record),
                           .has_failed = traced_has_failed(record->process)};
-    survey->setup = (struct loader_setup){survey->base, environment, .context = rerun.sightings,
+    survey->setup = (struct loader_setup){survey->base, environment, .context = rerun.observations,
                                           .observe = observe,
                                           .has_bound = !rerun.has_failed && record->reached_main};
     struct elf_file *program = NULL;

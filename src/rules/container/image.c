@@ -10,12 +10,12 @@ static bool runs_on(const struct evidence *evidence, int sm)
     struct machine machine = {.given = true};
     VEC_PUSH(machine.gpus, (struct gpu){.sm = sm});
     VEC_EACH_POINTER(process, evidence->processes) {
-        struct conclusions trial = {0};
-        struct judge judge = {evidence, process_essential(process), &machine, &trial};
+        struct conclusions test = {0};
+        struct judge judge = {evidence, process_essential(process), &machine, &test};
         VEC_PUSH(judge.visible_gpus, machine.gpus.items);
         if (!process->ceiling)
             rules_kernels(&judge);
-        if (conclusions_count(&trial, SEVERITY_ERROR))
+        if (conclusions_count(&test, SEVERITY_ERROR))
             return false;
     }
     return true;

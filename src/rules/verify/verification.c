@@ -7,11 +7,11 @@
 
 enum { MOST_SHOWN = 4 };
 
-/* The bad trials that have one cause. */
+/* The bad tests that have one cause. */
 struct fault {
-    const struct trial *first;
+    const struct gpu_test *first;
     const struct object *library; /* NULL if the snapshot lacks it */
-    trial_list trials;
+    gpu_test_list tests;
     str_list gpus; /* their numbers */
 
     const char *place, *culprit, *sureness, *reason;
@@ -43,54 +43,54 @@ static const struct object *object_at(const struct evidence *evidence, const cha
 }
 
 /* A library fails with the GPU below it, and with a library that it stands on. */
-static bool explains(const struct fault *fault, const struct trial *trial,
+static bool explains(const struct fault *fault, const struct gpu_test *test,
                      const struct object *library)
 {
-    if (trial_is_own(fault->first))
-        return trial_is_own(trial) || trial->gpu == ALL_GPUS ||
-               str_list_has(fault->gpus, number_of(trial->gpu));
+    if (gpu_test_is_own(fault->first))
+        return gpu_test_is_own(test) || test->gpu == ALL_GPUS ||
+               str_list_has(fault->gpus, number_of(test->gpu));
     object_list below = library ? object_closure(library) : (object_list){0};
     object_list above = fault->library ? object_closure(fault->library) : (object_list){0};
     VEC_EACH_POINTER(object, below)
         if (str_equal(object->path, fault->first->library))
             return true;
     VEC_EACH_POINTER(object, above)
-        if (str_equal(object->path, trial->library))
+        if (str_equal(object->path, test->library))
             return true;
-    return str_equal(trial->library, fault->first->library);
+    return str_equal(test->library, fault->first->library);
 }
 
-static void add_trial(fault_list *faults, const struct evidence *evidence, struct trial *trial)
+static void add_test(fault_list *faults, const struct evidence *evidence, struct gpu_test *test)
 {
-    const struct object *library = object_at(evidence, trial->library);
+    const struct object *library = object_at(evidence, test->library);
     struct fault *home = NULL;
     VEC_EACH_POINTER(fault, *faults)
-        if (!home && explains(fault, trial, library))
+        if (!home && explains(fault, test, library))
             home = fault;
     if (!home) {
         home = ARENA_NEW(struct fault);
-        *home = (struct fault){trial, library};
+        *home = (struct fault){test, library};
         VEC_PUSH(*faults, home);
     }
-    VEC_PUSH(home->trials, trial);
-    if (trial->gpu != ALL_GPUS)
-        str_list_add_once(&home->gpus, number_of(trial->gpu));
+    VEC_PUSH(home->tests, test);
+    if (test->gpu != ALL_GPUS)
+        str_list_add_once(&home->gpus, number_of(test->gpu));
 }
 
-/* The GPUs without this fault that passed its first trial. */
+/* The GPUs without this fault that passed its first test. */
 static str_list find_witnesses(const struct verification *verification, const struct fault *fault,
                                bool *has_twin)
 {
     const struct tested_gpu *bad = verification_gpu(verification, fault->first->gpu);
     str_list witnesses = {0};
-    VEC_EACH_POINTER(trial, verification->trials) {
-        const struct tested_gpu *gpu = verification_gpu(verification, trial->gpu);
-        if (!gpu || !bad || !trial_has_passed(trial) ||
-            !str_equal(trial->name, fault->first->name) ||
-            !str_equal(trial->library, fault->first->library) ||
-            str_list_has(fault->gpus, number_of(trial->gpu)))
+    VEC_EACH_POINTER(test, verification->tests) {
+        const struct tested_gpu *gpu = verification_gpu(verification, test->gpu);
+        if (!gpu || !bad || !gpu_test_has_passed(test) ||
+            !str_equal(test->name, fault->first->name) ||
+            !str_equal(test->library, fault->first->library) ||
+            str_list_has(fault->gpus, number_of(test->gpu)))
             continue;
-        str_list_add_once(&witnesses, number_of(trial->gpu));
+        str_list_add_once(&witnesses, number_of(test->gpu));
         *has_twin |= str_equal(gpu->name, bad->name);
     }
     return witnesses;
@@ -99,10 +99,10 @@ static str_list find_witnesses(const struct verification *verification, const st
 static bool own_kernels_are_right(const struct verification *verification,
                                   const struct fault *fault)
 {
-    VEC_EACH_POINTER(trial, verification->trials)
-        if (str_equal(trial->layer, "kernels") && trial_has_passed(trial) && trial->error &&
-            (trial->gpu == fault->first->gpu || fault->first->gpu == ALL_GPUS) &&
-            trial->uses_tensor_cores >= fault->first->uses_tensor_cores)
+    VEC_EACH_POINTER(test, verification->tests)
+        if (str_equal(test->layer, "kernels") && gpu_test_has_passed(test) && test->error &&
+            (test->gpu == fault->first->gpu || fault->first->gpu == ALL_GPUS) &&
+            test->uses_tensor_cores >= fault->first->uses_tensor_cores)
             return true;
     return false;
 }
@@ -113,7 +113,8 @@ static const struct finding *find_cause(const struct judge *judge, const struct 
     VEC_EACH_POINTER(finding, judge->conclusions->findings) {
         if (finding->severity != SEVERITY_ERROR || finding->place)
             continue;
-        if (str_starts(finding->id, "driver-") && !fault->first->wrong && !fault->first->unsteady)
+        if (str_starts(finding->id, "driver-") && !fault->first->wrong &&
+            !fault->first->unrepeatable)
             return finding;
         VEC_EACH_POINTER(object, involved)
             if (object->identity.component && object->path &&
@@ -146,8 +147,8 @@ static void place_library_fault(const struct verification *verification, struct 
 {
     static const char ladder[] = "cuwhy's own kernels are right on the same GPU and driver";
     bool is_rare = true;
-    VEC_EACH_POINTER(trial, fault->trials)
-        is_rare &= trial->is_rare;
+    VEC_EACH_POINTER(test, fault->tests)
+        is_rare &= test->is_rare;
     if (!own_kernels_are_right(verification, fault))
         place(fault, "unknown", "the library, the driver or the card", "not placed",
               "cuwhy's own kernels could not run to tell them apart");
@@ -183,29 +184,29 @@ static void place_fault(const struct judge *judge, struct fault *fault)
     else if (witnesses.count)
         place(fault, "card", str_format("%s, or the code for that model", card), "likely",
               str_format("%s, of another model", contrast));
-    else if (trial_is_own(fault->first))
+    else if (gpu_test_is_own(fault->first))
         place_own_fault(fault);
     else
         place_library_fault(verification, fault);
 }
 
-static const char *wrongness(const struct trial *trial)
+static const char *wrongness(const struct gpu_test *test)
 {
-    return trial->wrong;
+    return test->wrong;
 }
 
-static const char *unsteadiness(const struct trial *trial)
+static const char *unsteadiness(const struct gpu_test *test)
 {
-    return trial->unsteady;
+    return test->unrepeatable;
 }
 
-static const char *failure(const struct trial *trial)
+static const char *failure(const struct gpu_test *test)
 {
-    return trial->end >= TRIAL_FAILED && trial->end <= TRIAL_HUNG ? trial->problem : NULL;
+    return test->end >= TEST_FAILED && test->end <= TEST_HUNG ? test->problem : NULL;
 }
 
 static const struct aspect {
-    const char *(*of)(const struct trial *trial);
+    const char *(*of)(const struct gpu_test *test);
     const char *id, *claim, *symptom;
 } aspects[] = {
     {wrongness, "result-wrong", "gives wrong numbers",
@@ -222,8 +223,8 @@ static void add_defects(const struct judge *judge, const struct fault *fault,
     const struct tested_gpu *gpu =
         verification_gpu(judge->evidence->verification, fault->first->gpu);
     str_list calls = {0};
-    VEC_EACH_POINTER(trial, fault->trials)
-        str_list_add_once(&calls, trial->call);
+    VEC_EACH_POINTER(test, fault->tests)
+        str_list_add_once(&calls, test->call);
     if (object && object->identity.version &&
         !defects_describe(finding, object, calls, gpu ? gpu->sm : 0, gpu ? gpu->name : ""))
         finding_add_evidence(finding, "no known defect of %s fits", describe_library(object));
@@ -285,31 +286,31 @@ static void report_aspect(struct judge *judge, const struct fault *fault,
 {
     const struct evidence *evidence = judge->evidence;
     const struct verification *verification = evidence->verification;
-    trial_list shown = {0};
-    VEC_EACH_POINTER(trial, fault->trials)
-        if (aspect->of(trial))
-            VEC_PUSH(shown, trial);
+    gpu_test_list shown = {0};
+    VEC_EACH_POINTER(test, fault->tests)
+        if (aspect->of(test))
+            VEC_PUSH(shown, test);
     if (!shown.count)
         return;
-    enum trial_end end = shown.items[0]->end;
+    enum gpu_test_end end = shown.items[0]->end;
     struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, aspect->id,
                                           "%s %s on %s", subject_of(fault),
-                                          str_or(aspect->claim, end == TRIAL_HUNG      ? "hangs"
-                                                                : end == TRIAL_CRASHED ? "crashes"
-                                                                                       : "fails"),
+                                          str_or(aspect->claim, end == TEST_HUNG      ? "hangs"
+                                                                : end == TEST_CRASHED ? "crashes"
+                                                                                      : "fails"),
                                           name_gpus(verification, fault->gpus));
     finding->place = fault->place;
     finding->symptom = aspect->symptom;
     if (fault->library)
         describe_object(finding, fault->library);
     for (size_t i = 0; i < shown.count && i < MOST_SHOWN; i++) {
-        const struct trial *trial = shown.items[i];
+        const struct gpu_test *test = shown.items[i];
         finding_add_evidence(finding, "%s%s%s: %s",
-                             fault->gpus.count > 1 ? str_format("GPU %d, ", trial->gpu) : "",
-                             str_equal(trial->layer, fault->first->layer)
+                             fault->gpus.count > 1 ? str_format("GPU %d, ", test->gpu) : "",
+                             str_equal(test->layer, fault->first->layer)
                                  ? ""
-                                 : str_format("%s, ", trial_layer_title(trial)),
-                             trial->name, aspect->of(trial));
+                                 : str_format("%s, ", gpu_test_layer_title(test)),
+                             test->name, aspect->of(test));
     }
     if (shown.count > MOST_SHOWN)
         finding_add_evidence(finding, "and %zu more tests; -v lists them",
@@ -326,15 +327,15 @@ static void report_aspect(struct judge *judge, const struct fault *fault,
     add_fixes(judge, fault, finding);
 }
 
-static void report_failed_start(struct judge *judge, const struct trial *trial)
+static void report_failed_start(struct judge *judge, const struct gpu_test *test)
 {
     VEC_EACH_POINTER(finding, judge->conclusions->findings)
         if (finding->severity == SEVERITY_ERROR &&
             (str_starts(finding->id, "driver-") || str_equal(finding->id, "device-hidden"))) {
-            finding_add_evidence(finding, "%s", trial->problem);
+            finding_add_evidence(finding, "%s", test->problem);
             return;
         }
-    host_report_status(judge, "cuda", trial->call, trial->status);
+    host_report_status(judge, "cuda", test->call, test->status);
 }
 
 static void report_gaps(struct judge *judge)
@@ -342,20 +343,20 @@ static void report_gaps(struct judge *judge)
     const struct verification *verification = judge->evidence->verification;
     if (verification->no_gpu)
         unchecked_add(judge->conclusions, "the numbers", "%s", verification->no_gpu);
-    VEC_EACH_POINTER(trial, verification->trials)
-        if (trial->end == TRIAL_BUSY)
+    VEC_EACH_POINTER(test, verification->tests)
+        if (test->end == TEST_BUSY)
             unchecked_add(judge->conclusions,
-                          trial->gpu == ALL_GPUS ? "the GPUs together"
-                                                 : str_format("GPU %d", trial->gpu),
-                          "it is busy or full: %s", trial->problem);
-        else if (trial->end == TRIAL_SKIPPED)
+                          test->gpu == ALL_GPUS ? "the GPUs together"
+                                                : str_format("GPU %d", test->gpu),
+                          "it is busy or full: %s", test->problem);
+        else if (test->end == TEST_SKIPPED)
             unchecked_add(judge->conclusions,
-                          str_format("%s, %s", trial_layer_title(trial), trial->name), "%s",
-                          trial->problem);
+                          str_format("%s, %s", gpu_test_layer_title(test), test->name), "%s",
+                          test->problem);
     str_list settings = environment_applied(&judge->evidence->environment).inherited;
     VEC_EACH_POINTER(setting, settings) {
         const struct row *row = table_match("verify-settings", "pattern", variable_name(setting));
-        if (row_text(row, "effect") && verification->trials.count)
+        if (row_text(row, "effect") && verification->tests.count)
             unchecked_add(judge->conclusions, str_format("the effect of %s", setting), "%s%s",
                           row_text(row, "effect"),
                           row_is(row, "use", "withheld") ? "; the tests ran without it" : "");
@@ -367,13 +368,13 @@ void rules_verification(struct judge *judge)
     const struct verification *verification = judge->evidence->verification;
     fault_list faults = {0};
     for (int wants_own = 1; wants_own >= 0; wants_own--)
-        VEC_EACH_POINTER(trial, verification->trials) {
-            if (!trial_is_bad(trial) || trial_is_own(trial) != wants_own)
+        VEC_EACH_POINTER(test, verification->tests) {
+            if (!gpu_test_is_bad(test) || gpu_test_is_own(test) != wants_own)
                 continue;
-            if (trial->status && str_equal(trial->call, "cuInit"))
-                report_failed_start(judge, trial);
+            if (test->status && str_equal(test->call, "cuInit"))
+                report_failed_start(judge, test);
             else
-                add_trial(&faults, judge->evidence, trial);
+                add_test(&faults, judge->evidence, test);
         }
     VEC_EACH_POINTER(fault, faults) {
         place_fault(judge, fault);
