@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "cli/session.h"
-#include "collect/saved.h"
+#include "diagnose/targets/saved.h"
 #include "report/report.h"
 
 struct gathering {

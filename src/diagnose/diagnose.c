@@ -5,15 +5,15 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
-#include "collect/driver.h"
-#include "collect/host.h"
-#include "collect/mpi.h"
+#include "collect/machine/driver.h"
+#include "collect/machine/host.h"
+#include "collect/machine/spelling.h"
+#include "collect/mpi/launchers.h"
 #include "collect/packages/origins.h"
-#include "collect/program.h"
-#include "collect/saved.h"
-#include "collect/spelling.h"
+#include "collect/process/program.h"
 #include "collect/trace/parts.h"
 #include "diagnose/target.h"
+#include "diagnose/targets/saved.h"
 #include "rules/rules.h"
 
 /* The driver is asked once, however many targets there are. */
@@ -84,20 +84,20 @@ static bool replay_ranks(const struct diagnosis_request *request, str_list paths
     return true;
 }
 
-struct survey *diagnose_start(const struct diagnosis_request *request, struct evidence *evidence)
+struct collector *diagnose_start(const struct diagnosis_request *request, struct evidence *evidence)
 {
-    struct survey *survey = ARENA_NEW(struct survey);
+    struct collector *collector = ARENA_NEW(struct collector);
     *evidence = (struct evidence){.target = request->target, .environment = request->environment};
-    *survey = (struct survey){{request->imagined ? request->imagined : request->fs,
-                               &evidence->environment,
-                               request->given_machine ? driver_file_is_installed : NULL},
-                              request->fs,
-                              evidence,
-                              .wants_build_ids = request->wants_everything,
-                              .is_trial = request->is_trial};
+    *collector = (struct collector){{request->imagined ? request->imagined : request->fs,
+                                     &evidence->environment,
+                                     request->given_machine ? driver_file_is_installed : NULL},
+                                    request->fs,
+                                    evidence,
+                                    .wants_build_ids = request->wants_everything,
+                                    .is_trial = request->is_trial};
     evidence->host = host_name(request->fs, &request->environment);
     evidence->machine = request->given_machine ? *request->given_machine : host_read(request->fs);
-    return survey;
+    return collector;
 }
 
 static bool needs_driver(const struct evidence *evidence)
@@ -108,18 +108,18 @@ static bool needs_driver(const struct evidence *evidence)
     return false;
 }
 
-void diagnose_finish(const struct diagnosis_request *request, struct survey *survey)
+void diagnose_finish(const struct diagnosis_request *request, struct collector *collector)
 {
-    struct evidence *evidence = survey->evidence;
+    struct evidence *evidence = collector->evidence;
     if (!evidence->image && (request->wants_everything || needs_driver(evidence)))
         ask_driver(request, &evidence->machine);
-    VEC_EACH_POINTER(loader, survey->loaders)
+    VEC_EACH_POINTER(loader, collector->loaders)
         if (!loader_process(loader)->trusts_driver)
             program_read_library_code(loader, &evidence->machine);
     if (!evidence->run)
-        mpi_find_launchers(survey);
+        mpi_find_launchers(collector);
     spelling_collect(evidence);
-    origins_assign(survey, request->wants_origins || evidence_is_distributed(evidence));
+    origins_assign(collector, request->wants_origins || evidence_is_distributed(evidence));
 }
 
 void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *diagnosis)
@@ -128,9 +128,9 @@ void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *d
     conclusions_drop(&diagnosis->conclusions, request->ignored_ids);
 }
 
-/* `*survey` stays as it is for a snapshot. */
+/* `*collector` stays as it is for a snapshot. */
 static bool collect(const struct diagnosis_request *request, struct evidence *evidence,
-                    struct survey **survey, struct error *error)
+                    struct collector **collector, struct error *error)
 {
     const char *path = request->target && *request->target && request->meaning == TARGET_BY_CONTENT
                            ? environment_absolute(&request->environment, request->target)
@@ -141,17 +141,17 @@ static bool collect(const struct diagnosis_request *request, struct evidence *ev
     if (parts.count && !fs_exists(request->fs, path_join(path, "bin")) &&
         !fs_exists(request->fs, path_join(path, "lib")))
         return replay_ranks(request, parts, evidence, error);
-    *survey = diagnose_start(request, evidence);
-    if (!target_collect(request, *survey, error))
+    *collector = diagnose_start(request, evidence);
+    if (!target_collect(request, *collector, error))
         return false;
-    diagnose_finish(request, *survey);
+    diagnose_finish(request, *collector);
     return true;
 }
 
 bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
                       struct error *error)
 {
-    struct survey *unused;
+    struct collector *unused;
     return collect(request, evidence, &unused, error);
 }
 
@@ -166,14 +166,14 @@ static bool blames_a_file(const struct conclusions *conclusions)
 struct diagnosis *diagnose(const struct diagnosis_request *request, struct error *error)
 {
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    struct survey *survey = NULL;
-    if (!collect(request, &diagnosis->evidence, &survey, error))
+    struct collector *collector = NULL;
+    if (!collect(request, &diagnosis->evidence, &collector, error))
         return NULL;
     diagnose_judge(request, diagnosis);
     /* The advice names the owner of a faulty file, and a healthy target is spared the look-up. */
-    if (survey && !request->wants_origins && !request->is_trial &&
+    if (collector && !request->wants_origins && !request->is_trial &&
         blames_a_file(&diagnosis->conclusions)) {
-        origins_assign(survey, true);
+        origins_assign(collector, true);
         diagnose_judge(request, diagnosis);
     }
     return diagnosis;

@@ -31,8 +31,9 @@ struct diagnosis {
 typedef VEC(struct diagnosis *) diagnosis_list;
 
 /* The steps that every pipeline has before its own collector, and after it. */
-struct survey *diagnose_start(const struct diagnosis_request *request, struct evidence *evidence);
-void diagnose_finish(const struct diagnosis_request *request, struct survey *survey);
+struct collector *diagnose_start(const struct diagnosis_request *request,
+                                 struct evidence *evidence);
+void diagnose_finish(const struct diagnosis_request *request, struct collector *collector);
 void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *diagnosis);
 
 /* All but the judging. */

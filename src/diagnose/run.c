@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "collect/log/log.h"
-#include "collect/trace/tending.h"
+#include "collect/trace/monitor.h"
 #include "collect/trace/trace.h"
 #include "facts/table.h"
 #include "process/child.h"
@@ -24,7 +24,7 @@ struct session {
     const struct run_plan *plan;
     struct tracer tracer;
     struct watch watch;
-    struct tending tending;
+    struct monitor monitor;
     long started;
 };
 
@@ -50,7 +50,7 @@ static struct look take_look(struct session *session, enum outcome outcome)
         session->started,
         clock_wall(),
         outcome == OUTCOME_SILENT ? watch->plan.silence_ms : watch->plan.timeout_ms,
-        .folded_count = session->tending.folded_count};
+        .folded_count = session->monitor.folded_count};
     if (outcome == OUTCOME_TIMEOUT || outcome == OUTCOME_SILENT)
         look.trace.idle = descendants_idle(relay_pid(watch->relay));
     if (run_has_stalled(look.run))
@@ -60,7 +60,8 @@ static struct look take_look(struct session *session, enum outcome outcome)
     return look;
 }
 
-static void read_output(const struct session *session, struct survey *survey, struct look *look)
+static void read_output(const struct session *session, struct collector *collector,
+                        struct look *look)
 {
     struct bytes text = look->output.text;
     struct bytes last = bytes_from(text, text.size > LAST_OUTPUT ? text.size - LAST_OUTPUT : 0);
@@ -69,10 +70,11 @@ static void read_output(const struct session *session, struct survey *survey, st
         look->run->last_line =
             pattern_capture("([^\\n\\r]{1,200})[^\\n\\r]*\\s*\\z", look->trace.last_output);
     if (!session->plan->captures)
-        survey_add_gap(survey, "the command's output", "--no-capture was given");
+        collector_add_gap(collector, "the command's output", "--no-capture was given");
     if (look->output.has_gap)
-        survey_add_gap(survey, "the middle of the command's output",
-                       "only its first and last 4 MB are read; `cuwhy explain` reads all of a log");
+        collector_add_gap(
+            collector, "the middle of the command's output",
+            "only its first and last 4 MB are read; `cuwhy explain` reads all of a log");
     int held = text.size ? child_hold_in_memory(text) : -1;
     struct log *log = held < 0 ? NULL : log_collect(str_format("/proc/self/fd/%d", held), NULL);
     if (held >= 0)
@@ -92,11 +94,11 @@ static void read_output(const struct session *session, struct survey *survey, st
 static void report(struct session *session, struct look *look)
 {
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    struct survey *survey = diagnose_start(session->request, &diagnosis->evidence);
-    survey->wants_build_ids = true;
-    read_output(session, survey, look);
-    trace_collect(survey, &look->trace, look->run);
-    diagnose_finish(session->request, survey);
+    struct collector *collector = diagnose_start(session->request, &diagnosis->evidence);
+    collector->wants_build_ids = true;
+    read_output(session, collector, look);
+    trace_collect(collector, &look->trace, look->run);
+    diagnose_finish(session->request, collector);
     diagnose_judge(session->request, diagnosis);
     session->plan->report(diagnosis, session->plan->context);
 }
@@ -115,7 +117,7 @@ static struct look follow(struct session *session)
     for (;;) {
         switch (watch_next(watch)) {
         case WATCH_ENDED: return look;
-        case WATCH_TICK: tending_step(&session->tending); break;
+        case WATCH_TICK: monitor_step(&session->monitor); break;
         case WATCH_INTERRUPTED:
             /* A second Ctrl-C finds the job half ended. */
             if (!look.run || clock_ms() - look.time > ENDS_SOON_MS) {
@@ -149,7 +151,7 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
         table_match("wrappers", "pattern", path_name(plan->command.items[0])), "spreads", "yes");
     if (!tracer_prepare(&session.tracer, may_be_multi_node, error))
         return false;
-    session.tending.folder = session.tracer.records;
+    session.monitor.folder = session.tracer.records;
     if (!watch_start(
             watch,
             (struct watch_plan){

@@ -3,9 +3,9 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "collect/image/image.h"
-#include "collect/machine.h"
-#include "collect/saved.h"
+#include "collect/machine/machine.h"
 #include "diagnose/target.h"
+#include "diagnose/targets/saved.h"
 
 static bool has_library_to_test(const struct evidence *evidence)
 {
@@ -17,12 +17,12 @@ static bool has_library_to_test(const struct evidence *evidence)
     return false;
 }
 
-static void add_driver(struct survey *survey)
+static void add_driver(struct collector *collector)
 {
-    VEC_EACH_POINTER(process, survey->evidence->processes)
+    VEC_EACH_POINTER(process, collector->evidence->processes)
         if (process_find_wanted(process, "libcuda"))
             return;
-    machine_open_driver(survey);
+    machine_open_driver(collector);
 }
 
 static const char *refusal(const struct diagnosis_request *request)
@@ -48,17 +48,17 @@ struct diagnosis *diagnose_numbers(const struct diagnosis_request *request,
         error_set(error, "%s", refusal(request));
         return NULL;
     }
-    struct survey *survey = diagnose_start(request, evidence);
-    if (!target_collect(request, survey, error))
+    struct collector *collector = diagnose_start(request, evidence);
+    if (!target_collect(request, collector, error))
         return NULL;
     if (!request->target && !has_library_to_test(evidence))
-        machine_open_libraries(survey, verify_components());
-    add_driver(survey);
-    diagnose_finish(request, survey);
+        machine_open_libraries(collector, verify_components());
+    add_driver(collector);
+    diagnose_finish(request, collector);
     if (!has_library_to_test(evidence))
-        survey_add_gap(survey, "NVIDIA's libraries", "%s none that cuwhy has tests for",
-                       request->target ? "the target loads" : "this machine has");
-    if (!(evidence->verification = verify(tests, evidence, survey->setup.fs, error)))
+        collector_add_gap(collector, "NVIDIA's libraries", "%s none that cuwhy has tests for",
+                          request->target ? "the target loads" : "this machine has");
+    if (!(evidence->verification = verify(tests, evidence, collector->setup.fs, error)))
         return NULL;
     /* A driver that has just computed is there, whatever /proc shows. */
     VEC_EACH_POINTER(process, evidence->processes)

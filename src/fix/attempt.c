@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/path.h"
-#include "collect/survey.h"
+#include "collect/collector.h"
 #include "fix/burden.h"
 #include "fix/links.h"
 
@@ -74,11 +74,11 @@ static void check_preloads(struct workshop *workshop, struct diagnosis_request r
 {
     str_list added = str_list_without(attempt->change.preloads, workshop->start.preloads);
     struct evidence plain;
-    struct survey *survey = added.count ? diagnose_start(&request, &plain) : NULL;
-    if (!survey)
+    struct collector *collector = added.count ? diagnose_start(&request, &plain) : NULL;
+    if (!collector)
         return;
     struct process_model *process =
-        survey_finish(survey, survey_start_host(survey, PROCESS_LIBRARY));
+        collector_finish(collector, collector_start_host(collector, PROCESS_LIBRARY));
     VEC_EACH_POINTER(object, process->objects) {
         if (!stops_a_start(object))
             continue;

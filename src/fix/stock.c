@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "binary/identify.h"
-#include "collect/survey.h"
+#include "collect/machine/places.h"
 #include "facts/table.h"
 #include "fs/walk.h"
 
@@ -61,7 +61,7 @@ static str_list conda_environments(const struct loader_setup *setup)
     const char *active = environment_get(setup->environment, "CONDA_PREFIX");
     if (str_starts(active, "/") && str_ends(path_folder(active), "/envs"))
         prefixes = fs_glob_in(setup->fs, path_folder(active), "*");
-    str_list lists = survey_places(setup, "$HOME/.conda/environments.txt");
+    str_list lists = places_expand(setup, "$HOME/.conda/environments.txt");
     VEC_EACH_POINTER(list, lists) {
         str_list lines = str_words(fs_read_text(setup->fs, list), "\r\n");
         VEC_EACH_POINTER(line, lines)
@@ -88,12 +88,12 @@ static void read_places(struct stock *stock)
             object->via != VIA_INTERPRETER)
             add_folder(stock, &seen, path_folder(object->path), false);
     TABLE_EACH(row, "library-places") {
-        str_list folders = survey_places(setup, row_text(row, "pattern"));
+        str_list folders = places_expand(setup, row_text(row, "pattern"));
         VEC_EACH_POINTER(folder, folders)
             add_folder(stock, &seen, folder, false);
     }
     TABLE_EACH(row, "toolkit-places")
-        add_prefixes(stock, &seen, survey_places(setup, row_text(row, "pattern")), false);
+        add_prefixes(stock, &seen, places_expand(setup, row_text(row, "pattern")), false);
     str_list programs = str_words(environment_get(setup->environment, "PATH"), ":");
     VEC_EACH_POINTER(folder, programs)
         if (*folder == '/' && fs_exists(setup->fs, path_join(folder, "nvcc")))
@@ -109,7 +109,7 @@ static void read_places(struct stock *stock)
     add_prefixes(stock, &seen, fs_glob_in(setup->fs, setup->environment->working_folder, ".venv"),
                  false);
     TABLE_EACH(row, "copy-places")
-        add_prefixes(stock, &seen, survey_places(setup, row_text(row, "pattern")),
+        add_prefixes(stock, &seen, places_expand(setup, row_text(row, "pattern")),
                      row_text(row, "is_cache"));
 }
 

@@ -6,8 +6,8 @@
 #include "binary/fatbin.h"
 #include "binary/gpu_code_read.h"
 #include "binary/interpret.h"
-#include "collect/given_machine.h"
 #include "collect/image/unpacked.h"
+#include "collect/machine/given_machine.h"
 #include "collect/trace/trace.h"
 #include "diagnose/explain.h"
 #include "evidence/snapshot.h"
@@ -147,11 +147,11 @@ static void read_trace(struct bytes input)
 {
     struct diagnosis_request request = request_for(fs_host(), "true");
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    struct survey *survey = diagnose_start(&request, &diagnosis->evidence);
+    struct collector *collector = diagnose_start(&request, &diagnosis->evidence);
     struct trace trace = {records_read(files_folder(input)), "true", 1, true, .last_output = ""};
     struct run run = {bytes_u8(input, 0) & 1 ? OUTCOME_TIMEOUT : OUTCOME_EXIT, 1};
-    trace_collect(survey, &trace, &run);
-    diagnose_finish(&request, survey);
+    trace_collect(collector, &trace, &run);
+    diagnose_finish(&request, collector);
     diagnose_judge(&request, diagnosis);
     report(diagnosis);
 }

@@ -43,17 +43,18 @@ static struct fs *open_sif(struct fs *fs, const char *path, struct error *error)
     return NULL;
 }
 
-bool apptainer_unpack(struct survey *survey, const char *path, struct unpacked *unpacked,
+bool apptainer_unpack(struct collector *collector, const char *path, struct unpacked *unpacked,
                       struct error *error)
 {
-    bool is_sandbox = fs_is_folder(survey->base, path);
+    bool is_sandbox = fs_is_folder(collector->base, path);
     *unpacked->image =
         (struct image){is_sandbox ? "Apptainer sandbox" : "Apptainer SIF", .is_apptainer = true};
-    unpacked->fs = is_sandbox ? fs_overlay(survey->base) : open_sif(survey->base, path, error);
+    unpacked->fs =
+        is_sandbox ? fs_overlay(collector->base) : open_sif(collector->base, path, error);
     if (!unpacked->fs)
         return false;
     if (is_sandbox)
-        fs_overlay_mount(unpacked->fs, "/", survey->base, path);
+        fs_overlay_mount(unpacked->fs, "/", collector->base, path);
 
     struct environment environment = {.working_folder = "/"};
     struct shell shell = {unpacked->fs, &environment};

@@ -7,7 +7,7 @@
 
 enum { MOST_STEPS = 12 };
 
-static str_list unwrap(struct survey *survey, const struct row *wrapper, str_list command)
+static str_list unwrap(struct collector *collector, const struct row *wrapper, str_list command)
 {
     str_list with_value = str_words(row_text(wrapper, "with_value"), " ");
     size_t at = 1;
@@ -15,7 +15,7 @@ static str_list unwrap(struct survey *survey, const struct row *wrapper, str_lis
            (command.items[at][0] == '-' || pattern_matches("^\\w+=", command.items[at]));
          at++) {
         if (command.items[at][0] != '-')
-            VEC_PUSH(survey->evidence->environment.given, command.items[at]);
+            VEC_PUSH(collector->evidence->environment.given, command.items[at]);
         at += str_list_has(with_value, command.items[at]);
     }
     return str_list_after(command, at + (size_t)row_number(wrapper, "skips"));
@@ -37,9 +37,9 @@ static void start_shell(struct shell *shell, const char *name, bool is_login, co
         shell_source(shell, part);
 }
 
-static str_list run_shell(struct survey *survey, struct image *image, str_list command)
+static str_list run_shell(struct collector *collector, struct image *image, str_list command)
 {
-    struct shell shell = {survey->base, &survey->evidence->environment};
+    struct shell shell = {collector->base, &collector->evidence->environment};
     bool is_inline = false;
     bool is_login = false;
     size_t at = 1;
@@ -52,32 +52,33 @@ static str_list run_shell(struct survey *survey, struct image *image, str_list c
         return (str_list){0};
     const char *script =
         is_inline ? command.items[at]
-                  : fs_read_text(survey->base, survey_absolute(survey, command.items[at]));
+                  : fs_read_text(collector->base, collector_absolute(collector, command.items[at]));
     if (!script)
-        survey_add_gap(survey, command.items[at],
-                       "the entry point runs this script, which the image does not hold");
+        collector_add_gap(collector, command.items[at],
+                          "the entry point runs this script, which the image does not hold");
     start_shell(&shell, path_name(command.items[0]), is_login,
-                survey_absolute(survey, command.items[at]));
+                collector_absolute(collector, command.items[at]));
     command = shell_run(&shell, script, str_list_after(command, at + is_inline));
     if (shell.was_cut) {
-        survey_add_gap(survey, "the rest of the start-up script",
-                       "it does more, or nests deeper, than cuwhy's limits allow");
+        collector_add_gap(collector, "the rest of the start-up script",
+                          "it does more, or nests deeper, than cuwhy's limits allow");
         image->is_path_in_doubt = true;
         return (str_list){0};
     }
     image->path_setter = str_or(shell.path_setter, image->path_setter);
     if (shell.runs_ldconfig)
-        survey->setup.preloading.last_folders =
-            loader_config_folders(survey->base, "/etc/ld.so.conf");
+        collector->setup.preloading.last_folders =
+            loader_config_folders(collector->base, "/etc/ld.so.conf");
     VEC_EACH_POINTER(name, shell.doubts)
         image->is_path_in_doubt |= str_equal(name, "LD_LIBRARY_PATH");
     return command;
 }
 
 /* A script's first line puts its interpreter before it. */
-static str_list with_interpreter(const struct survey *survey, const char *path, str_list command)
+static str_list with_interpreter(const struct collector *collector, const char *path,
+                                 str_list command)
 {
-    str_list words = fs_read_interpreter(survey->base, path);
+    str_list words = fs_read_interpreter(collector->base, path);
     if (!words.count)
         return words;
     VEC_PUSH(words, path);
@@ -86,13 +87,13 @@ static str_list with_interpreter(const struct survey *survey, const char *path, 
     return words;
 }
 
-str_list entry_follow(struct survey *survey, struct image *image, str_list command)
+str_list entry_follow(struct collector *collector, struct image *image, str_list command)
 {
     for (int step = 0; command.count && step < MOST_STEPS; step++) {
         const char *name = path_name(command.items[0]);
-        const char *path = survey_which(survey, command.items[0]);
+        const char *path = collector_which(collector, command.items[0]);
         const struct row *wrapper = table_match("wrappers", "pattern", name);
-        str_list interpreted = path ? with_interpreter(survey, path, command) : (str_list){0};
+        str_list interpreted = path ? with_interpreter(collector, path, command) : (str_list){0};
         if (str_contains(command.items[0], SHELL_UNKNOWN))
             break;
         if (interpreted.count && pattern_matches("\\r", str_join(interpreted, " "))) {
@@ -101,12 +102,13 @@ str_list entry_follow(struct survey *survey, struct image *image, str_list comma
             break;
         }
         if (wrapper)
-            command = unwrap(survey, wrapper, command);
+            command = unwrap(collector, wrapper, command);
         else if (pattern_matches("^(ba|da|a|z)?sh$", name))
-            command = run_shell(survey, image, command);
+            command = run_shell(collector, image, command);
         else if (interpreted.count)
             command = interpreted;
-        else if (path || fs_is_folder(survey->base, survey_absolute(survey, command.items[0])))
+        else if (path ||
+                 fs_is_folder(collector->base, collector_absolute(collector, command.items[0])))
             return command;
         else
             image->entry_problem = str_format("%s is not in the image", command.items[0]);

@@ -5,12 +5,12 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "binary/identify.h"
-#include "collect/driver.h"
-#include "collect/folder.h"
+#include "collect/files/folder.h"
 #include "collect/image/unpacked.h"
 #include "collect/java/java.h"
+#include "collect/machine/driver.h"
 #include "collect/python/python.h"
-#include "collect/toolchain.h"
+#include "collect/toolchain/toolchain.h"
 #include "facts/libraries.h"
 #include "fs/tar.h"
 #include "fs/walk.h"
@@ -29,110 +29,114 @@ bool image_is(struct fs *fs, const char *path)
 
 /* NVIDIA's runtime prefers the image's compat libraries when their branch is newer than the host's.
  */
-static const char *compat_folder(const struct survey *survey, const struct image *image)
+static const char *compat_folder(const struct collector *collector, const struct image *image)
 {
     static const char folder[] = "/usr/local/cuda/compat";
     str_list files =
-        image->is_apptainer ? (str_list){0} : fs_glob_in(survey->base, folder, "libcuda.so.*.*");
+        image->is_apptainer ? (str_list){0} : fs_glob_in(collector->base, folder, "libcuda.so.*.*");
     VEC_EACH_POINTER(file, files)
-        if (version_below(survey->evidence->machine.driver, version_cut(library_suffix(file), 1)))
+        if (version_below(collector->evidence->machine.driver,
+                          version_cut(library_suffix(file), 1)))
             return folder;
     return NULL;
 }
 
-static void enter(struct survey *survey, const struct unpacked *unpacked)
+static void enter(struct collector *collector, const struct unpacked *unpacked)
 {
-    struct evidence *evidence = survey->evidence;
+    struct evidence *evidence = collector->evidence;
     const char *folder = str_starts(unpacked->working_folder, "/") ? unpacked->working_folder : "/";
     evidence->subject = SUBJECT_IMAGE;
     evidence->image = unpacked->image;
     evidence->environment = (struct environment){unpacked->settings, .working_folder = folder};
     if (!evidence->machine.given)
         evidence->machine = (struct machine){.answers = {STATUS_NOT_ASKED, STATUS_NOT_ASKED}};
-    survey->base = survey->setup.fs = unpacked->fs;
-    survey->setup.is_local_driver = driver_file_is_installed;
-    survey->setup.driver_folder = compat_folder(survey, unpacked->image);
+    collector->base = collector->setup.fs = unpacked->fs;
+    collector->setup.is_local_driver = driver_file_is_installed;
+    collector->setup.driver_folder = compat_folder(collector, unpacked->image);
 }
 
-static void collect_java(struct survey *survey, str_list command)
+static void collect_java(struct collector *collector, str_list command)
 {
-    const char *class_path = survey_variable(survey, "CLASSPATH");
+    const char *class_path = collector_variable(collector, "CLASSPATH");
     struct error error;
     for (size_t i = 1; i + 1 < command.count; i++)
         if (pattern_matches("^-(jar|cp|classpath|-class-path)$", command.items[i]))
             class_path = command.items[i + 1];
-    if (class_path && !java_collect_class_path(survey, str_words(class_path, ":"), NULL, &error))
-        survey_add_gap(survey, str_format("the class path %s", class_path), "%s", error.message);
+    if (class_path && !java_collect_class_path(collector, str_words(class_path, ":"), NULL, &error))
+        collector_add_gap(collector, str_format("the class path %s", class_path), "%s",
+                          error.message);
 }
 
 /* False, with an error, when it names nothing that can be checked. */
-static bool collect_entry(struct survey *survey, str_list command, struct image *image,
+static bool collect_entry(struct collector *collector, str_list command, struct image *image,
                           struct error *error)
 {
-    const char *path =
-        str_or(survey_which(survey, command.items[0]), survey_absolute(survey, command.items[0]));
-    struct python_environment *python = python_find(survey, path);
+    const char *path = str_or(collector_which(collector, command.items[0]),
+                              collector_absolute(collector, command.items[0]));
+    struct python_environment *python = python_find(collector, path);
     if (python)
-        python_collect(survey, python);
+        python_collect(collector, python);
     else if (str_equal(path_name(path), "java"))
-        collect_java(survey, command);
+        collect_java(collector, command);
     else if (str_ends(path, ".jar")) {
-        if (!java_collect_class_path(survey, str_list_of(path), NULL, error))
+        if (!java_collect_class_path(collector, str_list_of(path), NULL, error))
             return false;
-    } else if (fs_is_folder(survey->base, path)) {
-        if (!folder_collect(survey, path, error))
+    } else if (fs_is_folder(collector->base, path)) {
+        if (!folder_collect(collector, path, error))
             return false;
-    } else if (!survey_file(survey, path, error))
+    } else if (!collector_file(collector, path, error))
         return false;
     image->entry = path;
     return true;
 }
 
 /* The one on PATH, else the first in a usual place. The others are named. */
-static void collect_python(struct survey *survey, enum severity ceiling)
+static void collect_python(struct collector *collector, enum severity ceiling)
 {
-    const struct python_environment *checked = survey->evidence->python;
-    struct python_environment *python = checked ? NULL : python_find_active(survey);
+    const struct python_environment *checked = collector->evidence->python;
+    struct python_environment *python = checked ? NULL : python_find_active(collector);
     str_list places = {0};
     TABLE_EACH(row, "image-environments") {
         VEC_PUSH(places, row_text(row, "pattern"));
-        str_list_add_all(&places, fs_glob_in(survey->base, row_text(row, "pattern"), "envs/*"));
+        str_list_add_all(&places, fs_glob_in(collector->base, row_text(row, "pattern"), "envs/*"));
     }
-    str_list_add_once(&places, survey_which(survey, "python3"));
+    str_list_add_once(&places, collector_which(collector, "python3"));
     VEC_EACH_POINTER(place, places) {
-        struct python_environment *other = python_find(survey, place);
+        struct python_environment *other = python_find(collector, place);
         if (other && !checked && !python)
             python = other;
         else if (other && !str_equal(other->prefix, (checked ? checked : python)->prefix) &&
                  !str_equal(other->kind, "system"))
-            survey_add_gap(survey, str_format("the environment %s", place),
-                           "one is checked at a time; name it with --entry");
+            collector_add_gap(collector, str_format("the environment %s", place),
+                              "one is checked at a time; name it with --entry");
     }
-    size_t first = survey->evidence->processes.count;
+    size_t first = collector->evidence->processes.count;
     if (python)
-        python_collect(survey, python);
-    for (size_t i = first; ceiling && i < survey->evidence->processes.count; i++) {
-        struct process_model *process = survey->evidence->processes.items[i];
+        python_collect(collector, python);
+    for (size_t i = first; ceiling && i < collector->evidence->processes.count; i++) {
+        struct process_model *process = collector->evidence->processes.items[i];
         process->ceiling = process->ceiling ? process->ceiling : ceiling;
     }
 }
 
 /* Unlike a machine, an image can be searched whole. */
-static void find_missing(struct survey *survey)
+static void find_missing(struct collector *collector)
 {
     str_list paths = {0};
-    VEC_EACH_POINTER(process, survey->evidence->processes)
+    VEC_EACH_POINTER(process, collector->evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
             if (object->state != OBJECT_MISSING || object->copies.count || process->ceiling)
                 continue;
             if (!paths.count)
-                paths = survey_walk(survey, "/", &(struct walk){.wants = path_is_shared_object});
+                paths =
+                    collector_walk(collector, "/", &(struct walk){.wants = path_is_shared_object});
             VEC_EACH_POINTER(path, paths) {
                 struct elf_file *elf;
                 if (!str_equal(path_name(path), object->name) ||
-                    elf_open(survey->base, path, &elf, NULL) != ELF_OK)
+                    elf_open(collector->base, path, &elf, NULL) != ELF_OK)
                     continue;
-                struct identity identity = identify_library(elf, fs_real_path(survey->base, path));
+                struct identity identity =
+                    identify_library(elf, fs_real_path(collector->base, path));
                 VEC_PUSH(object->copies,
                          (struct copy){path, VIA_NONE, NULL, identity,
                                        !identity.stub_symptom &&
@@ -141,21 +145,22 @@ static void find_missing(struct survey *survey)
         }
 }
 
-bool image_collect(struct survey *survey, const char *path, const char *entry, struct error *error)
+bool image_collect(struct collector *collector, const char *path, const char *entry,
+                   struct error *error)
 {
     struct unpacked unpacked = {ARENA_NEW(struct image)};
-    struct evidence *evidence = survey->evidence;
+    struct evidence *evidence = collector->evidence;
     str_list given = evidence->environment.given;
     struct error why;
-    if (!(apptainer_is(survey->base, path) ? apptainer_unpack : layers_unpack)(survey, path,
-                                                                               &unpacked, error))
+    if (!(apptainer_is(collector->base, path) ? apptainer_unpack : layers_unpack)(collector, path,
+                                                                                  &unpacked, error))
         return false;
-    enter(survey, &unpacked);
+    enter(collector, &unpacked);
     /* The user's own settings come before a script's, as with `docker run -e`. */
     VEC_EACH_POINTER(setting, given)
         VEC_PUSH(evidence->environment.given, setting);
     str_list command =
-        entry_follow(survey, unpacked.image, entry ? str_list_of(entry) : unpacked.command);
+        entry_follow(collector, unpacked.image, entry ? str_list_of(entry) : unpacked.command);
     if (entry && unpacked.image->entry_problem)
         return error_set(error, "--entry %s: %s", entry, unpacked.image->entry_problem);
     const char *own_path =
@@ -164,23 +169,23 @@ bool image_collect(struct survey *survey, const char *path, const char *entry, s
         VEC_PUSH(evidence->environment.given, str_format("LD_LIBRARY_PATH=%s", own_path));
         unpacked.image->is_path_in_doubt = false;
     }
-    if (command.count && !collect_entry(survey, command, unpacked.image, &why)) {
+    if (command.count && !collect_entry(collector, command, unpacked.image, &why)) {
         if (entry)
             return error_set(error, "--entry %s: %s", entry, why.message);
-        survey_add_gap(survey, str_format("the entry point %s", command.items[0]), "%s",
-                       why.message);
+        collector_add_gap(collector, str_format("the entry point %s", command.items[0]), "%s",
+                          why.message);
     }
     if (!unpacked.image->entry && !unpacked.image->entry_problem)
-        survey_add_gap(survey, "the image's own programs",
-                       "no entry point shows one; name it with --entry PATH");
+        collector_add_gap(collector, "the image's own programs",
+                          "no entry point shows one; name it with --entry PATH");
 
     /* What an entry point that uses CUDA does not load cannot stop it. */
     enum severity ceiling = evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET;
-    collect_python(survey, ceiling);
-    folder_collect_libraries(survey,
+    collect_python(collector, ceiling);
+    folder_collect_libraries(collector,
                              evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET);
-    toolchain_collect(survey, evidence->python);
-    find_missing(survey);
+    toolchain_collect(collector, evidence->python);
+    find_missing(collector);
     if (fs_has_met_damage(unpacked.fs))
         return error_set(error, "its file system is damaged");
     VEC_EACH_POINTER(process, evidence->processes)

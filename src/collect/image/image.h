@@ -1,9 +1,10 @@
 /* Container images, read with no daemon and no root. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* "-" is standard input. */
 bool image_is(struct fs *fs, const char *path);
-/* The survey then looks into the image. `entry` may be NULL. */
-bool image_collect(struct survey *survey, const char *path, const char *entry, struct error *error);
+/* The collector then looks into the image. `entry` may be NULL. */
+bool image_collect(struct collector *collector, const char *path, const char *entry,
+                   struct error *error);

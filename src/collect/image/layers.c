@@ -24,7 +24,7 @@ static const char own_architecture[] = "amd64";
 #endif
 
 struct store {
-    struct survey *survey;
+    struct collector *collector;
     struct fs *fs;
     bool is_archive;
     const char *config;
@@ -86,13 +86,14 @@ static const char *choose_manifest(const struct store *store, const json_t *mani
                                        own_architecture)
                        : 0;
         if (rank == best && !platform)
-            survey_add_gap(store->survey,
-                           str_format("the image %s",
-                                      str_or(text_at(json_object_get(json_array_get(manifests, i),
-                                                                     "annotations"),
-                                                     "org.opencontainers.image.ref.name"),
-                                             blob)),
-                           "only the first image of several is checked; save this one alone");
+            collector_add_gap(
+                store->collector,
+                str_format(
+                    "the image %s",
+                    str_or(text_at(json_object_get(json_array_get(manifests, i), "annotations"),
+                                   "org.opencontainers.image.ref.name"),
+                           blob)),
+                "only the first image of several is checked; save this one alone");
         if (rank > best) {
             chosen = blob;
             best = rank;
@@ -125,7 +126,8 @@ static bool read_docker(struct store *store, struct error *error)
     store->config = text_at(json_array_get(document, 0), "Config");
     store->layers = texts_at(json_array_get(document, 0), "Layers");
     if (json_array_size(document) > 1)
-        survey_add_gap(store->survey, "the archive's other images", "only the first is checked");
+        collector_add_gap(store->collector, "the archive's other images",
+                          "only the first is checked");
     json_decref(document);
     return store->config || error_set(error, "its manifest.json is damaged");
 }
@@ -144,10 +146,10 @@ static void add_member(struct fs *tree, struct tar_member *member)
 static bool open_store(struct store *store, const char *path, struct error *error)
 {
     struct fs_file file = {STDIN_FILENO};
-    if (fs_is_folder(store->survey->base,
+    if (fs_is_folder(store->collector->base,
                      path)) { /* in a view of its own, so that no name leads out of it */
         store->fs = fs_overlay(fs_tree(NULL));
-        fs_overlay_mount(store->fs, "/", store->survey->base, path);
+        fs_overlay_mount(store->fs, "/", store->collector->base, path);
         return true;
     }
     if (str_equal(path, "-") && isatty(STDIN_FILENO))
@@ -156,7 +158,7 @@ static bool open_store(struct store *store, const char *path, struct error *erro
             "standard input is a terminal; pipe an image in, as in `docker save app | cuwhy -`");
     if (str_equal(path, "-"))
         fstat(STDIN_FILENO, &file.status);
-    else if (!fs_open(store->survey->base, path, &file, error))
+    else if (!fs_open(store->collector->base, path, &file, error))
         return false;
     const struct tar *tar = tar_read(&file, is_worth_keeping, true);
     if (tar->problem)
@@ -225,10 +227,10 @@ static str_list read_steps(const json_t *config)
     return steps;
 }
 
-bool layers_unpack(struct survey *survey, const char *path, struct unpacked *unpacked,
+bool layers_unpack(struct collector *collector, const char *path, struct unpacked *unpacked,
                    struct error *error)
 {
-    struct store store = {survey};
+    struct store store = {collector};
     if (!open_store(&store, path, error))
         return false;
     bool is_oci = fs_exists(store.fs, "/index.json");

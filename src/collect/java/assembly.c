@@ -7,14 +7,14 @@
 #include "facts/java.h"
 #include "loader/system.h"
 
-struct java *java_start(struct survey *survey)
+struct java *java_start(struct collector *collector)
 {
     struct java *java = ARENA_NEW(struct java);
-    java->survey = survey;
+    java->collector = collector;
     java->platform =
         table_find("java-platforms", "platform",
-                   row_text(loader_system_read(survey->base, NULL).processor, "platform"));
-    java->maven = maven_start(survey, row_text(java->platform, "javacpp"));
+                   row_text(loader_system_read(collector->base, NULL).processor, "platform"));
+    java->maven = maven_start(collector, row_text(java->platform, "javacpp"));
     return java;
 }
 
@@ -43,7 +43,7 @@ void assembly_add_contents(struct assembly *assembly)
         VEC_EACH_POINTER(nested, jar->nested)
             assembly_add_jar(assembly, nested);
         VEC_EACH_POINTER(path, jar->class_path)
-            if (fs_exists(assembly->java->survey->base, path) && !str_ends(path, "."))
+            if (fs_exists(assembly->java->collector->base, path) && !str_ends(path, "."))
                 assembly_add_jar(assembly, jar_read(assembly->java, path));
         VEC_EACH(artifact, jar->artifacts)
             VEC_PUSH(assembly->class_path->artifacts, *artifact);
@@ -52,13 +52,13 @@ void assembly_add_contents(struct assembly *assembly)
 
 void assembly_finish(struct assembly *assembly, enum severity ceiling)
 {
-    struct survey *survey = assembly->java->survey;
+    struct collector *collector = assembly->java->collector;
     struct class_path *class_path = assembly->class_path;
-    const char *home = survey_variable(survey, "HOME");
+    const char *home = collector_variable(collector, "HOME");
     class_path->jar_count = assembly->jars.count;
     if (home && class_path->source != JAVA_CACHE)
-        class_path->cached_jars =
-            fs_glob_in(survey->base, survey_absolute(survey, home), ".javacpp/cache/cuda-*.jar");
+        class_path->cached_jars = fs_glob_in(collector->base, collector_absolute(collector, home),
+                                             ".javacpp/cache/cuda-*.jar");
     VEC_EACH(artifact, class_path->artifacts) {
         const struct artifact *declared = artifact_find(class_path->declared, artifact->name,
                                                         artifact->classifier, artifact->version);
@@ -69,7 +69,7 @@ void assembly_finish(struct assembly *assembly, enum severity ceiling)
             artifact->chain = declared->chain;
         artifact->is_declared = declared;
     }
-    VEC_PUSH(survey->evidence->class_paths, class_path);
+    VEC_PUSH(collector->evidence->class_paths, class_path);
     natives_load(assembly->java, assembly->jars, class_path, ceiling);
 }
 
@@ -94,7 +94,7 @@ static void read_packed_pom(struct assembly *assembly)
                 return;
             const struct pom *pom = pom_read(maven, packed->path, packed->entry);
             if (pom->problem)
-                survey_add_gap(maven->survey, pom->path, "%s", pom->problem);
+                collector_add_gap(maven->collector, pom->path, "%s", pom->problem);
             artifact_list declared = pom->problem || (class_path->packed_pom && !is_named)
                                          ? (artifact_list){0}
                                          : maven_resolve(maven, pom, NULL);
@@ -112,7 +112,7 @@ void assembly_finish_built(struct assembly *assembly, const struct pom *pom)
     struct class_path *class_path = assembly->class_path;
     read_packed_pom(assembly);
     if (pom && pom->problem)
-        survey_add_gap(assembly->java->survey, pom->path, "%s", pom->problem);
+        collector_add_gap(assembly->java->collector, pom->path, "%s", pom->problem);
     if (pom && !pom->problem) {
         class_path->pom = pom->path;
         class_path->declared = maven_resolve(&assembly->java->maven, pom, NULL);
@@ -121,8 +121,9 @@ void assembly_finish_built(struct assembly *assembly, const struct pom *pom)
         class_path->declared = class_path->packed_declared;
     }
     if (java_knows_any(class_path->declared) && !java_knows_any(class_path->artifacts))
-        survey_add_gap(assembly->java->survey, "its dependencies",
-                       "they are declared but not packed with it; check its pom.xml, or give them "
-                       "all with --classpath");
+        collector_add_gap(
+            assembly->java->collector, "its dependencies",
+            "they are declared but not packed with it; check its pom.xml, or give them "
+            "all with --classpath");
     assembly_finish(assembly, SEVERITY_QUIET);
 }

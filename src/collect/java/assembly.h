@@ -10,7 +10,7 @@ struct assembly {
     struct map listed;
 };
 
-struct java *java_start(struct survey *survey);
+struct java *java_start(struct collector *collector);
 struct assembly assembly_start(struct java *java);
 void assembly_add_jar(struct assembly *assembly, struct jar *jar);
 void assembly_add_contents(struct assembly *assembly);

@@ -19,10 +19,10 @@ static time_t last_use(struct fs *fs, const char *folder)
 }
 
 /* Versions pile up in the cache, and each uses only its own files. */
-void java_collect_cache(struct survey *survey, const char *folder)
+void java_collect_cache(struct collector *collector, const char *folder)
 {
-    struct java *java = java_start(survey);
-    str_list folders = fs_glob_in(survey->base, folder, "*.jar");
+    struct java *java = java_start(collector);
+    str_list folders = fs_glob_in(collector->base, folder, "*.jar");
     str_list versions = {0};
     time_t newest = 0;
     VEC_EACH_POINTER(path, folders) {
@@ -31,7 +31,8 @@ void java_collect_cache(struct survey *survey, const char *folder)
             !str_equal(artifact.classifier, java->maven.platform))
             continue;
         VEC_PUSH(versions, artifact.version);
-        newest = last_use(survey->base, path) > newest ? last_use(survey->base, path) : newest;
+        newest =
+            last_use(collector->base, path) > newest ? last_use(collector->base, path) : newest;
     }
     VEC_EACH_POINTER(version, versions) {
         struct assembly assembly = assembly_start(java);
@@ -43,12 +44,12 @@ void java_collect_cache(struct survey *survey, const char *folder)
                 !str_equal(java_parse_file_name(path_name(path)).version, version))
                 continue;
             assembly_add_jar(&assembly, jar_read(java, path));
-            is_current |= last_use(survey->base, path) + SAME_RUN_SECONDS >= newest;
+            is_current |= last_use(collector->base, path) + SAME_RUN_SECONDS >= newest;
         }
         assembly_add_contents(&assembly);
         assembly_finish(&assembly, is_current ? SEVERITY_QUIET : SEVERITY_NOTE);
     }
     if (!versions.count)
-        survey_add_gap(survey, folder, "it holds no glue of the CUDA preset for %s",
-                       java->maven.platform);
+        collector_add_gap(collector, folder, "it holds no glue of the CUDA preset for %s",
+                          java->maven.platform);
 }

@@ -20,8 +20,8 @@ static struct artifact read_properties(struct java *java, const struct jar *jar,
                                 .path = jar->path};
     free((void *)text.data);
     if (!artifact.group || !artifact.name || !artifact.version)
-        survey_add_gap(java->survey, path_join(jar->path, entry->name),
-                       "it is damaged, so the jar is known by its file name");
+        collector_add_gap(java->collector, path_join(jar->path, entry->name),
+                          "it is damaged, so the jar is known by its file name");
     return artifact;
 }
 

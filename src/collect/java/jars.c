@@ -55,15 +55,15 @@ static void read_zip(struct java *java, struct jar *jar, const char *file_name, 
     if (manifest && !depth)
         read_manifest(jar, manifest);
     if (needs_mount)
-        survey_mount(java->survey, jar->path, zip_view(jar->zip, path_is_shared_object));
+        collector_mount(java->collector, jar->path, zip_view(jar->zip, path_is_shared_object));
     read_names(java, jar, file_name);
     VEC_EACH(entry, entries) {
         if (!str_ends(entry->name, ".jar") || str_contains(entry->name, ".."))
             continue;
         if (depth + 1 == JAVA_DEEPEST_NESTING || java->jars.count >= MOST_JARS) {
-            survey_add_gap(java->survey, str_format("the jars within %s", jar->path),
-                           "cuwhy's limits are %d levels of nesting and %d jars",
-                           JAVA_DEEPEST_NESTING, MOST_JARS);
+            collector_add_gap(java->collector, str_format("the jars within %s", jar->path),
+                              "cuwhy's limits are %d levels of nesting and %d jars",
+                              JAVA_DEEPEST_NESTING, MOST_JARS);
             return;
         }
         const char *path = path_tidy(str_format("%s/%s", jar->path, entry->name));
@@ -86,17 +86,17 @@ static bool is_class_or_library(const char *name)
 
 struct jar *jar_read(struct java *java, const char *path)
 {
-    struct fs *fs = java->survey->base;
+    struct fs *fs = java->collector->base;
     const char *real = fs_real_path(fs, path);
     struct jar *jar = map_get(&java->jars, real);
     if (jar)
         return jar;
     jar = new_jar(java, real);
-    VEC_PUSH(java->survey->evidence->inputs, real);
+    VEC_PUSH(java->collector->evidence->inputs, real);
     struct error error = {0};
     if (fs_is_folder(fs, real)) {
         str_list paths =
-            survey_walk(java->survey, real, &(struct walk){.wants = is_class_or_library});
+            collector_walk(java->collector, real, &(struct walk){.wants = is_class_or_library});
         VEC_EACH_POINTER(file, paths)
             VEC_PUSH(jar->names, path_below(file, real));
         read_names(java, jar, path_name(path));

@@ -17,7 +17,7 @@ struct jar {
 typedef VEC(struct jar *) jar_list;
 
 struct java {
-    struct survey *survey;
+    struct collector *collector;
     const struct row *platform; /* in java-platforms.tsv */
     struct maven maven;
     struct map jars; /* by path; each is read once */

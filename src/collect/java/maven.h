@@ -1,12 +1,12 @@
 /* Maven's reading of POMs, as far as the local repository holds them. Nothing is fetched. */
 #pragma once
 
+#include "collect/collector.h"
 #include "collect/java/xml.h"
-#include "collect/survey.h"
 #include "fs/zip.h"
 
 struct maven {
-    struct survey *survey;
+    struct collector *collector;
     const char *repository, *platform;
     struct map packed;  /* "GROUP:NAME:VERSION" to the struct packed_pom that a jar holds */
     struct map reactor; /* "GROUP:NAME" to the struct pom of one of the project's modules */
@@ -39,7 +39,7 @@ struct pom {
 };
 
 /* pom.c */
-struct maven maven_start(struct survey *survey, const char *platform);
+struct maven maven_start(struct collector *collector, const char *platform);
 /* A POM that cannot be read has a `problem`. `entry` is NULL for a file. */
 const struct pom *pom_read(struct maven *maven, const char *path, const struct zip_entry *entry);
 /* NULL when it is not at hand, or damaged, which is then recorded as a gap. */

@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
-#include "collect/cuda_use.h"
+#include "collect/files/cuda_use.h"
 #include "collect/java/jars.h"
 #include "facts/java.h"
 #include "facts/libraries.h"
@@ -69,7 +69,7 @@ static str_list find_uses(const struct loading *loading)
                 continue;
             struct bytes class_file =
                 jar->zip ? zip_load(&zip_entries(jar->zip).items[i], LARGEST_CLASS)
-                         : fs_load(loading->java->survey->base,
+                         : fs_load(loading->java->collector->base,
                                    path_join(jar->path, jar->names.items[i]), LARGEST_CLASS);
             scanned += class_file.size;
             add_uses(class_file, &used);
@@ -129,23 +129,23 @@ static void name_packages(const struct loading *loading, const struct process_mo
 static void load(const struct loading *loading, str_list paths, str_list stems,
                  enum severity ceiling, const char *title)
 {
-    struct survey *survey = loading->java->survey;
+    struct collector *collector = loading->java->collector;
     if (!paths.count && !stems.count)
         return;
-    survey->setup.is_promised = is_promised;
-    survey->setup.context = loading->class_path;
-    struct loader *loader = survey_start_host(survey, PROCESS_JNI);
-    survey->setup.is_promised = NULL;
+    collector->setup.is_promised = is_promised;
+    collector->setup.context = loading->class_path;
+    struct loader *loader = collector_start_host(collector, PROCESS_JNI);
+    collector->setup.is_promised = NULL;
     loader_set_preloading(loader, loading->preloading);
     struct dlopen_request request = {.if_absent = SEVERITY_ERROR};
     VEC_EACH_POINTER(path, paths)
-        survey_open(loader, path, request);
+        collector_open(loader, path, request);
     VEC_EACH_POINTER(stem, stems) {
         request.names =
             sonames_in_release(stem, pattern_capture("^\\d+\\.\\d+", loading->preset->version));
         loader_dlopen(loader, NULL, &request);
     }
-    struct process_model *image = survey_finish(survey, loader);
+    struct process_model *image = collector_finish(collector, loader);
     image->title = title;
     image->class_path = loading->class_path;
     image->ceiling = ceiling;
@@ -183,15 +183,15 @@ static void sort_natives(struct loading *loading)
 
 static void load_others(const struct loading *loading, str_list *required)
 {
-    struct survey *survey = loading->java->survey;
-    struct cuda_use use = {survey->setup.fs, loading->preloading.first_folders};
+    struct collector *collector = loading->java->collector;
+    struct cuda_use use = {collector->setup.fs, loading->preloading.first_folders};
     str_list plain = {0};
     VEC_EACH_POINTER(path, loading->others) {
         struct elf_file *elf;
         struct error error = {0};
         enum elf_status status = elf_open(use.fs, path, &elf, &error);
         if (error.code == EFBIG && status == ELF_UNREADABLE)
-            survey_add_gap(survey, path, "%s", error.message);
+            collector_add_gap(collector, path, "%s", error.message);
         else if (status == ELF_DAMAGED || status == ELF_UNREADABLE || cuda_use_shows(&use, path))
             VEC_PUSH(*required, path);
         else if (status == ELF_OK &&

@@ -9,20 +9,22 @@
 
 enum { MOST_ANCESTORS = 30, MOST_SUBSTITUTIONS = 50, LONGEST_VALUE = 2000 };
 
-struct maven maven_start(struct survey *survey, const char *platform)
+struct maven maven_start(struct collector *collector, const char *platform)
 {
-    const char *home = str_or(survey_variable(survey, "HOME"), "/root");
-    const char *options = str_format("%s %s", str_or(survey_variable(survey, "MAVEN_ARGS"), ""),
-                                     str_or(survey_variable(survey, "MAVEN_OPTS"), ""));
+    const char *home = str_or(collector_variable(collector, "HOME"), "/root");
+    const char *options =
+        str_format("%s %s", str_or(collector_variable(collector, "MAVEN_ARGS"), ""),
+                   str_or(collector_variable(collector, "MAVEN_OPTS"), ""));
     const char *named = pattern_capture("-Dmaven\\.repo\\.local=(\\S+)", options);
     const char *settings = path_join(home, ".m2/settings.xml");
-    struct bytes text =
-        named ? (struct bytes){0}
-              : fs_read_all(survey->base, survey_absolute(survey, settings), XML_LARGEST_MIB << 20);
+    struct bytes text = named
+                            ? (struct bytes){0}
+                            : fs_read_all(collector->base, collector_absolute(collector, settings),
+                                          XML_LARGEST_MIB << 20);
     if (text.data)
         named = xml_text(xml_parse(text, NULL), "localRepository");
     named = str_replace(str_or(named, "${user.home}/.m2/repository"), "${user.home}", home);
-    return (struct maven){survey, survey_absolute(survey, named), platform};
+    return (struct maven){collector, collector_absolute(collector, named), platform};
 }
 
 const char *maven_path(const struct maven *maven, const struct artifact *artifact,
@@ -43,7 +45,7 @@ static const char *property(const struct maven *maven, const struct pom *pom, co
     if (value)
         return value;
     if (str_starts(name, "env."))
-        return survey_variable(maven->survey, name + strlen("env."));
+        return collector_variable(maven->collector, name + strlen("env."));
     if (str_equal(field, "groupId"))
         return pom->self.group;
     if (str_equal(field, "version"))
@@ -187,16 +189,17 @@ static const struct pom *find_parent(struct maven *maven, const struct pom *pom,
     struct artifact wanted = {xml_text(element, "groupId"), xml_text(element, "artifactId"),
                               xml_text(element, "version")};
     const struct xml *given = xml_find(element, "relativePath");
-    const char *path = fs_resolve(
-        maven->survey->base, path_join(path_folder(pom->path), given ? given->text : ".."), NULL);
-    if (path && fs_is_folder(maven->survey->base, path))
+    const char *path =
+        fs_resolve(maven->collector->base,
+                   path_join(path_folder(pom->path), given ? given->text : ".."), NULL);
+    if (path && fs_is_folder(maven->collector->base, path))
         path = path_join(path, "pom.xml");
-    if (is_file && path && !str_equal(path, pom->path) && fs_exists(maven->survey->base, path)) {
+    if (is_file && path && !str_equal(path, pom->path) && fs_exists(maven->collector->base, path)) {
         const struct pom *beside = pom_read(maven, path, NULL);
         if (!beside->problem && str_equal(beside->self.name, wanted.name))
             return beside;
         if (beside->problem)
-            survey_add_gap(maven->survey, path, "%s", beside->problem);
+            collector_add_gap(maven->collector, path, "%s", beside->problem);
     }
     return pom_find(maven, &wanted);
 }
@@ -205,7 +208,7 @@ static const char *parse(const struct maven *maven, struct pom *pom, const struc
 {
     struct error error = {"it cannot be read"};
     struct bytes text = entry ? zip_load(entry, XML_LARGEST_MIB << 20)
-                              : fs_load(maven->survey->base, pom->path, XML_LARGEST_MIB << 20);
+                              : fs_load(maven->collector->base, pom->path, XML_LARGEST_MIB << 20);
     pom->project = text.data ? xml_parse(text, &error) : NULL;
     free((void *)text.data);
     if (!pom->project)
@@ -247,12 +250,12 @@ const struct pom *pom_find(struct maven *maven, const struct artifact *artifact)
     const struct packed_pom *packed = map_get(
         &maven->packed, str_format("%s:%s:%s", artifact->group, artifact->name, artifact->version));
     const char *path = maven_path(maven, artifact, "pom");
-    if (!pom && fs_exists(maven->survey->base, path))
+    if (!pom && fs_exists(maven->collector->base, path))
         pom = pom_read(maven, path, NULL);
     else if (!pom && packed)
         pom = pom_read(maven, packed->path, packed->entry);
     if (pom && pom->problem)
-        survey_add_gap(maven->survey, pom->path, "%s", pom->problem);
+        collector_add_gap(maven->collector, pom->path, "%s", pom->problem);
     return pom && !pom->problem ? pom : NULL;
 }
 // NOLINTEND(misc-no-recursion)

@@ -19,19 +19,19 @@ static void collect_declared(struct java *java, const struct pom *pom)
             continue;
         struct artifact artifact = *declared;
         const char *path = artifact.version ? maven_path(&java->maven, &artifact, "jar") : NULL;
-        if (path && fs_exists(java->survey->base, path)) {
+        if (path && fs_exists(java->collector->base, path)) {
             struct jar *jar = jar_read(java, path);
             artifact.path = jar->problem ? NULL : jar->path;
             assembly_add_jar(&assembly, jar);
         } else if (java_kind(&artifact) && str_starts(artifact.classifier, class_path->platform)) {
-            survey_add_gap(java->survey, artifact_describe(&artifact),
-                           "its jar is not in %s, so it is taken to be sound",
-                           java->maven.repository);
+            collector_add_gap(java->collector, artifact_describe(&artifact),
+                              "its jar is not in %s, so it is taken to be sound",
+                              java->maven.repository);
         }
         VEC_PUSH(class_path->artifacts, artifact);
     }
     const char *classes = path_join(path_folder(pom->path), "target/classes");
-    if (fs_is_folder(java->survey->base, classes))
+    if (fs_is_folder(java->collector->base, classes))
         assembly_add_jar(&assembly, jar_read(java, classes));
     assembly_finish(&assembly, SEVERITY_QUIET);
 }
@@ -39,7 +39,7 @@ static void collect_declared(struct java *java, const struct pom *pom)
 /* The jars that the project has built with its dependencies inside. */
 static void collect_built(struct java *java, const struct pom *pom)
 {
-    str_list paths = fs_glob_in(java->survey->base, path_folder(pom->path), "target/*.[jw]ar");
+    str_list paths = fs_glob_in(java->collector->base, path_folder(pom->path), "target/*.[jw]ar");
     VEC_EACH_POINTER(path, paths) {
         struct assembly assembly = assembly_start(java);
         assembly_add_jar(&assembly, jar_read(java, path));
@@ -49,28 +49,29 @@ static void collect_built(struct java *java, const struct pom *pom)
     }
 }
 
-bool java_collect_pom(struct survey *survey, const char *path, struct error *error)
+bool java_collect_pom(struct collector *collector, const char *path, struct error *error)
 {
-    struct java *java = java_start(survey);
+    struct java *java = java_start(collector);
     VEC(const struct pom *) poms = {0};
-    VEC_PUSH(poms, pom_read(&java->maven, fs_real_path(survey->base, path), NULL));
+    VEC_PUSH(poms, pom_read(&java->maven, fs_real_path(collector->base, path), NULL));
     if (poms.items[0]->problem)
         return error_set(error, "%s", poms.items[0]->problem);
     VEC_EACH_POINTER(pom, poms) {
         map_put(&java->maven.reactor,
                 artifact_describe(&(struct artifact){pom->self.group, pom->self.name}),
                 (void *)pom);
-        VEC_PUSH(survey->evidence->inputs, pom->path);
+        VEC_PUSH(collector->evidence->inputs, pom->path);
         xml_list modules = xml_children(pom->project, "modules");
         VEC_EACH_POINTER(module, modules) {
             const char *named =
                 path_join(path_folder(pom->path), str_ends(module->text, ".xml")
                                                       ? module->text
                                                       : str_format("%s/pom.xml", module->text));
-            const struct pom *its = pom_read(&java->maven, fs_real_path(survey->base, named), NULL);
+            const struct pom *its =
+                pom_read(&java->maven, fs_real_path(collector->base, named), NULL);
             if (its->problem)
-                survey_add_gap(survey, its->path, "%s", its->problem);
-            else if (!str_list_has(survey->evidence->inputs, its->path) &&
+                collector_add_gap(collector, its->path, "%s", its->problem);
+            else if (!str_list_has(collector->evidence->inputs, its->path) &&
                      poms.count < MOST_MODULES)
                 VEC_PUSH(poms, its);
         }

@@ -41,8 +41,8 @@ static const char *settle_range(const struct maven *maven, const struct artifact
     if (!pattern_matches("^[[(]", artifact->version))
         return artifact->version;
     const char *best = pattern_capture("^\\[([^,]+)\\]$", artifact->version);
-    str_list versions =
-        fs_list(maven->survey->base, path_folder(path_folder(maven_path(maven, artifact, "pom"))));
+    str_list versions = fs_list(maven->collector->base,
+                                path_folder(path_folder(maven_path(maven, artifact, "pom"))));
     VEC_EACH_POINTER(version, versions)
         if (pattern_matches("^\\d", version) && is_in_range(version, artifact->version) &&
             (!best || strverscmp(version, best) > 0))
@@ -146,9 +146,9 @@ artifact_list maven_resolve(struct maven *maven, const struct pom *pom, bool *is
     if (pom->lacks_parent)
         str_list_add_once(&resolving.unread, "its parent");
     if (resolving.unread.count && is_partial)
-        survey_add_gap(maven->survey, str_format("some dependencies of %s", pom->path),
-                       "%s has no readable POM for %s; `mvn dependency:resolve` fetches them",
-                       maven->repository, str_join_some(resolving.unread, 3));
+        collector_add_gap(maven->collector, str_format("some dependencies of %s", pom->path),
+                          "%s has no readable POM for %s; `mvn dependency:resolve` fetches them",
+                          maven->repository, str_join_some(resolving.unread, 3));
     if (is_partial)
         *is_partial |= resolving.is_partial;
     return artifacts;

@@ -40,30 +40,30 @@ static bool ends_like_json(struct bytes record)
     return bytes_u8(record, record.size - 1) == '}';
 }
 
-static void read_package(struct survey *survey, struct map *owners, const char *path)
+static void read_package(struct collector *collector, struct map *owners, const char *path)
 {
     struct package *package = package_new(
         "conda", str_or(pattern_capture("^(.+)-[^-]+-[^-]+$", path_name(path)), path_name(path)),
         pattern_capture("-([^-]+)-[^-]+$", path_name(path)));
-    struct bytes record = fs_load(survey->setup.fs, path, LARGEST_RECORD);
+    struct bytes record = fs_load(collector->setup.fs, path, LARGEST_RECORD);
     bool is_whole = ends_like_json(record);
     if (!record.data || !add_files(owners, package, (char *)record.data) || !is_whole)
-        survey_add_gap(
-            survey, path,
+        collector_add_gap(
+            collector, path,
             "it is damaged or unreadable, so the files of %s may not be known as its own",
             package->name);
     free((void *)record.data);
 }
 
-const struct package *conda_owner(struct survey *survey, const char *prefix, const char *path)
+const struct package *conda_owner(struct collector *collector, const char *prefix, const char *path)
 {
-    struct map *owners = map_get(&survey->conda_prefixes, prefix);
+    struct map *owners = map_get(&collector->conda_prefixes, prefix);
     if (!owners) {
         owners = ARENA_NEW(struct map);
-        map_put(&survey->conda_prefixes, prefix, owners);
-        str_list records = fs_glob_in(survey->setup.fs, prefix, "conda-meta/*.json");
+        map_put(&collector->conda_prefixes, prefix, owners);
+        str_list records = fs_glob_in(collector->setup.fs, prefix, "conda-meta/*.json");
         VEC_EACH_POINTER(record, records)
-            read_package(survey, owners, record);
+            read_package(collector, owners, record);
     }
     return map_get(owners, str_or(path_below(path, prefix), ""));
 }

@@ -19,15 +19,15 @@ static const char *field_of(struct bytes status, const char *name, const char *f
                                           bytes_from(status, (uint64_t)at));
 }
 
-static void read_list(struct survey *survey, struct wanted_files *wanted, struct bytes status,
+static void read_list(struct collector *collector, struct wanted_files *wanted, struct bytes status,
                       const char *file_name)
 {
     const char *path = path_join(lists, file_name);
-    struct bytes list = fs_load(survey->base, path, LARGEST_FILE);
+    struct bytes list = fs_load(collector->base, path, LARGEST_FILE);
     char *text = (char *)list.data;
     if (text && (strlen(text) < list.size || (list.size && text[0] != '/')))
-        survey_add_gap(survey, path,
-                       "it is damaged, so that package's files may not be known as its own");
+        collector_add_gap(collector, path,
+                          "it is damaged, so that package's files may not be known as its own");
     struct package *package = NULL;
     for (const char *line; (line = strsep(&text, "\n"));) {
         struct wanted_file *file = wanted_take(wanted, line);
@@ -54,13 +54,13 @@ static int likelihood(const struct wanted_files *wanted, const char *file_name)
            !str_contains(file_name, "-dev");
 }
 
-void dpkg_find_owners(struct survey *survey, struct wanted_files *wanted)
+void dpkg_find_owners(struct collector *collector, struct wanted_files *wanted)
 {
-    str_list names = fs_list(survey->base, lists);
-    struct bytes status = fs_load(survey->base, "/var/lib/dpkg/status", LARGEST_FILE);
+    str_list names = fs_list(collector->base, lists);
+    struct bytes status = fs_load(collector->base, "/var/lib/dpkg/status", LARGEST_FILE);
     for (int level = 2; level >= 0; level--)
         VEC_EACH_POINTER(name, names)
             if (wanted->left && str_ends(name, ".list") && likelihood(wanted, name) == level)
-                read_list(survey, wanted, status, name);
+                read_list(collector, wanted, status, name);
     free((void *)status.data);
 }

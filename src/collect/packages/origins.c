@@ -20,12 +20,12 @@ struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path)
     return file;
 }
 
-static const struct package *by_layout(struct survey *survey, const char *path)
+static const struct package *by_layout(struct collector *collector, const char *path)
 {
     TABLE_EACH(row, "package-layouts") {
         const char *top = pattern_capture(row_text(row, "folder"), path);
         const char *mark = row_text(row, "mark");
-        if (!top || (mark && !fs_glob_in(survey->setup.fs, top, mark).count))
+        if (!top || (mark && !fs_glob_in(collector->setup.fs, top, mark).count))
             continue;
         const char *name = row_text(row, "name");
         const char *version = row_text(row, "version");
@@ -37,39 +37,41 @@ static const struct package *by_layout(struct survey *survey, const char *path)
     return NULL;
 }
 
-static bool is_site(const struct survey *survey, const char *folder)
+static bool is_site(const struct collector *collector, const char *folder)
 {
-    const struct python_environment *python = survey->evidence->python;
+    const struct python_environment *python = collector->evidence->python;
     return str_ends(folder, "-packages") || (python && str_list_has(python->sites, folder));
 }
 
-static const struct package *by_records(struct survey *survey, const char *path, bool thoroughly)
+static const struct package *by_records(struct collector *collector, const char *path,
+                                        bool thoroughly)
 {
     const struct pip_claim *claim = NULL;
     for (const char *folder = path_folder(path); folder[1]; folder = path_folder(folder)) {
-        if (!claim && is_site(survey, folder))
-            claim = pip_owner(survey, folder, path);
+        if (!claim && is_site(collector, folder))
+            claim = pip_owner(collector, folder, path);
         if (claim && !claim->by_conda)
             break;
         const struct package *package =
-            thoroughly || claim ? conda_owner(survey, folder, path) : NULL;
+            thoroughly || claim ? conda_owner(collector, folder, path) : NULL;
         if (package)
             return package;
     }
     return claim ? claim->package : NULL;
 }
 
-static const struct package *lister_of_missing(struct survey *survey, const struct object *object)
+static const struct package *lister_of_missing(struct collector *collector,
+                                               const struct object *object)
 {
-    VEC_EACH_POINTER(site, survey->evidence->python->sites)
-        VEC_EACH_POINTER(claim, pip_read(survey, site)->claims)
+    VEC_EACH_POINTER(site, collector->evidence->python->sites)
+        VEC_EACH_POINTER(claim, pip_read(collector, site)->claims)
             if (str_equal(path_name(claim->path), object_label(object)) && !claim->by_conda &&
-                !fs_exists(survey->setup.fs, claim->path))
+                !fs_exists(collector->setup.fs, claim->path))
                 return claim->package;
     return NULL;
 }
 
-static void ask_system(struct survey *survey, object_list objects)
+static void ask_system(struct collector *collector, object_list objects)
 {
     struct wanted_files wanted = {0};
     VEC_EACH_POINTER(object, objects) {
@@ -82,45 +84,45 @@ static void ask_system(struct survey *survey, object_list objects)
         wanted.left++;
     }
     if (wanted.left)
-        dpkg_find_owners(survey, &wanted);
+        dpkg_find_owners(collector, &wanted);
     if (wanted.left)
-        rpm_find_owners(survey, &wanted);
+        rpm_find_owners(collector, &wanted);
     VEC_EACH_POINTER(object, objects) {
         const char *path = str_or(object->real_path, object->path);
         const struct wanted_file *file = map_get(&wanted.by_key, wanted_key(path));
         object->package = file ? file->package : NULL;
         /* A layout that names a distribution says more than the system's package for it. */
-        const struct package *laid_out = by_layout(survey, path);
+        const struct package *laid_out = by_layout(collector, path);
         if (laid_out && (!object->package || str_starts(laid_out->manager, "hpc")))
             object->package = laid_out;
     }
 }
 
-void origins_assign(struct survey *survey, bool thoroughly)
+void origins_assign(struct collector *collector, bool thoroughly)
 {
-    if (!thoroughly && !survey->evidence->python)
+    if (!thoroughly && !collector->evidence->python)
         return;
     object_list unknown = {0};
     struct map earlier = {0};
-    VEC_EACH_POINTER(process, survey->evidence->processes)
+    VEC_EACH_POINTER(process, collector->evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
-            if (object->state == OBJECT_MISSING && survey->evidence->python)
-                object->package = lister_of_missing(survey, object);
-            else if (survey->evidence->python && object->identity.component && object->path &&
-                     !python_relative(survey->evidence->python, object->path))
-                object->lost_from = lister_of_missing(survey, object);
+            if (object->state == OBJECT_MISSING && collector->evidence->python)
+                object->package = lister_of_missing(collector, object);
+            else if (collector->evidence->python && object->identity.component && object->path &&
+                     !python_relative(collector->evidence->python, object->path))
+                object->lost_from = lister_of_missing(collector, object);
             if (object->package || !object->path)
                 continue;
             const struct object *same = map_get(&earlier, object->path);
             map_put(&earlier, object->path, object);
             object->package =
                 same ? same->package
-                     : by_records(survey, str_or(object->real_path, object->path), thoroughly);
+                     : by_records(collector, str_or(object->real_path, object->path), thoroughly);
             if (!same && !object->package && !str_equal(object->path, object->real_path))
-                object->package = by_records(survey, object->path, thoroughly);
+                object->package = by_records(collector, object->path, thoroughly);
             if (!object->package)
                 VEC_PUSH(unknown, object);
         }
     if (thoroughly)
-        ask_system(survey, unknown);
+        ask_system(collector, unknown);
 }

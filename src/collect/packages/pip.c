@@ -56,9 +56,9 @@ static bool read_record(struct pip_site *records, const char *site, struct pip_c
     return is_sound;
 }
 
-static void read_wheel(struct survey *survey, struct pip_site *records, const char *folder)
+static void read_wheel(struct collector *collector, struct pip_site *records, const char *folder)
 {
-    struct fs *fs = survey->setup.fs;
+    struct fs *fs = collector->setup.fs;
     const char *name = path_name(folder);
     struct package *package =
         package_new("pip", pip_normal_name(str_slice(name, strcspn(name, "-"))),
@@ -68,7 +68,7 @@ static void read_wheel(struct survey *survey, struct pip_site *records, const ch
     const char *path = path_join(folder, "METADATA");
     struct bytes head = fs_read_all(fs, path, METADATA_HEAD);
     if (head.data && !pattern_matches("^(\\xef\\xbb\\xbf)?[\\w-]+:", (const char *)head.data))
-        survey_add_gap(survey, path, "it is damaged; the package is judged by its files");
+        collector_add_gap(collector, path, "it is damaged; the package is judged by its files");
 
     path = path_join(folder, "RECORD");
     struct bytes record = fs_load(fs, path, LARGEST_RECORD);
@@ -77,31 +77,31 @@ static void read_wheel(struct survey *survey, struct pip_site *records, const ch
         claim.by_conda = str_equal(fs_read_text(fs, path_join(folder, "INSTALLER")), "conda");
     if (record.data ? !read_record(records, path_folder(folder), claim, record)
                     : fs_exists(fs, path))
-        survey_add_gap(
-            survey, path,
+        collector_add_gap(
+            collector, path,
             "it is damaged or unreadable, so the files of %s may not be known as its own",
             package->name);
     free((void *)record.data);
 }
 
-const struct pip_site *pip_read(struct survey *survey, const char *site)
+const struct pip_site *pip_read(struct collector *collector, const char *site)
 {
-    struct pip_site *records = map_get(&survey->pip_sites, site);
+    struct pip_site *records = map_get(&collector->pip_sites, site);
     if (records)
         return records;
     records = ARENA_NEW(struct pip_site);
-    map_put(&survey->pip_sites, site, records);
-    str_list folders = fs_glob_in(survey->setup.fs, site, "*.dist-info");
+    map_put(&collector->pip_sites, site, records);
+    str_list folders = fs_glob_in(collector->setup.fs, site, "*.dist-info");
     VEC_EACH_POINTER(folder, folders)
-        read_wheel(survey, records, folder);
+        read_wheel(collector, records, folder);
     return records;
 }
 
-const struct pip_claim *pip_owner(struct survey *survey, const char *site, const char *path)
+const struct pip_claim *pip_owner(struct collector *collector, const char *site, const char *path)
 {
-    const struct pip_claim *last = map_get(&pip_read(survey, site)->by_path, path);
+    const struct pip_claim *last = map_get(&pip_read(collector, site)->by_path, path);
     struct stat status;
-    if (last && last->earlier && fs_stat(survey->setup.fs, path, &status, NULL))
+    if (last && last->earlier && fs_stat(collector->setup.fs, path, &status, NULL))
         for (const struct pip_claim *claim = last; claim; claim = claim->earlier)
             if (claim->size == (uint64_t)status.st_size)
                 return claim;

@@ -1,7 +1,7 @@
 /* The readers of each package manager's records. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* A library as one wheel's RECORD lists it. */
 struct pip_claim {
@@ -18,13 +18,14 @@ struct pip_site {
     struct map by_path; /* the last claim */
 };
 
-const struct pip_site *pip_read(struct survey *survey, const char *site);
+const struct pip_site *pip_read(struct collector *collector, const char *site);
 /* Of the wheels that list a path, the one whose file is there, else the last. */
-const struct pip_claim *pip_owner(struct survey *survey, const char *site, const char *path);
+const struct pip_claim *pip_owner(struct collector *collector, const char *site, const char *path);
 /* "nvidia-cublas-cu12" for "nvidia_cublas_cu12". */
 const char *pip_normal_name(const char *name);
 
-const struct package *conda_owner(struct survey *survey, const char *prefix, const char *path);
+const struct package *conda_owner(struct collector *collector, const char *prefix,
+                                  const char *path);
 
 /* The files that the system's database is asked about. Keys lack a leading "/usr", since records
  * name /lib and /usr/lib alike. */
@@ -42,5 +43,5 @@ const char *wanted_key(const char *path);
 /* The entry for a path that a record lists, if it is wanted and still has no package. */
 struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path);
 
-void dpkg_find_owners(struct survey *survey, struct wanted_files *wanted);
-void rpm_find_owners(struct survey *survey, struct wanted_files *wanted);
+void dpkg_find_owners(struct collector *collector, struct wanted_files *wanted);
+void rpm_find_owners(struct collector *collector, struct wanted_files *wanted);

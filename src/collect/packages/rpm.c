@@ -167,7 +167,7 @@ static bool read_database(struct wanted_files *wanted, const struct fs_file *ope
     return is_sound;
 }
 
-void rpm_find_owners(struct survey *survey, struct wanted_files *wanted)
+void rpm_find_owners(struct collector *collector, struct wanted_files *wanted)
 {
     static const char *const folders[] = {"/usr/lib/sysimage/rpm", "/var/lib/rpm"};
     static const char *const names[] = {"rpmdb.sqlite", "Packages.db", "Packages"};
@@ -175,11 +175,11 @@ void rpm_find_owners(struct survey *survey, struct wanted_files *wanted)
         const char *path =
             str_format("%s/%s", folders[i / COUNT_OF(names)], names[i % COUNT_OF(names)]);
         struct fs_file file;
-        if (!fs_open(survey->base, path, &file, NULL))
+        if (!fs_open(collector->base, path, &file, NULL))
             continue;
         if (!read_database(wanted, &file))
-            survey_add_gap(survey, path,
-                           "it is damaged, so RPM's files may not be known as its own");
+            collector_add_gap(collector, path,
+                              "it is damaged, so RPM's files may not be known as its own");
         fs_close(&file);
         return;
     }

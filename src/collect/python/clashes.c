@@ -19,13 +19,13 @@ static struct tally *tally_for(tally_list *tallies, const struct package *first,
 }
 
 /* Sizes tell whose file it is; hashing gigabytes would take seconds. */
-static void count(struct survey *survey, tally_list *tallies, const struct pip_claim *first,
+static void count(struct collector *collector, tally_list *tallies, const struct pip_claim *first,
                   const struct pip_claim *second)
 {
     struct stat status;
     if (str_equal(first->hash, second->hash) ||
         str_equal(first->package->name, second->package->name) ||
-        !fs_stat(survey->setup.fs, first->path, &status, NULL))
+        !fs_stat(collector->setup.fs, first->path, &status, NULL))
         return;
     struct tally *tally = tally_for(tallies, first->package, second->package);
     bool is_first = first->size == (uint64_t)status.st_size;
@@ -35,14 +35,14 @@ static void count(struct survey *survey, tally_list *tallies, const struct pip_c
     tally->second_is_there |= is_second && !is_first;
 }
 
-void python_find_clashes(struct survey *survey, struct python_environment *python)
+void python_find_clashes(struct collector *collector, struct python_environment *python)
 {
     tally_list tallies = {0};
     VEC_EACH_POINTER(site, python->sites)
-        VEC_EACH_POINTER(claim, pip_read(survey, site)->claims)
+        VEC_EACH_POINTER(claim, pip_read(collector, site)->claims)
             for (const struct pip_claim *earlier = claim->earlier; earlier;
                  earlier = earlier->earlier)
-                count(survey, &tallies, earlier, claim);
+                count(collector, &tallies, earlier, claim);
     VEC_EACH(tally, tallies) {
         if (tally->first_is_there != tally->second_is_there)
             tally->clash.winner = tally->first_is_there ? tally->clash.first : tally->clash.second;

@@ -8,19 +8,19 @@
 #include "collect/python/files.h"
 #include "collect/python/python.h"
 
-static bool holds(const struct survey *survey, const char *folder, const char *pattern)
+static bool holds(const struct collector *collector, const char *folder, const char *pattern)
 {
-    return fs_glob_in(survey->base, folder, pattern).count > 0;
+    return fs_glob_in(collector->base, folder, pattern).count > 0;
 }
 
-static bool is_interpreter(const struct survey *survey, const char *path)
+static bool is_interpreter(const struct collector *collector, const char *path)
 {
     if (!pattern_matches("^python[\\d.]*[tmd]?$", path_name(path)))
         return false;
-    if (holds(survey, path_folder(path_folder(path)), "pyvenv.cfg"))
-        return fs_exists(survey->base, path) || fs_link_target(survey->base, path);
+    if (holds(collector, path_folder(path_folder(path)), "pyvenv.cfg"))
+        return fs_exists(collector->base, path) || fs_link_target(collector->base, path);
     struct elf_file *elf;
-    if (elf_open(survey->base, path, &elf, NULL) != ELF_OK)
+    if (elf_open(collector->base, path, &elf, NULL) != ELF_OK)
         return false;
     static const char *const entries[] = {"Py_BytesMain", "Py_Main", "_Py_UnixMain",
                                           "Py_Initialize"};
@@ -30,12 +30,12 @@ static bool is_interpreter(const struct survey *survey, const char *path)
     return false;
 }
 
-static const char *interpreter_in(const struct survey *survey, const char *prefix)
+static const char *interpreter_in(const struct collector *collector, const char *prefix)
 {
     static const char *const names[] = {"bin/python3", "bin/python"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(prefix, names[i]);
-        if (fs_exists(survey->base, path) || fs_link_target(survey->base, path))
+        if (fs_exists(collector->base, path) || fs_link_target(collector->base, path))
             return path;
     }
     return NULL;
@@ -52,25 +52,26 @@ static const char *version_in(const char *path)
     return pattern_capture("python(\\d\\.\\d+t?)[md]?(?:/(?:site|dist)-packages)?$", path);
 }
 
-static const char *find_version(const struct survey *survey, const char *prefix,
+static const char *find_version(const struct collector *collector, const char *prefix,
                                 const char *real_interpreter, const char *config)
 {
     const char *version = version_in(real_interpreter);
     if (!version)
         version = pattern_capture("^\\d\\.\\d+", setting(config, "version|version_info"));
-    str_list sites = version ? (str_list){0}
-                             : fs_glob_in(survey->base, prefix, "lib*/python[23].*/site-packages");
+    str_list sites = version
+                         ? (str_list){0}
+                         : fs_glob_in(collector->base, prefix, "lib*/python[23].*/site-packages");
     VEC_EACH_POINTER(site, sites)
-        if (!fs_link_target(survey->base, path_folder(site)))
+        if (!fs_link_target(collector->base, path_folder(site)))
             version = version_in(site);
     return version;
 }
 
-static bool add_folder(const struct survey *survey, struct python_environment *python,
+static bool add_folder(const struct collector *collector, struct python_environment *python,
                        const char *folder)
 {
     const char *real =
-        fs_is_folder(survey->base, folder) ? fs_resolve(survey->base, folder, NULL) : NULL;
+        fs_is_folder(collector->base, folder) ? fs_resolve(collector->base, folder, NULL) : NULL;
     if (!real || str_list_has(python->sites, real))
         return false;
     VEC_PUSH(python->sites, real);
@@ -79,148 +80,151 @@ static bool add_folder(const struct survey *survey, struct python_environment *p
 
 /* A line of a .pth file is a further folder, unless it is code. So is what an editable install
  * maps. */
-static void add_site(const struct survey *survey, struct python_environment *python,
+static void add_site(const struct collector *collector, struct python_environment *python,
                      const char *site)
 {
-    if (!add_folder(survey, python, site))
+    if (!add_folder(collector, python, site))
         return;
-    str_list finders = fs_glob_in(survey->base, site, "__editable__*_finder.py");
+    str_list finders = fs_glob_in(collector->base, site, "__editable__*_finder.py");
     VEC_EACH_POINTER(finder, finders) {
         str_list words = str_words(
-            pattern_capture("(?m)^MAPPING\\b.*", fs_read_text(survey->base, finder)), "'\"");
+            pattern_capture("(?m)^MAPPING\\b.*", fs_read_text(collector->base, finder)), "'\"");
         VEC_EACH_POINTER(word, words)
             if (word[0] == '/')
-                add_folder(survey, python, path_folder(word));
+                add_folder(collector, python, path_folder(word));
     }
-    str_list files = fs_glob_in(survey->base, site, "*.pth");
+    str_list files = fs_glob_in(collector->base, site, "*.pth");
     VEC_EACH_POINTER(file, files) {
-        str_list lines = str_words(fs_read_text(survey->base, file), "\r\n");
+        str_list lines = str_words(fs_read_text(collector->base, file), "\r\n");
         VEC_EACH_POINTER(line, lines)
             if (!pattern_matches("^(#|import\\s)", line))
-                add_folder(survey, python, path_join(site, str_trim(line)));
+                add_folder(collector, python, path_join(site, str_trim(line)));
     }
 }
 
-static void add_sites_of(const struct survey *survey, struct python_environment *python,
+static void add_sites_of(const struct collector *collector, struct python_environment *python,
                          const char *prefix)
 {
     TABLE_EACH(row, "python-sites")
         if (python->version)
-            add_site(survey, python,
+            add_site(collector, python,
                      path_join(prefix,
                                str_replace(row_text(row, "folder"), "{version}", python->version)));
 }
 
-static void add_user_site(const struct survey *survey, struct python_environment *python)
+static void add_user_site(const struct collector *collector, struct python_environment *python)
 {
-    const char *home = survey_variable(survey, "HOME");
-    const char *base =
-        str_or(survey_variable(survey, "PYTHONUSERBASE"), home ? path_join(home, ".local") : NULL);
-    if (base && python->version && !survey_variable(survey, "PYTHONNOUSERSITE"))
-        add_site(survey, python,
-                 str_format("%s/lib/python%s/site-packages", survey_absolute(survey, base),
+    const char *home = collector_variable(collector, "HOME");
+    const char *base = str_or(collector_variable(collector, "PYTHONUSERBASE"),
+                              home ? path_join(home, ".local") : NULL);
+    if (base && python->version && !collector_variable(collector, "PYTHONNOUSERSITE"))
+        add_site(collector, python,
+                 str_format("%s/lib/python%s/site-packages", collector_absolute(collector, base),
                             python->version));
 }
 
-static struct python_environment *read_environment(const struct survey *survey, const char *prefix,
-                                                   const char *interpreter)
+static struct python_environment *read_environment(const struct collector *collector,
+                                                   const char *prefix, const char *interpreter)
 {
     struct python_environment *python = ARENA_NEW(struct python_environment);
-    const char *config = fs_read_text(survey->base, path_join(prefix, "pyvenv.cfg"));
-    const char *real = interpreter ? fs_resolve(survey->base, interpreter, NULL) : NULL;
+    const char *config = fs_read_text(collector->base, path_join(prefix, "pyvenv.cfg"));
+    const char *real = interpreter ? fs_resolve(collector->base, interpreter, NULL) : NULL;
     const char *base = real ? path_folder(path_folder(real)) : NULL;
-    if (!config && base && !holds(survey, prefix, "conda-meta"))
+    if (!config && base && !holds(collector, prefix, "conda-meta"))
         prefix = base;
     *python = (struct python_environment){.prefix = prefix,
                                           .interpreter = real ? interpreter : NULL,
-                                          .version = find_version(survey, prefix, real, config)};
-    python->kind = config                                ? (setting(config, "uv") ? "uv" : "venv")
-                   : holds(survey, prefix, "conda-meta") ? "conda"
-                                                         : "system";
+                                          .version = find_version(collector, prefix, real, config)};
+    python->kind = config ? (setting(config, "uv") ? "uv" : "venv")
+                   : holds(collector, prefix, "conda-meta") ? "conda"
+                                                            : "system";
     if (interpreter && !real)
         python->lost_interpreter = interpreter;
 
-    str_list given = str_words(survey_variable(survey, "PYTHONPATH"), ":");
+    str_list given = str_words(collector_variable(collector, "PYTHONPATH"), ":");
     VEC_EACH_POINTER(folder, given)
         if (interpreter)
-            add_folder(survey, python, survey_absolute(survey, folder));
+            add_folder(collector, python, collector_absolute(collector, folder));
     if (config)
-        add_sites_of(survey, python, prefix);
+        add_sites_of(collector, python, prefix);
     if (config && !pattern_matches("(?i)^true$", setting(config, "include-system-site-packages")))
         return python;
     if (interpreter)
-        add_user_site(survey, python);
+        add_user_site(collector, python);
     const char *home = setting(config, "home");
-    add_sites_of(survey, python, str_starts(home, "/") ? path_folder(home) : prefix);
+    add_sites_of(collector, python, str_starts(home, "/") ? path_folder(home) : prefix);
     return python;
 }
 
 /* A site-packages folder, or one that `pip install --target` made. */
-static struct python_environment *read_folder(const struct survey *survey, const char *folder)
+static struct python_environment *read_folder(const struct collector *collector, const char *folder)
 {
     const char *prefix = pattern_capture("^(.+)/lib(?:64)?/python[^/]+/site-packages$", folder);
-    const char *interpreter = prefix ? interpreter_in(survey, prefix) : NULL;
+    const char *interpreter = prefix ? interpreter_in(collector, prefix) : NULL;
     struct python_environment *python =
-        interpreter ? read_environment(survey, prefix, interpreter) : NULL;
-    if (python && str_list_has(python->sites, fs_resolve(survey->base, folder, NULL)))
+        interpreter ? read_environment(collector, prefix, interpreter) : NULL;
+    if (python && str_list_has(python->sites, fs_resolve(collector->base, folder, NULL)))
         return python;
     python = ARENA_NEW(struct python_environment);
     *python = (struct python_environment){
         .kind = "folder", .prefix = folder, .version = version_in(folder)};
-    add_site(survey, python, folder);
+    add_site(collector, python, folder);
     return python;
 }
 
 /* A package's folder, or an extension that cannot load without its framework. */
-static struct python_environment *read_enclosing(const struct survey *survey, const char *path)
+static struct python_environment *read_enclosing(const struct collector *collector,
+                                                 const char *path)
 {
     const char *site = pattern_capture("^(.*/site-packages)/(?!nvidia(?:/|$))\\w+", path);
     struct elf_file *elf;
     bool needs_it =
-        site && str_equal(path_folder(path), site) && holds(survey, path, "__init__.py");
+        site && str_equal(path_folder(path), site) && holds(collector, path, "__init__.py");
     if (site && !str_starts(path_name(path), "lib") && str_ends(path, ".so") &&
-        elf_open(survey->base, path, &elf, NULL) == ELF_OK)
+        elf_open(collector->base, path, &elf, NULL) == ELF_OK)
         VEC_EACH_POINTER(name, elf->needed)
             needs_it |= python_framework_providing(name) != NULL;
-    struct python_environment *python = needs_it ? read_folder(survey, site) : NULL;
+    struct python_environment *python = needs_it ? read_folder(collector, site) : NULL;
     if (python)
         python->only = pattern_capture("^\\w+", path_below(path, site));
     return python;
 }
 
-struct python_environment *python_find(struct survey *survey, const char *path)
+struct python_environment *python_find(struct collector *collector, const char *path)
 {
-    struct python_environment *enclosing = read_enclosing(survey, path);
+    struct python_environment *enclosing = read_enclosing(collector, path);
     if (enclosing)
         return enclosing;
-    if (!fs_is_folder(survey->base, path))
-        return is_interpreter(survey, path)
-                   ? read_environment(survey, path_folder(path_folder(path)), path)
+    if (!fs_is_folder(collector->base, path))
+        return is_interpreter(collector, path)
+                   ? read_environment(collector, path_folder(path_folder(path)), path)
                    : NULL;
-    const char *interpreter = interpreter_in(survey, path);
-    if (holds(survey, path, "pyvenv.cfg") || holds(survey, path, "conda-meta") ||
-        (interpreter && holds(survey, path, "lib*/python[23]*/*-packages")))
-        return read_environment(survey, path, interpreter);
-    return holds(survey, path, "*.dist-info") || str_ends(path, "/site-packages")
-               ? read_folder(survey, path)
+    const char *interpreter = interpreter_in(collector, path);
+    if (holds(collector, path, "pyvenv.cfg") || holds(collector, path, "conda-meta") ||
+        (interpreter && holds(collector, path, "lib*/python[23]*/*-packages")))
+        return read_environment(collector, path, interpreter);
+    return holds(collector, path, "*.dist-info") || str_ends(path, "/site-packages")
+               ? read_folder(collector, path)
                : NULL;
 }
 
-struct python_environment *python_find_active(struct survey *survey)
+struct python_environment *python_find_active(struct collector *collector)
 {
-    const char *named =
-        str_or(survey_variable(survey, "VIRTUAL_ENV"), survey_variable(survey, "CONDA_PREFIX"));
+    const char *named = str_or(collector_variable(collector, "VIRTUAL_ENV"),
+                               collector_variable(collector, "CONDA_PREFIX"));
     if (named) {
-        struct python_environment *python = python_find(survey, survey_absolute(survey, named));
+        struct python_environment *python =
+            python_find(collector, collector_absolute(collector, named));
         if (!python)
-            survey_add_gap(survey, "the active environment", "%s is no Python or conda environment",
-                           named);
+            collector_add_gap(collector, "the active environment",
+                              "%s is no Python or conda environment", named);
         return python;
     }
     /* Images often put an environment on PATH, and set nothing else. */
-    const char *interpreter = survey_which(survey, "python3");
+    const char *interpreter = collector_which(collector, "python3");
     const char *prefix = interpreter ? path_folder(path_folder(interpreter)) : NULL;
-    return prefix && (holds(survey, prefix, "pyvenv.cfg") || holds(survey, prefix, "conda-meta"))
-               ? python_find(survey, prefix)
+    return prefix && (holds(collector, prefix, "pyvenv.cfg") ||
+                      holds(collector, prefix, "conda-meta"))
+               ? python_find(collector, prefix)
                : NULL;
 }

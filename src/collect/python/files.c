@@ -12,7 +12,7 @@
 #include "loader/system.h"
 
 struct reading {
-    struct survey *survey;
+    struct collector *collector;
     const struct python_environment *python;
     const char *platform; /* "x86_64" */
     struct python_files files;
@@ -24,11 +24,11 @@ const struct row *python_framework_providing(const char *library)
     return table_match("frameworks", "libraries", library);
 }
 
-str_list python_files_glob(const struct survey *survey, const struct python_environment *python,
-                           const char *pattern)
+str_list python_files_glob(const struct collector *collector,
+                           const struct python_environment *python, const char *pattern)
 {
     VEC_EACH_POINTER(site, python->sites) {
-        str_list paths = fs_glob_in(survey->setup.fs, site, pattern);
+        str_list paths = fs_glob_in(collector->setup.fs, site, pattern);
         if (paths.count)
             return paths;
     }
@@ -52,7 +52,7 @@ static bool is_module_by_content(const struct reading *reading, struct python_pa
     const char *stem = str_slice(path_name(path), strlen(path_name(path)) - strlen(".so"));
     struct elf_file *elf;
     struct error error = {0};
-    enum elf_status status = elf_open(reading->survey->setup.fs, path, &elf, &error);
+    enum elf_status status = elf_open(reading->collector->setup.fs, path, &elf, &error);
     if (status != ELF_OK)
         return error.code == EBADMSG || (status == ELF_DAMAGED && !str_starts(stem, "lib"));
     bool is_module = elf_export(elf, str_format("PyInit_%s", stem));
@@ -80,8 +80,8 @@ static bool tag_fits(const struct reading *reading, struct python_package *packa
     if (!reading->python->version ||
         str_equal(version, str_replace(reading->python->version, ".", "")))
         return true;
-    bool has_source =
-        fs_exists(reading->survey->setup.fs, str_replace(path, str_format(".%s.so", tag), ".py"));
+    bool has_source = fs_exists(reading->collector->setup.fs,
+                                str_replace(path, str_format(".%s.so", tag), ".py"));
     if (!has_source)
         package->foreign_module = str_or(package->foreign_module, path);
     return false;
@@ -91,7 +91,7 @@ static bool tag_fits(const struct reading *reading, struct python_package *packa
 static bool has_tagged_twin(const struct reading *reading, const char *path)
 {
     const char *version = reading->python->version;
-    return version && fs_exists(reading->survey->setup.fs,
+    return version && fs_exists(reading->collector->setup.fs,
                                 str_format("%s.cpython-%s-%s-linux-gnu.so",
                                            pattern_capture("^(.*/\\w+)\\.[^/]*$", path),
                                            str_replace(version, ".", ""), reading->platform));
@@ -140,7 +140,7 @@ static struct python_package *package_for(struct reading *reading, const char *s
     package = ARENA_NEW(struct python_package);
     *package = (struct python_package){
         name, folder,
-        is_folder && !fs_glob_in(reading->survey->setup.fs, folder, "__init__.py").count};
+        is_folder && !fs_glob_in(reading->collector->setup.fs, folder, "__init__.py").count};
     map_put(&reading->files.by_name, name, package);
     VEC_PUSH(reading->files.packages, package);
     return package;
@@ -150,13 +150,14 @@ static struct python_package *package_for(struct reading *reading, const char *s
 static bool is_worth_entering(const struct reading *reading, const char *folder, bool is_installed)
 {
     return may_hold_libraries(path_name(folder)) &&
-           fs_is_folder(reading->survey->setup.fs, folder) &&
-           (is_installed || fs_exists(reading->survey->setup.fs, path_join(folder, "__init__.py")));
+           fs_is_folder(reading->collector->setup.fs, folder) &&
+           (is_installed ||
+            fs_exists(reading->collector->setup.fs, path_join(folder, "__init__.py")));
 }
 
 static void read_site(struct reading *reading, const char *site)
 {
-    struct fs *fs = reading->survey->setup.fs;
+    struct fs *fs = reading->collector->setup.fs;
     str_list entries = fs_list(fs, site);
     bool is_installed = str_ends(site, "-packages") || str_equal(reading->python->kind, "wheel");
     VEC_EACH_POINTER(entry, entries)
@@ -168,17 +169,18 @@ static void read_site(struct reading *reading, const char *site)
             continue;
         struct python_package *package = package_for(reading, site, entry, is_folder);
         str_list paths =
-            is_folder ? survey_walk(reading->survey, top, &reading->walk) : str_list_of(top);
+            is_folder ? collector_walk(reading->collector, top, &reading->walk) : str_list_of(top);
         VEC_EACH_POINTER(path, paths)
             add_file(reading, package, path, path_below(path, site));
     }
 }
 
-struct python_files python_files_read(struct survey *survey,
+struct python_files python_files_read(struct collector *collector,
                                       const struct python_environment *python)
 {
     struct reading reading = {
-        survey, python, row_text(loader_system_read(survey->base, NULL).processor, "platform"),
+        collector, python,
+        row_text(loader_system_read(collector->base, NULL).processor, "platform"),
         .walk = {may_hold_libraries, path_is_shared_object}};
     VEC_EACH_POINTER(site, python->sites)
         read_site(&reading, site);

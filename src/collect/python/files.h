@@ -1,7 +1,7 @@
 /* The shared objects of an environment, by the top-level package that holds them. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 struct optional_module {
     const char *path, *purpose;
@@ -23,13 +23,13 @@ struct python_files {
     str_list wheel_folders; /* those of NVIDIA's wheels */
 };
 
-struct python_files python_files_read(struct survey *survey,
+struct python_files python_files_read(struct collector *collector,
                                       const struct python_environment *python);
 /* The first folder of sys.path that has it wins. */
-str_list python_files_glob(const struct survey *survey, const struct python_environment *python,
-                           const char *pattern);
+str_list python_files_glob(const struct collector *collector,
+                           const struct python_environment *python, const char *pattern);
 /* The record of data/frameworks whose libraries include this name, or NULL. */
 const struct row *python_framework_providing(const char *library);
 
 /* In clashes.c: finds the wheels that wrote over each other's libraries. */
-void python_find_clashes(struct survey *survey, struct python_environment *python);
+void python_find_clashes(struct collector *collector, struct python_environment *python);

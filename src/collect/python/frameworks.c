@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
+#include "collect/machine/places.h"
 #include "collect/packages/records.h"
 #include "collect/python/importer.h"
 #include "facts/libraries.h"
@@ -18,10 +19,10 @@ static const char *search_files(const struct importer *importer, str_list search
     VEC_EACH_POINTER(search, searches) {
         size_t length = strcspn(search, " ");
         str_list paths =
-            python_files_glob(importer->survey, importer->python, str_slice(search, length));
+            python_files_glob(importer->collector, importer->python, str_slice(search, length));
         VEC_EACH_POINTER(path, paths)
             if (!found)
-                found = fs_capture(importer->survey->setup.fs, path, LARGEST_SOURCE,
+                found = fs_capture(importer->collector->setup.fs, path, LARGEST_SOURCE,
                                    search + length + 1);
     }
     return found;
@@ -32,14 +33,14 @@ struct framework framework_read(struct importer *importer, const struct row *rec
     struct framework framework = {.name = row_text(record, "package")};
     const struct python_package *package = map_get(&importer->files.by_name, framework.name);
     str_list marks =
-        package ? python_files_glob(importer->survey, importer->python, row_text(record, "mark"))
+        package ? python_files_glob(importer->collector, importer->python, row_text(record, "mark"))
                 : (str_list){0};
     if (!marks.count)
         return framework;
     framework.folder = package->folder;
     framework.cuda = search_files(importer, row_list(record, "cuda_in"));
     framework.uses_cuda = framework.cuda;
-    VEC_EACH_POINTER(wheel, pip_read(importer->survey, path_folder(package->folder))->packages)
+    VEC_EACH_POINTER(wheel, pip_read(importer->collector, path_folder(package->folder))->packages)
         if (pattern_matches(row_text(record, "wheels"), wheel->name)) {
             framework.wheel = wheel->name;
             framework.version = wheel->version;
@@ -68,10 +69,10 @@ static str_list places(const struct importer *importer, const struct framework *
     VEC_EACH_POINTER(word, words)
         str_list_add_all(&folders,
                          str_equal(word, "wheels") ? wheel_folders(importer, framework->cuda)
-                         : word[0] == '$'          ? survey_places(&importer->survey->setup, word)
+                         : word[0] == '$' ? places_expand(&importer->collector->setup, word)
                          : word[0] == '/'
-                             ? fs_glob(importer->survey->setup.fs, word)
-                             : python_files_glob(importer->survey, importer->python, word));
+                             ? fs_glob(importer->collector->setup.fs, word)
+                             : python_files_glob(importer->collector, importer->python, word));
     return folders;
 }
 
@@ -95,7 +96,7 @@ struct preloading framework_preloading(struct importer *importer, const struct f
 static struct object *loaded_from(const struct importer *importer, const struct loader *loader,
                                   const char *pattern)
 {
-    str_list paths = python_files_glob(importer->survey, importer->python, pattern);
+    str_list paths = python_files_glob(importer->collector, importer->python, pattern);
     VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (str_list_has(paths, object->path))
             return object;
@@ -118,7 +119,7 @@ static void open_by_name(struct importer *importer, struct loader *loader,
 void framework_load(struct importer *importer, struct loader *loader,
                     const struct framework *framework, const char *stage)
 {
-    const struct machine *machine = &importer->survey->evidence->machine;
+    const struct machine *machine = &importer->collector->evidence->machine;
     const char *version = pattern_capture("^\\d+(?:\\.\\d+)*", framework->version);
     TABLE_EACH(step, "python-loads") {
         bool is_dated = row_text(step, "from") || row_text(step, "below");
@@ -136,10 +137,10 @@ void framework_load(struct importer *importer, struct loader *loader,
             continue;
         }
         str_list paths =
-            python_files_glob(importer->survey, importer->python,
+            python_files_glob(importer->collector, importer->python,
                               str_replace(row_text(step, "opens"), "{cuda}",
                                           str_replace(str_or(framework->cuda, ""), ".", "")));
         VEC_EACH_POINTER(path, paths)
-            survey_open(loader, path, request);
+            collector_open(loader, path, request);
     }
 }

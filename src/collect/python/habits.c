@@ -19,7 +19,7 @@ static bool has_key_word(const char *line)
 
 static void read_source(struct habits *habits, const char *path)
 {
-    struct bytes source = fs_load(habits->importer->survey->setup.fs, path, LARGEST_SOURCE);
+    struct bytes source = fs_load(habits->importer->collector->setup.fs, path, LARGEST_SOURCE);
     char *text = (char *)source.data;
     for (const char *line; (line = strsep(&text, "\n"));) {
         line += strspn(line, " \t");
@@ -49,8 +49,8 @@ static void read_sources(struct habits *habits)
              folder = path_folder(folder))
             str_list_add_once(&sources, path_join(folder, "__init__.py"));
     str_list_add_all(&sources,
-                     fs_glob_in(habits->importer->survey->setup.fs, package->folder, "*.py"));
-    str_list deeper = fs_glob_in(habits->importer->survey->setup.fs, package->folder, "*/*.py");
+                     fs_glob_in(habits->importer->collector->setup.fs, package->folder, "*.py"));
+    str_list deeper = fs_glob_in(habits->importer->collector->setup.fs, package->folder, "*/*.py");
     VEC_EACH_POINTER(source, deeper)
         VEC_PUSH(sources, source);
     for (size_t i = 0; i < sources.count && i < MOST_SOURCES; i++)
@@ -96,14 +96,14 @@ const char *habits_find_library(void *context, const char *name)
 
 void habits_report(const struct habits *habits)
 {
-    struct survey *survey = habits->importer->survey;
+    struct collector *collector = habits->importer->collector;
     const char *name = habits->package->name;
     if (habits->guess)
-        survey_add_gap(survey, str_format("how %s finds its libraries", name),
-                       "its Python code seems to open them itself, so %s is taken to load",
-                       habits->guess);
+        collector_add_gap(collector, str_format("how %s finds its libraries", name),
+                          "its Python code seems to open them itself, so %s is taken to load",
+                          habits->guess);
     if (habits->was_forgiven)
-        survey_add_gap(
-            survey, str_format("some symbols of %s", name),
+        collector_add_gap(
+            collector, str_format("some symbols of %s", name),
             "its Python code changes how libraries are opened, so they may come from anywhere");
 }

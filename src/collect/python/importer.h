@@ -4,7 +4,7 @@
 #include "collect/python/files.h"
 
 struct importer {
-    struct survey *survey;
+    struct collector *collector;
     struct python_environment *python;
     struct python_files files;
 };

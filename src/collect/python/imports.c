@@ -12,14 +12,15 @@ enum { MOST_MODULES_AT_ONCE = 200 };
 
 static struct loader *start_python(struct importer *importer, const char *package)
 {
-    struct survey *survey = importer->survey;
+    struct collector *collector = importer->collector;
     const char *path = importer->python->interpreter;
     struct elf_file *elf = NULL;
     struct error error;
-    if (path && elf_open(survey->setup.fs, path, &elf, &error) != ELF_OK)
-        survey_add_gap(survey, path, "%s, so the modules are checked without it", error.message);
-    struct loader *loader =
-        elf ? survey_start(survey, elf, path) : survey_start_host(survey, PROCESS_IMPORT);
+    if (path && elf_open(collector->setup.fs, path, &elf, &error) != ELF_OK)
+        collector_add_gap(collector, path, "%s, so the modules are checked without it",
+                          error.message);
+    struct loader *loader = elf ? collector_start(collector, elf, path)
+                                : collector_start_host(collector, PROCESS_IMPORT);
     loader_process(loader)->kind = PROCESS_IMPORT;
     loader_process(loader)->title = package ? str_format("import %s", package) : "python";
     return loader;
@@ -41,7 +42,7 @@ static void finish(struct importer *importer, struct loader *loader)
         for (size_t i = 0; paths && i < paths->count; i++)
             VEC_PUSH(object->copies, (struct copy){.path = paths->items[i], .via = VIA_NONE});
     }
-    survey_finish(importer->survey, loader);
+    collector_finish(importer->collector, loader);
 }
 
 static void forgive_shared_symbols(struct habits *habits, struct object *module)
@@ -71,8 +72,8 @@ static void load_modules(struct loader *loader, struct habits *habits, str_list 
     own.context = habits;
     loader_set_preloading(loader, own);
     VEC_EACH_POINTER(module, modules)
-        survey_open(loader, module,
-                    (struct dlopen_request){.if_absent = SEVERITY_ERROR, .binds_now = true});
+        collector_open(loader, module,
+                       (struct dlopen_request){.if_absent = SEVERITY_ERROR, .binds_now = true});
     loader_set_preloading(loader, preloading);
     for (size_t i = before; i < objects->count; i++)
         forgive_shared_symbols(habits, objects->items[i]);
@@ -167,15 +168,17 @@ static void import_framework(struct importer *importer, struct framework *framew
 
     VEC_EACH_POINTER(object, image->objects)
         if (object->via == VIA_OPENED_FIRST && row_text(record, "preloads_if"))
-            survey_add_gap(importer->survey,
-                           str_format("whether your program %s", row_text(record, "preloads_if")),
-                           "only then does %s find the libraries of NVIDIA's wheels",
-                           row_text(record, "title"));
+            collector_add_gap(
+                importer->collector,
+                str_format("whether your program %s", row_text(record, "preloads_if")),
+                "only then does %s find the libraries of NVIDIA's wheels",
+                row_text(record, "title"));
     struct process_model own = {.objects = {image->objects.items, own_count}};
     framework->uses_cuda |= process_uses_cuda(&own);
     framework->uses_other_gpus =
         row_text(record, "other_gpus") &&
-        python_files_glob(importer->survey, importer->python, row_text(record, "other_gpus")).count;
+        python_files_glob(importer->collector, importer->python, row_text(record, "other_gpus"))
+            .count;
 }
 
 static void note_if_stranded(struct importer *importer, const struct python_package *package)
@@ -185,7 +188,7 @@ static void note_if_stranded(struct importer *importer, const struct python_pack
         return;
     const struct pip_claim *claim = NULL;
     VEC_EACH_POINTER(site, importer->python->sites)
-        claim = claim ? claim : pip_owner(importer->survey, site, module);
+        claim = claim ? claim : pip_owner(importer->collector, site, module);
     const char *digits = pattern_capture("\\.cpython-(\\d+t?)[^/]*$", module);
     VEC_PUSH(importer->python->stranded,
              (struct stranded_package){package->name, module,
@@ -193,13 +196,13 @@ static void note_if_stranded(struct importer *importer, const struct python_pack
                                        claim ? claim->package : NULL});
 }
 
-void python_collect(struct survey *survey, struct python_environment *python)
+void python_collect(struct collector *collector, struct python_environment *python)
 {
-    struct importer importer = {survey, python, python_files_read(survey, python)};
-    size_t process_count = survey->evidence->processes.count;
-    survey->evidence->python = python;
+    struct importer importer = {collector, python, python_files_read(collector, python)};
+    size_t process_count = collector->evidence->processes.count;
+    collector->evidence->python = python;
     if (!python->only)
-        python_find_clashes(survey, python);
+        python_find_clashes(collector, python);
     TABLE_EACH(record, "frameworks") {
         struct framework framework = framework_read(&importer, record);
         if (framework.folder)
@@ -215,7 +218,7 @@ void python_collect(struct survey *survey, struct python_environment *python)
         if (!framework_holding(&importer, package->name))
             map_put(&leaders, package->name, (void *)import_alone(&importer, package));
     }
-    process_list *processes = &survey->evidence->processes;
+    process_list *processes = &collector->evidence->processes;
     size_t first_framework = processes->count;
     VEC_EACH(framework, python->frameworks)
         if (!python->only || str_equal(map_get(&leaders, python->only), framework->name) ||
@@ -227,7 +230,7 @@ void python_collect(struct survey *survey, struct python_environment *python)
         processes->items[i] = processes->items[process_count + i - first_framework];
         processes->items[process_count + i - first_framework] = own;
     }
-    if (python->interpreter && survey->evidence->processes.count == process_count)
+    if (python->interpreter && collector->evidence->processes.count == process_count)
         finish(&importer, start_python(&importer, NULL));
     VEC_EACH_POINTER(package, importer.files.packages)
         if (!python->only || str_equal(package->name, python->only))

@@ -1,15 +1,15 @@
 /* Python environments and wheels, read without starting Python. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* The environment of an interpreter or a folder; NULL when it is neither. */
-struct python_environment *python_find(struct survey *survey, const char *path);
+struct python_environment *python_find(struct collector *collector, const char *path);
 /* The one that this shell has activated, or NULL. */
-struct python_environment *python_find_active(struct survey *survey);
+struct python_environment *python_find_active(struct collector *collector);
 /* Models the import of each of its packages. */
-void python_collect(struct survey *survey, struct python_environment *python);
+void python_collect(struct collector *collector, struct python_environment *python);
 /* The same for a wheel alone, whose declared dependencies count as present. */
-bool python_collect_wheel(struct survey *survey, const char *path, struct error *error);
+bool python_collect_wheel(struct collector *collector, const char *path, struct error *error);
 /* For a zip archive. */
 bool python_is_wheel(struct fs *fs, const char *path);

@@ -68,30 +68,31 @@ static bool read_wheel(const struct zip *zip, struct wheel *wheel)
     return has_metadata;
 }
 
-bool python_collect_wheel(struct survey *survey, const char *path, struct error *error)
+bool python_collect_wheel(struct collector *collector, const char *path, struct error *error)
 {
-    struct zip *zip = zip_open(survey->base, path, error);
+    struct zip *zip = zip_open(collector->base, path, error);
     if (!zip)
         return false;
     struct wheel *wheel = ARENA_NEW(struct wheel);
     if (!read_wheel(zip, wheel))
-        survey_add_gap(survey, str_format("the dependencies of %s", path),
-                       "its METADATA is absent or damaged");
+        collector_add_gap(collector, str_format("the dependencies of %s", path),
+                          "its METADATA is absent or damaged");
     const char *platform = pattern_capture(
         "linux\\w*?_(x86_64|aarch64|ppc64le|s390x|i686|armv7l)\\.whl$|-(?:win|macosx)[^-]*$",
         path_name(path));
-    if (platform && !row_is(loader_system_read(survey->base, NULL).processor, "platform", platform))
+    if (platform &&
+        !row_is(loader_system_read(collector->base, NULL).processor, "platform", platform))
         return error_set(error, "it is a wheel for another kind of system (%s)",
                          platform + (*platform == '-'));
 
     struct python_environment *python = ARENA_NEW(struct python_environment);
-    const char *top = survey_mount(survey, path, zip_view(zip, NULL));
+    const char *top = collector_mount(collector, path, zip_view(zip, NULL));
     *python =
         (struct python_environment){.kind = "wheel", .prefix = top, .sites = str_list_of(top)};
-    str_list_add_all(&python->sites, fs_glob_in(survey->setup.fs, top, "*.data/p*lib"));
-    survey->setup.is_promised = is_promised;
-    survey->setup.context = wheel;
-    python_collect(survey, python);
+    str_list_add_all(&python->sites, fs_glob_in(collector->setup.fs, top, "*.data/p*lib"));
+    collector->setup.is_promised = is_promised;
+    collector->setup.context = wheel;
+    python_collect(collector, python);
     return true;
 }
 

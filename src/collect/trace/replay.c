@@ -190,7 +190,7 @@ static const char *key_of(const struct record *record, str_list settings)
 
 const struct process_model *replay_record(struct replay *replay, const struct record *record)
 {
-    struct survey *survey = replay->survey;
+    struct collector *collector = replay->collector;
     struct environment *environment = ARENA_NEW(struct environment);
     *environment =
         (struct environment){variables_to_keep(record->settings), .working_folder = record->folder};
@@ -200,13 +200,13 @@ const struct process_model *replay_record(struct replay *replay, const struct re
 
     struct rerun rerun = {replay, record, .observations = gather_observations(record),
                           .has_failed = traced_has_failed(record->process)};
-    survey->setup = (struct loader_setup){survey->base, environment, .context = rerun.observations,
-                                          .observe = observe,
-                                          .has_bound = !rerun.has_failed && record->reached_main};
+    collector->setup = (struct loader_setup){
+        collector->base, environment, .context = rerun.observations, .observe = observe,
+        .has_bound = !rerun.has_failed && record->reached_main};
     struct elf_file *program = NULL;
-    if (elf_open(survey->base, record->process->program, &program, NULL) != ELF_OK)
+    if (elf_open(collector->base, record->process->program, &program, NULL) != ELF_OK)
         program = NULL;
-    rerun.loader = survey_start(survey, program, record->process->program);
+    rerun.loader = collector_start(collector, program, record->process->program);
     struct process_model *image = loader_process(rerun.loader);
     image->was_traced = true;
     image->trusts_driver = !doubts_driver(record);
@@ -220,7 +220,7 @@ const struct process_model *replay_record(struct replay *replay, const struct re
             object->name = path_name(object->name);
     }
     process_set_aside(image, optional);
-    survey_finish(survey, rerun.loader);
+    collector_finish(collector, rerun.loader);
     VEC_EACH_POINTER(object, image->objects)
         prune_symbols(&rerun, object);
     map_put(&replay->images, key, image->objects.count ? image : NULL);

@@ -2,11 +2,11 @@
  * copies that lost and the symbols, so that the rules of `check` can judge it. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 #include "collect/trace/records.h"
 
 struct replay {
-    struct survey *survey;
+    struct collector *collector;
     const char *last_output; /* which tells whether a failed dlopen mattered */
     struct map images;       /* by all that they were made from */
 };

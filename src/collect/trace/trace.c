@@ -28,10 +28,10 @@ static const char *why_untraceable(const char *path)
                : NULL;
 }
 
-static const char *locate(const struct survey *survey, const char *name, const char *folder)
+static const char *locate(const struct collector *collector, const char *name, const char *folder)
 {
-    const char *path =
-        str_contains(name, "/") ? path_tidy(path_join(folder, name)) : survey_which(survey, name);
+    const char *path = str_contains(name, "/") ? path_tidy(path_join(folder, name))
+                                               : collector_which(collector, name);
     return path && access(path, X_OK) == 0 ? path : NULL;
 }
 
@@ -53,7 +53,7 @@ static struct record *new_untraced(const struct record *like, const char *path, 
 }
 
 /* A program that was started and left no record. */
-static record_list add_untraced(const struct survey *survey, const struct trace *trace)
+static record_list add_untraced(const struct collector *collector, const struct trace *trace)
 {
     record_list all = {0};
     struct map started = {0};
@@ -62,8 +62,8 @@ static record_list add_untraced(const struct survey *survey, const struct trace 
         map_put(&started, record->process->program, NULL);
         has_command |= record->process->pid == trace->pid;
     }
-    const struct evidence *evidence = survey->evidence;
-    const char *command = locate(survey, trace->command, evidence->environment.working_folder);
+    const struct evidence *evidence = collector->evidence;
+    const char *command = locate(collector, trace->command, evidence->environment.working_folder);
     const char *why = command ? why_untraceable(command) : NULL;
     if (!has_command) {
         struct traced_process own = {trace->pid, getpid(), .host = str_or(evidence->host, "")};
@@ -77,7 +77,7 @@ static record_list add_untraced(const struct survey *survey, const struct trace 
     VEC_EACH_POINTER(record, trace->records) {
         VEC_PUSH(all, record);
         const char *path = record->execution && !record->was_replaced
-                               ? locate(survey, record->execution, record->folder)
+                               ? locate(collector, record->execution, record->folder)
                                : NULL;
         why = path ? why_untraceable(path) : NULL;
         if (path && !why && record->forked_from &&
@@ -114,12 +114,12 @@ static int weight_of(const struct process_model *image)
     return process_uses_cuda(image) || process_mpi(image);
 }
 
-void trace_collect(struct survey *survey, const struct trace *trace, struct run *run)
+void trace_collect(struct collector *collector, const struct trace *trace, struct run *run)
 {
-    struct evidence *evidence = survey->evidence;
-    struct loader_setup setup = survey->setup;
-    struct replay replay = {survey, trace->last_output};
-    record_list records = add_untraced(survey, trace);
+    struct evidence *evidence = collector->evidence;
+    struct loader_setup setup = collector->setup;
+    struct replay replay = {collector, trace->last_output};
+    record_list records = add_untraced(collector, trace);
     ranks_assign(records);
     VEC_EACH_POINTER(record, records) {
         struct traced_process *process = record->process;
@@ -129,13 +129,13 @@ void trace_collect(struct survey *survey, const struct trace *trace, struct run 
         if (evidence->host && str_equal(record->place, records_own_place()))
             process->host = evidence->host; /* as the scheduler names it */
         if (process->untraced)
-            survey_add_gap(survey, str_format("what %s loaded and called", process->program),
-                           "it ran untraced: %s", process->untraced);
+            collector_add_gap(collector, str_format("what %s loaded and called", process->program),
+                              "it ran untraced: %s", process->untraced);
         else
             process->model = replay_record(&replay, record);
         VEC_PUSH(run->processes, process);
     }
-    survey->setup = setup;
+    collector->setup = setup;
     /* The program that matters comes before its launcher and its shells. */
     process_list ordered = {0};
     for (int weight = 1; weight >= 0; weight--)

@@ -1,7 +1,7 @@
 /* Evidence from a command that has been run under the audit module. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 #include "collect/trace/records.h"
 #include "process/stacks.h"
 
@@ -16,4 +16,4 @@ struct trace {
 };
 
 /* Fills in the run's processes; its outcome must be set. */
-void trace_collect(struct survey *survey, const struct trace *trace, struct run *run);
+void trace_collect(struct collector *collector, const struct trace *trace, struct run *run);

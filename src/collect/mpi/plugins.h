@@ -1,11 +1,9 @@
-/* What an MPI stack adds to a process: its plugins, its settings and its launcher. */
+/* What an MPI stack adds to a process: its plugins and its settings. */
 #pragma once
 
-#include "collect/survey.h"
+#include "loader/loader.h"
 
 /* Opens the plugins of one loaded library, if it has any that matter, and lists them. */
 void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, struct object *host,
                       object_list *plugins);
 void mpi_read_settings(const struct loader_setup *setup, struct process_model *image);
-/* The launcher that a shell would run, and those that belong to the target's MPI. */
-void mpi_find_launchers(struct survey *survey);

@@ -1,4 +1,4 @@
-#include "collect/trace/tending.h"
+#include "collect/trace/monitor.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include "audit/record.h"
 #include "base/arena.h"
 #include "base/clock.h"
-#include "collect/program.h"
+#include "collect/process/program.h"
 #include "collect/trace/records.h"
 
 enum { MOST_KEPT = 4096, MOST_READ_AHEAD = 2000, BUDGET_MS = 50 };
@@ -46,18 +46,18 @@ static char *load(int folder, const char *name, size_t size)
 }
 
 /* False when time ran out. */
-static bool read_ahead(struct tending *tending, char *rest, long deadline)
+static bool read_ahead(struct monitor *monitor, char *rest, long deadline)
 {
     for (const char *fields[LINE_MOST_FIELDS]; records_next_line(&rest, fields);) {
         const char *path = fields[LINE_VALUES + 2];
         struct elf_file *elf;
         if (!str_equal(fields[LINE_KIND], "load") || path[0] != '/' ||
-            map_has(&tending->read_ahead, path) || tending->read_ahead.count >= MOST_READ_AHEAD)
+            map_has(&monitor->read_ahead, path) || monitor->read_ahead.count >= MOST_READ_AHEAD)
             continue;
         if (clock_ms() > deadline)
             return false;
         path = str_copy(path);
-        map_put(&tending->read_ahead, path, NULL);
+        map_put(&monitor->read_ahead, path, NULL);
         if (elf_open(fs_host(), path, &elf, NULL) == ELF_OK)
             program_read_file(
                 fs_host(),
@@ -85,7 +85,7 @@ static uint64_t hash_of(char *rest)
     return hash;
 }
 
-static void put_away(struct tending *tending, int folder, const char *name, char *text)
+static void put_away(struct monitor *monitor, int folder, const char *name, char *text)
 {
     char key[24];
     char from[NAME_MAX + 8];
@@ -93,17 +93,17 @@ static void put_away(struct tending *tending, int folder, const char *name, char
     bool has_failed = strstr(text, RECORD_LINE_END "fail" RECORD_FIELD_END);
     uint64_t hash = hash_of(text);
     snprintf(key, sizeof key, "%" PRIx64, hash);
-    bool is_kept = !hash || ((has_failed || tending->kept_count < MOST_KEPT) &&
-                             !map_has(&tending->ended, key));
-    tending->kept_count += is_kept;
-    tending->folded_count += !is_kept;
+    bool is_kept = !hash || ((has_failed || monitor->kept_count < MOST_KEPT) &&
+                             !map_has(&monitor->ended, key));
+    monitor->kept_count += is_kept;
+    monitor->folded_count += !is_kept;
     if (is_kept)
-        map_put(&tending->ended, str_copy(key), NULL);
+        map_put(&monitor->ended, str_copy(key), NULL);
     mkdirat(folder, RECORDS_ENDED, 0700);
     for (int is_progress = 0; is_progress < 2; is_progress++) {
         const char *suffix = is_progress ? RECORD_PROGRESS_SUFFIX : "";
         snprintf(from, sizeof from, "%s%s", name, suffix);
-        snprintf(to, sizeof to, RECORDS_ENDED "/%s-%lu%s", name, tending->kept_count, suffix);
+        snprintf(to, sizeof to, RECORDS_ENDED "/%s-%lu%s", name, monitor->kept_count, suffix);
         if (is_kept)
             renameat(folder, from, folder, to);
         else
@@ -111,10 +111,10 @@ static void put_away(struct tending *tending, int folder, const char *name, char
     }
 }
 
-void tending_step(struct tending *tending)
+void monitor_step(struct monitor *monitor)
 {
     const char *place = records_own_place();
-    DIR *listing = opendir(tending->folder);
+    DIR *listing = opendir(monitor->folder);
     long deadline = clock_ms() + BUDGET_MS;
     long now = time(NULL);
     bool is_done = true;
@@ -130,17 +130,17 @@ void tending_step(struct tending *tending)
             continue;
         bool has_ended = kill(str_number(name + strlen(place) + 1), 0) != 0 && errno == ESRCH;
         if (fstatat(folder, name, &status, 0) != 0 || status.st_size > RECORDS_LARGEST ||
-            (!has_ended && status.st_mtime + 1 < tending->last_time))
+            (!has_ended && status.st_mtime + 1 < monitor->last_time))
             continue;
         char *text = load(folder, name, (size_t)status.st_size);
         if (has_ended)
-            put_away(tending, folder, name, text);
+            put_away(monitor, folder, name, text);
         else
-            is_done &= read_ahead(tending, text, deadline);
+            is_done &= read_ahead(monitor, text, deadline);
         free(text);
     }
     if (is_done)
-        tending->last_time = now;
+        monitor->last_time = now;
     if (listing)
         closedir(listing);
 }

@@ -1,4 +1,4 @@
-#include "collect/program.h"
+#include "collect/process/program.h"
 
 #include "base/arena.h"
 #include "base/pattern.h"
@@ -7,9 +7,9 @@
 #include "binary/gpu_code_read.h"
 #include "binary/identify.h"
 #include "binary/static_cudart.h"
-#include "collect/alternatives.h"
-#include "collect/driver.h"
-#include "collect/mpi.h"
+#include "collect/machine/driver.h"
+#include "collect/mpi/plugins.h"
+#include "collect/process/alternatives.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"

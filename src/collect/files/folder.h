@@ -1,12 +1,12 @@
 /* An install tree: its programs, then the libraries that none of them loads. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* False when it holds nothing to check. */
-bool folder_collect(struct survey *survey, const char *folder, struct error *error);
+bool folder_collect(struct collector *collector, const char *folder, struct error *error);
 /* Only what uses CUDA in bin and lib: a conda environment holds thousands of other files. */
-void folder_collect_cuda(struct survey *survey, const char *prefix);
+void folder_collect_cuda(struct collector *collector, const char *prefix);
 /* A whole system's NVIDIA libraries that no process has loaded, each as the loader would find it.
  */
-void folder_collect_libraries(struct survey *survey, enum severity ceiling);
+void folder_collect_libraries(struct collector *collector, enum severity ceiling);

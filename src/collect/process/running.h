@@ -1,7 +1,7 @@
 /* What a live process has mapped. It is only looked at, through /proc. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* The evidence takes the process's own environment. */
-bool running_collect(struct survey *survey, const char *pid, struct error *error);
+bool running_collect(struct collector *collector, const char *pid, struct error *error);

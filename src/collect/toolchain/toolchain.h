@@ -1,10 +1,10 @@
 /* The toolkits and host compilers of a system. */
 #pragma once
 
-#include "collect/survey.h"
+#include "collect/collector.h"
 
 /* `python` is the active environment, or NULL. */
-void toolchain_collect(struct survey *survey, const struct python_environment *python);
+void toolchain_collect(struct collector *collector, const struct python_environment *python);
 
 /* compilers.c. They are run only on this machine itself; in a root, their names tell. */
-void compilers_collect(struct survey *survey, struct toolchain *toolchain);
+void compilers_collect(struct collector *collector, struct toolchain *toolchain);

@@ -1,4 +1,5 @@
-#include "collect/toolchain.h"
+#include "collect/toolchain/toolchain.h"
+#include "collect/machine/places.h"
 
 #include <stdlib.h>
 
@@ -81,9 +82,10 @@ static const char *folder_of_nvcc(struct fs *fs, const char *nvcc)
     return real ? path_folder(path_folder(real)) : NULL;
 }
 
-static const char *found_by(const struct survey *survey, const char *version, const char *otherwise)
+static const char *found_by(const struct collector *collector, const char *version,
+                            const char *otherwise)
 {
-    str_list modules = str_words(survey_variable(survey, "LOADEDMODULES"), ":");
+    str_list modules = str_words(collector_variable(collector, "LOADEDMODULES"), ":");
     VEC_EACH_POINTER(module, modules)
         if (version_agrees(pattern_capture("(?i)cuda[\\w-]*?/(?:.*_)?(\\d+\\.\\d+)", module),
                            version))
@@ -91,10 +93,10 @@ static const char *found_by(const struct survey *survey, const char *version, co
     return otherwise;
 }
 
-static struct toolkit *add_toolkit(struct survey *survey, struct toolchain *toolchain,
+static struct toolkit *add_toolkit(struct collector *collector, struct toolchain *toolchain,
                                    const char *place, const char *found)
 {
-    struct fs *fs = survey->base;
+    struct fs *fs = collector->base;
     const char *nvcc = path_join(place, "bin/nvcc");
     bool has_nvcc = fs_exists(fs, nvcc);
     const char *folder = has_nvcc ? folder_of_nvcc(fs, nvcc) : fs_resolve(fs, place, NULL);
@@ -107,21 +109,21 @@ static struct toolkit *add_toolkit(struct survey *survey, struct toolchain *tool
     struct toolkit *toolkit = ARENA_NEW(struct toolkit);
     *toolkit =
         (struct toolkit){folder, version, has_nvcc ? nvcc : NULL,
-                         str_equal(found, "PATH") ? found_by(survey, version, found) : found};
+                         str_equal(found, "PATH") ? found_by(collector, version, found) : found};
     read_limits(fs, toolkit);
     VEC_PUSH(toolchain->toolkits, toolkit);
     return toolkit;
 }
 
-static void find_toolkits(struct survey *survey, struct toolchain *toolchain,
+static void find_toolkits(struct collector *collector, struct toolchain *toolchain,
                           const struct python_environment *python)
 {
-    str_list folders = survey_search_path(survey);
+    str_list folders = collector_search_path(collector);
     VEC_EACH_POINTER(folder, folders) {
-        const char *place = fs_exists(survey->base, path_join(folder, "nvcc"))
-                                ? folder_of_nvcc(survey->base, path_join(folder, "nvcc"))
+        const char *place = fs_exists(collector->base, path_join(folder, "nvcc"))
+                                ? folder_of_nvcc(collector->base, path_join(folder, "nvcc"))
                                 : NULL;
-        struct toolkit *toolkit = place ? add_toolkit(survey, toolchain, place, "PATH") : NULL;
+        struct toolkit *toolkit = place ? add_toolkit(collector, toolchain, place, "PATH") : NULL;
         if (!toolkit || toolchain->active)
             continue;
         toolkit->nvcc = path_join(folder, "nvcc");
@@ -131,11 +133,11 @@ static void find_toolkits(struct survey *survey, struct toolchain *toolchain,
     TABLE_EACH(row, "toolkit-places") {
         const char *name =
             row_is(row, "steers_builds", "yes") ? row_text(row, "pattern") + 1 : NULL;
-        const char *value = name ? survey_variable(survey, name) : NULL;
+        const char *value = name ? collector_variable(collector, name) : NULL;
         struct toolkit *toolkit = NULL;
-        str_list places = survey_places(&survey->setup, row_text(row, "pattern"));
+        str_list places = places_expand(&collector->setup, row_text(row, "pattern"));
         VEC_EACH_POINTER(place, places)
-            toolkit = add_toolkit(survey, toolchain, place, row_text(row, "found"));
+            toolkit = add_toolkit(collector, toolchain, place, row_text(row, "found"));
         if (value)
             VEC_PUSH(toolchain->variables,
                      (struct toolkit_variable){name, value, toolkit, places.count});
@@ -143,9 +145,9 @@ static void find_toolkits(struct survey *survey, struct toolchain *toolchain,
             toolchain->active = toolkit;
     }
     for (size_t i = 0; python && i < python->sites.count; i++) {
-        str_list places = fs_glob_in(survey->base, python->sites.items[i], "nvidia/cu*/bin");
+        str_list places = fs_glob_in(collector->base, python->sites.items[i], "nvidia/cu*/bin");
         VEC_EACH_POINTER(place, places)
-            add_toolkit(survey, toolchain, path_folder(place), "pip");
+            add_toolkit(collector, toolchain, path_folder(place), "pip");
     }
 }
 
@@ -175,21 +177,21 @@ static void find_conflict(struct fs *fs, struct toolkit *toolkit, const char *gl
     }
 }
 
-void toolchain_collect(struct survey *survey, const struct python_environment *python)
+void toolchain_collect(struct collector *collector, const struct python_environment *python)
 {
     struct toolchain *toolchain = ARENA_NEW(struct toolchain);
-    find_toolkits(survey, toolchain, python);
+    find_toolkits(collector, toolchain, python);
     /* PyTorch's and CMake's last resort. */
     const char *usual =
-        toolchain->active ? NULL : fs_resolve(survey->base, "/usr/local/cuda", NULL);
+        toolchain->active ? NULL : fs_resolve(collector->base, "/usr/local/cuda", NULL);
     VEC_EACH_POINTER(toolkit, toolchain->toolkits)
         if (toolkit->nvcc && str_equal(toolkit->folder, usual)) {
             toolchain->active = toolkit;
             toolchain->is_last_resort = true;
         }
-    compilers_collect(survey, toolchain);
-    toolchain->glibc = read_glibc(survey->base, toolchain->compiler.path);
+    compilers_collect(collector, toolchain);
+    toolchain->glibc = read_glibc(collector->base, toolchain->compiler.path);
     VEC_EACH_POINTER(toolkit, toolchain->toolkits)
-        find_conflict(survey->base, toolkit, toolchain->glibc);
-    survey->evidence->toolchain = toolchain;
+        find_conflict(collector->base, toolkit, toolchain->glibc);
+    collector->evidence->toolchain = toolchain;
 }

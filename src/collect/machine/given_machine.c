@@ -1,4 +1,4 @@
-#include "collect/given_machine.h"
+#include "collect/machine/given_machine.h"
 
 #include "base/version.h"
 #include "facts/gpus.h"

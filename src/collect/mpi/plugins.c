@@ -1,11 +1,9 @@
-#include "collect/mpi.h"
+#include "collect/mpi/plugins.h"
 
 #include "base/path.h"
-#include "base/pattern.h"
-#include "binary/identify.h"
 #include "facts/libraries.h"
 
-enum { LARGEST_SCRIPT = 64 << 10 };
+enum { LARGEST_SETTINGS_FILE = 64 << 10 };
 
 static str_list plugin_folders(const struct loader_setup *setup, const struct object *host,
                                const struct row *row)
@@ -56,42 +54,7 @@ void mpi_read_settings(const struct loader_setup *setup, struct process_model *i
         return;
     const char *path =
         path_join(path_folder(path_folder(mpi->real_path)), "etc/openmpi-mca-params.conf");
-    if (fs_capture(setup->fs, path, LARGEST_SCRIPT,
+    if (fs_capture(setup->fs, path, LARGEST_SETTINGS_FILE,
                    "(?m)^\\s*opal_cuda_support\\s*=\\s*(?:0|false)\\b"))
         image->cuda_turned_off_in = path;
-}
-
-static void add_launcher(struct survey *survey, const char *path, bool is_first_on_path)
-{
-    struct fs *fs = survey->base;
-    const char *file = path ? fs_resolve(fs, path, NULL) : NULL;
-    struct elf_file *elf;
-    VEC_EACH(known, survey->evidence->launchers)
-        if (str_equal(known->path, path))
-            return;
-    if (file && elf_open(fs, file, &elf, NULL) == ELF_NOT_ELF &&
-        bytes_contains(fs_read_all(fs, file, LARGEST_SCRIPT), "mpiexec.hydra")) /* Intel's script */
-        file = path_join(path_folder(file), "mpiexec.hydra");
-    if (!file || elf_open(fs, file, &elf, NULL) != ELF_OK)
-        return;
-    struct identity identity = identify_library(elf, file);
-    if (identity.member.role == ROLE_LAUNCHER)
-        VEC_PUSH(survey->evidence->launchers, (struct launcher){path, identity, is_first_on_path});
-}
-
-void mpi_find_launchers(struct survey *survey)
-{
-    VEC_EACH_POINTER(process, survey->evidence->processes) {
-        const struct object *mpi = process_mpi(process);
-        if (!mpi)
-            continue;
-        add_launcher(survey,
-                     str_or(survey_which(survey, "mpirun"), survey_which(survey, "mpiexec")), true);
-        str_list names = str_words(
-            row_text(table_find("families", "family", object_kind(mpi)), "launchers"), " ");
-        const char *prefix = pattern_capture("^(.*)/lib(?:64)?/", mpi->real_path);
-        VEC_EACH_POINTER(name, names)
-            if (prefix)
-                add_launcher(survey, str_format("%s/bin/%s", prefix, name), false);
-    }
 }

@@ -1,4 +1,4 @@
-#include "collect/link_input.h"
+#include "collect/files/link_input.h"
 
 #include <ar.h>
 #include <gelf.h>
@@ -16,7 +16,7 @@ enum { LARGEST_THIN_ARCHIVE = 64 << 20 };
 static const char thin_mark[] = "!<thin>\n";
 
 struct reading {
-    struct survey *survey;
+    struct collector *collector;
     struct link_input *input;
     struct process_model *image;
     struct map states; /* a symbol's name to `defined` or `wanted` */
@@ -89,8 +89,8 @@ static void read_member(struct reading *reading, Elf *member, struct fs_file fil
     reading->input->member_count++;
     reading->input->is_cut |= gelf_getehdr(member, &header) && !elf_nextscn(member, NULL);
     if (!gelf_getehdr(member, &header) || !read_symbols(reading, member)) {
-        survey_add_gap(reading->survey, str_format("%s in %s", name, reading->input->path),
-                       "it is damaged, or is not machine code");
+        collector_add_gap(reading->collector, str_format("%s in %s", name, reading->input->path),
+                          "it is damaged, or is not machine code");
         return;
     }
     file.start += (uint64_t)elf_getbase(member);
@@ -122,7 +122,7 @@ static void read_members(struct reading *reading, Elf *archive, const struct fs_
 static bool read_file(struct reading *reading, const char *path, struct error *error)
 {
     struct fs_file file;
-    if (!fs_open(reading->survey->setup.fs, path, &file, error))
+    if (!fs_open(reading->collector->setup.fs, path, &file, error))
         return false;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file.descriptor, ELF_C_READ, NULL);
@@ -139,27 +139,27 @@ static bool read_file(struct reading *reading, const char *path, struct error *e
 /* A thin archive holds only its members' paths, in its table of long names. */
 static void read_thin(struct reading *reading, const char *path)
 {
-    struct bytes text = fs_load(reading->survey->setup.fs, path, LARGEST_THIN_ARCHIVE);
+    struct bytes text = fs_load(reading->collector->setup.fs, path, LARGEST_THIN_ARCHIVE);
     str_list names =
         str_words(pattern_capture_bytes("// {14}[^`]{42}`\\n((?:[^\\n]+/\\n)*+)", text), "\n");
     VEC_EACH_POINTER(name, names) {
         struct error error;
         const char *member = path_join(path_folder(path), str_slice(name, strlen(name) - 1));
         if (!read_file(reading, member, &error))
-            survey_add_gap(reading->survey, member, "%s", error.message);
+            collector_add_gap(reading->collector, member, "%s", error.message);
     }
     free((void *)text.data);
 }
 
-bool link_input_collect(struct survey *survey, const char *path, struct error *error)
+bool link_input_collect(struct collector *collector, const char *path, struct error *error)
 {
-    struct reading reading = {survey, ARENA_NEW(struct link_input),
+    struct reading reading = {collector, ARENA_NEW(struct link_input),
                               ARENA_NEW(struct process_model)};
     struct object *object = ARENA_NEW(struct object);
-    struct bytes start = fs_read_all(survey->setup.fs, path, SARMAG);
+    struct bytes start = fs_read_all(collector->setup.fs, path, SARMAG);
     *object = (struct object){.name = path_name(path),
                               .path = path,
-                              .real_path = fs_resolve(survey->setup.fs, path, NULL),
+                              .real_path = fs_resolve(collector->setup.fs, path, NULL),
                               .via = VIA_TARGET};
     *reading.input = (struct link_input){path, !bytes_starts(start, ELFMAG)};
     reading.image->kind = PROCESS_OBJECT;
@@ -169,13 +169,13 @@ bool link_input_collect(struct survey *survey, const char *path, struct error *e
     else if (!read_file(&reading, path, error))
         return false;
     if (map_get(&reading.states, "__gnu_lto_slim"))
-        survey_add_gap(
-            survey, str_format("a part of %s", path),
+        collector_add_gap(
+            collector, str_format("a part of %s", path),
             "it was compiled with -flto, which hides its symbols; add -ffat-lto-objects");
     VEC_EACH_POINTER(name, reading.wanted)
         if (map_get(&reading.states, name) == wanted && symbol_link_flags(name))
             VEC_PUSH(reading.input->undefined, name);
-    survey->evidence->link_input = reading.input;
-    VEC_PUSH(survey->evidence->processes, reading.image);
+    collector->evidence->link_input = reading.input;
+    VEC_PUSH(collector->evidence->processes, reading.image);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "collect/host.h"
+#include "collect/machine/host.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>

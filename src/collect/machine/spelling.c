@@ -1,4 +1,4 @@
-#include "collect/spelling.h"
+#include "collect/machine/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

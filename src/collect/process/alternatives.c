@@ -1,4 +1,4 @@
-#include "collect/alternatives.h"
+#include "collect/process/alternatives.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "base/version.h"
 #include "binary/elf_symbols.h"
 #include "binary/identify.h"
-#include "collect/survey.h"
+#include "collect/machine/places.h"
 #include "facts/libraries.h"
 
 enum { MOST_TWIN_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
@@ -139,7 +139,7 @@ static str_list usual_places(const struct study *study, const struct object *obj
         str_list_add_once(&folders, path_join(path_folder(beside), "lib64"));
     }
     TABLE_EACH(row, "library-places") {
-        str_list_add_all(&folders, survey_places(study->setup, row_text(row, "pattern")));
+        str_list_add_all(&folders, places_expand(study->setup, row_text(row, "pattern")));
     }
     return folders;
 }

@@ -1,4 +1,4 @@
-#include "collect/driver.h"
+#include "collect/machine/driver.h"
 
 #include <string.h>
 

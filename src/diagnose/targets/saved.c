@@ -1,4 +1,4 @@
-#include "collect/saved.h"
+#include "diagnose/targets/saved.h"
 
 #include <stdlib.h>
 

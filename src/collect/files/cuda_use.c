@@ -1,4 +1,4 @@
-#include "collect/cuda_use.h"
+#include "collect/files/cuda_use.h"
 
 #include "base/path.h"
 #include "binary/elf_file.h"

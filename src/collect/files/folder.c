@@ -1,14 +1,14 @@
-#include "collect/folder.h"
+#include "collect/files/folder.h"
 
 #include "base/path.h"
 #include "base/pattern.h"
-#include "collect/cuda_use.h"
+#include "collect/files/cuda_use.h"
 #include "collect/java/java.h"
 #include "facts/libraries.h"
 #include "fs/walk.h"
 
 struct tree {
-    struct survey *survey;
+    struct collector *collector;
     const char *top;
     struct cuda_use use;
     struct map loaded; /* real paths */
@@ -30,7 +30,7 @@ static void mark_loaded(struct tree *tree, const struct process_model *image)
 
 static void sort_file(struct tree *tree, const char *path)
 {
-    struct fs *fs = tree->survey->setup.fs;
+    struct fs *fs = tree->collector->setup.fs;
     struct stat status;
     struct elf_file *elf;
     bool has_library_name = str_ends(path, ".so") || library_suffix(path);
@@ -59,9 +59,9 @@ static void forgive_host_symbols(struct object *plugin)
 
 static void check_file(struct tree *tree, const char *path, enum severity ceiling)
 {
-    const char *real = fs_resolve(tree->survey->setup.fs, path, NULL);
+    const char *real = fs_resolve(tree->collector->setup.fs, path, NULL);
     struct process_model *image =
-        real && !map_get(&tree->loaded, real) ? survey_file(tree->survey, path, NULL) : NULL;
+        real && !map_get(&tree->loaded, real) ? collector_file(tree->collector, path, NULL) : NULL;
     if (!image)
         return;
     image->title = str_equal(tree->top, "/") ? path : str_or(path_below(path, tree->top), path);
@@ -78,45 +78,45 @@ static void check_files(struct tree *tree, bool has_users)
         if (!table_match("unused-files", "pattern", path))
             check_file(tree, path, SEVERITY_QUIET);
     /* Whoever opens one of the others will know where its neighbours are. */
-    tree->survey->setup.preloading.last_folders = tree->use.folders;
+    tree->collector->setup.preloading.last_folders = tree->use.folders;
     VEC_EACH_POINTER(path, tree->libraries)
         if (!table_match("unused-files", "pattern", path) &&
             (!has_users || cuda_use_shows(&tree->use, path)))
             check_file(tree, path, has_users ? SEVERITY_WARNING : SEVERITY_QUIET);
-    tree->survey->setup.preloading = (struct preloading){0};
+    tree->collector->setup.preloading = (struct preloading){0};
 }
 
-bool folder_collect(struct survey *survey, const char *folder, struct error *error)
+bool folder_collect(struct collector *collector, const char *folder, struct error *error)
 {
-    struct tree tree = {survey, folder, {survey->setup.fs}};
+    struct tree tree = {collector, folder, {collector->setup.fs}};
     struct walk walk = {.enters = is_for_running};
-    str_list paths = survey_walk(survey, folder, &walk);
+    str_list paths = collector_walk(collector, folder, &walk);
     str_list jars = {0};
     VEC_EACH_POINTER(path, paths) {
         if (str_ends(path, ".jar"))
             VEC_PUSH(jars, path);
         else if (str_ends(path, "/pyvenv.cfg"))
-            survey_add_gap(survey, path_folder(path),
-                           "it is a Python environment; check it as a target of its own");
+            collector_add_gap(collector, path_folder(path),
+                              "it is a Python environment; check it as a target of its own");
         else
             sort_file(&tree, path);
     }
     check_files(&tree, tree.programs.count);
-    if (jars.count && !java_collect_class_path(survey, jars, NULL, error) &&
-        survey->evidence->processes.count)
-        survey_add_gap(survey, "its jars", "%s", error->message);
-    if (survey->evidence->processes.count || survey->evidence->class_paths.count ||
-        survey->evidence->gaps.count)
+    if (jars.count && !java_collect_class_path(collector, jars, NULL, error) &&
+        collector->evidence->processes.count)
+        collector_add_gap(collector, "its jars", "%s", error->message);
+    if (collector->evidence->processes.count || collector->evidence->class_paths.count ||
+        collector->evidence->gaps.count)
         return true;
     return !jars.count &&
            error_set(error, "it is a folder with no program, library, jar or environment in it");
 }
 
-void folder_collect_cuda(struct survey *survey, const char *prefix)
+void folder_collect_cuda(struct collector *collector, const char *prefix)
 {
-    struct fs *fs = survey->setup.fs;
-    struct tree tree = {survey, prefix, {fs, fs_glob_in(fs, prefix, "lib*")}};
-    VEC_EACH_POINTER(image, survey->evidence->processes)
+    struct fs *fs = collector->setup.fs;
+    struct tree tree = {collector, prefix, {fs, fs_glob_in(fs, prefix, "lib*")}};
+    VEC_EACH_POINTER(image, collector->evidence->processes)
         if (!image->ceiling)
             mark_loaded(&tree, image);
     str_list paths = fs_glob_in(fs, prefix, "bin*/*");
@@ -127,7 +127,7 @@ void folder_collect_cuda(struct survey *survey, const char *prefix)
     VEC_EACH_POINTER(path, paths)
         if (library_by_name(path) && !library_is_driver_part(path))
             VEC_PUSH(tree.libraries, path);
-    check_files(&tree, tree.programs.count || evidence_uses_driver(survey->evidence));
+    check_files(&tree, tree.programs.count || evidence_uses_driver(collector->evidence));
 }
 
 static bool is_a_products_main_library(const char *name)
@@ -144,21 +144,21 @@ static bool may_hold_system_libraries(const char *folder)
            !pattern_matches("^(proc|sys|include|share|conda|envs|pkgs|nsight.*)$", folder);
 }
 
-void folder_collect_libraries(struct survey *survey, enum severity ceiling)
+void folder_collect_libraries(struct collector *collector, enum severity ceiling)
 {
-    struct tree tree = {survey, "/"};
-    str_list paths = survey_walk(
-        survey, "/", &(struct walk){may_hold_system_libraries, is_a_products_main_library});
+    struct tree tree = {collector, "/"};
+    str_list paths = collector_walk(
+        collector, "/", &(struct walk){may_hold_system_libraries, is_a_products_main_library});
     str_list sonames = {0};
-    VEC_EACH_POINTER(image, survey->evidence->processes)
+    VEC_EACH_POINTER(image, collector->evidence->processes)
         mark_loaded(&tree, image);
     VEC_EACH_POINTER(path, paths) {
         struct elf_file *elf;
-        if (elf_open(survey->setup.fs, path, &elf, NULL) == ELF_OK)
+        if (elf_open(collector->setup.fs, path, &elf, NULL) == ELF_OK)
             str_list_add_once(&sonames, elf->soname);
     }
     VEC_EACH_POINTER(soname, sonames) {
-        const struct object *found = loader_dlopen(survey_start(survey, NULL, NULL), NULL,
+        const struct object *found = loader_dlopen(collector_start(collector, NULL, NULL), NULL,
                                                    &(struct dlopen_request){str_list_of(soname)});
         if (found && found->path)
             check_file(&tree, found->path, ceiling);

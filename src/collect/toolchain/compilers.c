@@ -2,12 +2,13 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
-#include "collect/toolchain.h"
+#include "collect/machine/places.h"
+#include "collect/toolchain/toolchain.h"
 #include "process/child.h"
 
 enum { SECONDS = 5 };
 
-static const char *run(const struct survey *survey, const char *path, const char *option)
+static const char *run(const struct collector *collector, const char *path, const char *option)
 {
     static const char *const passed_on[] = {"PATH", "LD_LIBRARY_PATH", "HOME"};
     str_list arguments = str_list_of(path);
@@ -15,7 +16,7 @@ static const char *run(const struct survey *survey, const char *path, const char
     VEC_PUSH(arguments, option);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
         const char *value = environment_get(
-            &(struct environment){survey->setup.environment->inherited}, passed_on[i]);
+            &(struct environment){collector->setup.environment->inherited}, passed_on[i]);
         if (value)
             VEC_PUSH(settings, str_format("%s=%s", passed_on[i], value));
     }
@@ -38,18 +39,19 @@ static const char *version_by_files(struct fs *fs, const char *real)
     return versions.count == 1 && version_is_valid(versions.items[0]) ? versions.items[0] : NULL;
 }
 
-static struct compiler read_compiler(const struct survey *survey, const char *path,
+static struct compiler read_compiler(const struct collector *collector, const char *path,
                                      bool prefers_name)
 {
-    const char *real = path ? fs_resolve(survey->base, path, NULL) : NULL;
+    const char *real = path ? fs_resolve(collector->base, path, NULL) : NULL;
     if (!real)
         return (struct compiler){0};
     struct compiler compiler = {
-        path, str_or(version_by_files(survey->base, real), pattern_capture("\\+\\+-(\\d+)$", path)),
+        path,
+        str_or(version_by_files(collector->base, real), pattern_capture("\\+\\+-(\\d+)$", path)),
         str_contains(path_name(real), "clang")};
-    if (!fs_is_host(survey->base) || (prefers_name && compiler.version))
+    if (!fs_is_host(collector->base) || (prefers_name && compiler.version))
         return compiler;
-    const char *said = run(survey, path, "--version");
+    const char *said = run(collector, path, "--version");
     const char *clang = pattern_capture("\\A.*clang version (\\d+(?:\\.\\d+)*)", said);
     const char *gcc = pattern_capture("\\A\\S*(?:cc|\\+\\+)\\S* \\(.*\\) (\\d+(?:\\.\\d+)*)", said);
     if (clang || gcc)
@@ -58,62 +60,62 @@ static struct compiler read_compiler(const struct survey *survey, const char *pa
 }
 
 /* -ccbin takes a program, or the folder that has gcc. */
-static const char *named_compiler(const struct survey *survey, const char *name)
+static const char *named_compiler(const struct collector *collector, const char *name)
 {
-    const char *path = name ? survey_absolute(survey, name) : NULL;
-    if (path && fs_is_folder(survey->base, path))
+    const char *path = name ? collector_absolute(collector, name) : NULL;
+    if (path && fs_is_folder(collector->base, path))
         return path_join(path, "gcc");
-    return name ? survey_which(survey, name) : NULL;
+    return name ? collector_which(collector, name) : NULL;
 }
 
-static const char *choose_compiler(const struct survey *survey, struct toolchain *toolchain)
+static const char *choose_compiler(const struct collector *collector, struct toolchain *toolchain)
 {
     static const char *const variables[] = {"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS",
                                             "NVCC_CCBIN"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = survey_variable(survey, variables[i]);
+        const char *value = collector_variable(collector, variables[i]);
         const char *name = str_ends(variables[i], "FLAGS")
                                ? pattern_capture(".*(?:-ccbin|--compiler-bindir)[= ]+(\\S+)", value)
                                : value;
         toolchain->compiler_chosen_by = name ? variables[i] : NULL;
         if (name)
-            return named_compiler(survey, name);
+            return named_compiler(collector, name);
     }
     /* nvcc puts its own folder first on PATH. */
     const char *beside = toolchain->active ? path_join(toolchain->active->folder, "bin/gcc") : NULL;
-    if (beside && fs_exists(survey->base, beside))
+    if (beside && fs_exists(collector->base, beside))
         return beside;
-    return str_or(survey_which(survey, "gcc"), survey_which(survey, "g++"));
+    return str_or(collector_which(collector, "gcc"), collector_which(collector, "g++"));
 }
 
-static void find_others(const struct survey *survey, struct toolchain *toolchain)
+static void find_others(const struct collector *collector, struct toolchain *toolchain)
 {
-    str_list folders = survey_search_path(survey);
+    str_list folders = collector_search_path(collector);
     str_list seen = {0};
     TABLE_EACH(row, "compiler-places")
-        str_list_add_all(&folders, survey_places(&survey->setup, row_text(row, "pattern")));
+        str_list_add_all(&folders, places_expand(&collector->setup, row_text(row, "pattern")));
     VEC_EACH_POINTER(folder, folders) {
-        str_list names = fs_list(survey->base, folder);
+        str_list names = fs_list(collector->base, folder);
         VEC_EACH_POINTER(name, names) {
             if (!pattern_matches("^(\\w+-conda-linux-gnu-)?(g|clang)\\+\\+(-[\\d.]+)?$|^gcc-\\d+$",
                                  name))
                 continue;
             const char *path = path_join(folder, name);
-            const char *real = fs_resolve(survey->base, path, NULL);
+            const char *real = fs_resolve(collector->base, path, NULL);
             if (!real || str_list_has(seen, real))
                 continue;
             VEC_PUSH(seen, real);
-            VEC_PUSH(toolchain->other_compilers, read_compiler(survey, path, true));
+            VEC_PUSH(toolchain->other_compilers, read_compiler(collector, path, true));
         }
     }
 }
 
-void compilers_collect(struct survey *survey, struct toolchain *toolchain)
+void compilers_collect(struct collector *collector, struct toolchain *toolchain)
 {
-    toolchain->compiler = read_compiler(survey, choose_compiler(survey, toolchain), false);
+    toolchain->compiler = read_compiler(collector, choose_compiler(collector, toolchain), false);
     if (!toolchain->active || toolkit_accepts(toolchain->active, &toolchain->compiler))
         return;
-    toolchain->cmake_compiler =
-        read_compiler(survey, named_compiler(survey, survey_variable(survey, "CUDAHOSTCXX")), true);
-    find_others(survey, toolchain);
+    toolchain->cmake_compiler = read_compiler(
+        collector, named_compiler(collector, collector_variable(collector, "CUDAHOSTCXX")), true);
+    find_others(collector, toolchain);
 }

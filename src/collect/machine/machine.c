@@ -1,15 +1,15 @@
-#include "collect/machine.h"
+#include "collect/machine/machine.h"
 
 #include "base/path.h"
 #include "base/version.h"
-#include "collect/program.h"
+#include "collect/process/program.h"
 #include "facts/libraries.h"
 
-void machine_open_driver(struct survey *survey)
+void machine_open_driver(struct collector *collector)
 {
-    struct loader *loader = survey_start(survey, NULL, NULL);
+    struct loader *loader = collector_start(collector, NULL, NULL);
     program_open_driver(loader);
-    survey_finish(survey, loader);
+    collector_finish(collector, loader);
 }
 
 static str_list names_for(const char *component, const char *cuda, const struct machine *machine)
@@ -23,11 +23,11 @@ static str_list names_for(const char *component, const char *cuda, const struct 
     return names;
 }
 
-void machine_open_libraries(struct survey *survey, str_list components)
+void machine_open_libraries(struct collector *collector, str_list components)
 {
-    const struct evidence *evidence = survey->evidence;
+    const struct evidence *evidence = collector->evidence;
     const struct toolkit *active = evidence->toolchain->active;
-    struct loader *loader = survey_start_host(survey, PROCESS_LIBRARY);
+    struct loader *loader = collector_start_host(collector, PROCESS_LIBRARY);
     struct preloading places = {0};
     VEC_EACH_POINTER(toolkit, evidence->toolchain->toolkits)
         if (toolkit == active || !active) {
@@ -47,5 +47,5 @@ void machine_open_libraries(struct survey *survey, str_list components)
             cuda = object->identity.cuda ? object->identity.cuda
                                          : row_text(soname_row(object->name), "first_cuda");
     }
-    survey_finish(survey, loader);
+    collector_finish(collector, loader);
 }

@@ -5,7 +5,7 @@
 #include "fs/walk.h"
 #include "loader/loader.h"
 
-struct survey {
+struct collector {
     struct loader_setup setup; /* its view gains a mount for each archive that is opened */
     struct fs *base;           /* the view without those */
     struct evidence *evidence;
@@ -18,28 +18,29 @@ struct survey {
 };
 
 /* A process that has started `target`, or a plain program when that is NULL. */
-struct loader *survey_start(struct survey *survey, struct elf_file *target, const char *path);
+struct loader *collector_start(struct collector *collector, struct elf_file *target,
+                               const char *path);
 /* A plain program with the C library loaded, standing in for a host that is not at hand. */
-struct loader *survey_start_host(struct survey *survey, enum process_kind kind);
+struct loader *collector_start_host(struct collector *collector, enum process_kind kind);
 /* Opens a file as its program would, by its path. The request's names are not used. */
-struct object *survey_open(struct loader *loader, const char *path, struct dlopen_request request);
+struct object *collector_open(struct loader *loader, const char *path,
+                              struct dlopen_request request);
 /* Examines what has loaded, and adds the process to the evidence. */
-struct process_model *survey_finish(struct survey *survey, struct loader *loader);
+struct process_model *collector_finish(struct collector *collector, struct loader *loader);
 /* All of that for one program or library. NULL when the file is neither, sound or damaged. */
-struct process_model *survey_file(struct survey *survey, const char *path, struct error *error);
+struct process_model *collector_file(struct collector *collector, const char *path,
+                                     struct error *error);
 
 /* Shows an archive's entries below the archive's own path, which it returns without links. */
-const char *survey_mount(struct survey *survey, const char *path, struct fs *entries);
-void survey_add_gap(struct survey *survey, const char *what, const char *why_format, ...)
+const char *collector_mount(struct collector *collector, const char *path, struct fs *entries);
+void collector_add_gap(struct collector *collector, const char *what, const char *why_format, ...)
     PRINTF_LIKE(3, 4);
 /* As fs_walk, with a gap when a limit cuts it short. */
-str_list survey_walk(struct survey *survey, const char *folder, struct walk *walk);
-const char *survey_variable(const struct survey *survey, const char *name);
+str_list collector_walk(struct collector *collector, const char *folder, struct walk *walk);
+const char *collector_variable(const struct collector *collector, const char *name);
 /* From the working folder. */
-const char *survey_absolute(const struct survey *survey, const char *path);
+const char *collector_absolute(const struct collector *collector, const char *path);
 /* The folders of PATH. */
-str_list survey_search_path(const struct survey *survey);
+str_list collector_search_path(const struct collector *collector);
 /* A program by its path, or by its name on PATH; NULL when there is none. */
-const char *survey_which(const struct survey *survey, const char *name);
-/* The existing paths for a table's pattern, which may start with a $VARIABLE. */
-str_list survey_places(const struct loader_setup *setup, const char *pattern);
+const char *collector_which(const struct collector *collector, const char *name);

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 
-struct tending {
+struct monitor {
     const char *folder;
     struct map read_ahead; /* the files that have been read already */
     struct map ended;      /* what ended processes did, as hashes */
@@ -13,4 +13,4 @@ struct tending {
 
 /* Notes which ranks make progress, folds processes that repeat an earlier one, and reads the files
  * that have loaded, so that the report is soon there. */
-void tending_step(struct tending *tending);
+void monitor_step(struct monitor *monitor);

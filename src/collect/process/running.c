@@ -1,4 +1,4 @@
-#include "collect/running.h"
+#include "collect/process/running.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,14 +7,14 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "binary/identify.h"
-#include "collect/program.h"
+#include "collect/process/program.h"
 #include "facts/libraries.h"
 
 enum { LARGEST_MAPS = 64 << 20, LARGEST_ENVIRONMENT = 4 << 20 };
 static const char deleted_mark[] = " (deleted)";
 
 struct inspection {
-    struct survey *survey;
+    struct collector *collector;
     const char *folder; /* /proc/PID */
     const char *root;   /* the prefix that leads to its own files */
     struct process_model *image;
@@ -25,7 +25,7 @@ struct inspection {
 static struct elf_file *open_or_null(const struct inspection *inspection, const char *path)
 {
     struct elf_file *elf;
-    return elf_open(inspection->survey->base, path, &elf, NULL) == ELF_OK ? elf : NULL;
+    return elf_open(inspection->collector->base, path, &elf, NULL) == ELF_OK ? elf : NULL;
 }
 
 static void look_for_replacement(const struct inspection *inspection, struct object *object)
@@ -39,7 +39,7 @@ static void look_for_replacement(const struct inspection *inspection, struct obj
         const char *path =
             str_format("%s%s/%s", inspection->root, path_folder(object->path), names[i]);
         struct elf_file *elf = open_or_null(inspection, path);
-        object->is_replaced = fs_exists(inspection->survey->base, path);
+        object->is_replaced = fs_exists(inspection->collector->base, path);
         if (elf)
             object->replacement_version = identify_library(elf, path).version;
     }
@@ -70,15 +70,15 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
                               /* NFS keeps a file that is in use under a new name. */
                               .is_deleted = is_unlinked || str_starts(path_name(path), ".nfs")};
     if (elf) {
-        program_read_file(inspection->survey->base, object, elf);
+        program_read_file(inspection->collector->base, object, elf);
         object->identity.build_id = str_or(object->identity.build_id, elf_build_id(elf));
         inspection->image->processor = row_text(elf->processor, "name");
     } else {
         object->identity = identify_name(path);
         if (object->identity.component)
-            survey_add_gap(inspection->survey, str_format("the version of %s", path),
-                           "the file that is mapped cannot be read%s",
-                           is_unlinked ? " without root" : "");
+            collector_add_gap(inspection->collector, str_format("the version of %s", path),
+                              "the file that is mapped cannot be read%s",
+                              is_unlinked ? " without root" : "");
     }
     if (object->is_deleted)
         look_for_replacement(inspection, object);
@@ -119,8 +119,8 @@ static void connect_objects(const struct inspection *inspection)
 
 static void read_environment(const struct inspection *inspection)
 {
-    struct environment *environment = &inspection->survey->evidence->environment;
-    struct bytes rest = fs_read_all(inspection->survey->base,
+    struct environment *environment = &inspection->collector->evidence->environment;
+    struct bytes rest = fs_read_all(inspection->collector->base,
                                     path_join(inspection->folder, "environ"), LARGEST_ENVIRONMENT);
     environment->inherited = (str_list){0};
     for (const char *setting; (setting = bytes_string(rest, 0));
@@ -128,11 +128,11 @@ static void read_environment(const struct inspection *inspection)
         VEC_PUSH(environment->inherited, setting);
 }
 
-bool running_collect(struct survey *survey, const char *pid, struct error *error)
+bool running_collect(struct collector *collector, const char *pid, struct error *error)
 {
-    struct fs *fs = survey->base;
+    struct fs *fs = collector->base;
     const char *folder = str_format("/proc/%s", pid);
-    struct inspection inspection = {survey, folder, path_join(folder, "root"),
+    struct inspection inspection = {collector, folder, path_join(folder, "root"),
                                     ARENA_NEW(struct process_model)};
     if (!fs_exists(fs, folder))
         return error_set(error, "there is no such process");
@@ -160,6 +160,6 @@ bool running_collect(struct survey *survey, const char *pid, struct error *error
     free((void *)maps.data);
     connect_objects(&inspection);
     read_environment(&inspection);
-    VEC_PUSH(survey->evidence->processes, inspection.image);
+    VEC_PUSH(collector->evidence->processes, inspection.image);
     return true;
 }

@@ -1,0 +1,8 @@
+/* What a plain program would load on this machine, when there is no target to ask. */
+#pragma once
+
+#include "collect/collector.h"
+
+void machine_open_driver(struct collector *collector);
+/* Those of the active toolkit; else the newest at hand. */
+void machine_open_libraries(struct collector *collector, str_list components);
