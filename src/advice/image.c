@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/pattern.h"
-#include "rules/judge.h"
+#include "rules/families.h"
 
 static const char *dockerfile_value(const char *value)
 {

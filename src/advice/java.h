@@ -1,7 +1,7 @@
 /* What the Java rules share. */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 bool java_is_damaged(const struct class_path *class_path, const struct artifact *wanted);
 /* "is not declared in pom.xml", "is declared in pom.xml, but is not in the built jar", ... */

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/version.h"
 #include "facts/table.h"
+#include "rules/families.h"
 
 const char *python_advice_reinstall(const struct python_environment *python,
                                     const struct package *package)

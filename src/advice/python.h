@@ -1,7 +1,7 @@
 /* The commands that mend a Python environment. */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 const char *python_advice_reinstall(const struct python_environment *python,
                                     const struct package *package);

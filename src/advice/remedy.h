@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 /* Puts folders first on LD_LIBRARY_PATH, for the sake of `object` and any like it. */
 void remedy_put_first(const struct judge *judge, struct finding *finding, str_list folders,

@@ -7,7 +7,7 @@
 #include "facts/java.h"
 #include "facts/libraries.h"
 #include "facts/variables.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
 
 static void add(trait_list *traits, struct trait trait)
 {

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
 
 static const char *name_newcomers(object_list newcomers, const char *folder)
 {

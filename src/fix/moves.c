@@ -8,7 +8,7 @@
 #include "binary/elf_symbols.h"
 #include "facts/libraries.h"
 #include "fix/links.h"
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 enum { MOST_ALARMS = 8, MOST_SUSPECTS = 24, DOUBT_WRONG_RELEASE = 12, DOUBT_ALONE = 3 };
 

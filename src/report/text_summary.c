@@ -5,8 +5,8 @@
 #include "base/version.h"
 #include "facts/java.h"
 #include "facts/libraries.h"
+#include "judge/describe.h"
 #include "report/text.h"
-#include "rules/describe.h"
 
 const char *text_version(const struct object *object)
 {

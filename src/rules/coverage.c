@@ -3,8 +3,8 @@
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static void note_machine(struct judge *judge)
 {

@@ -1,7 +1,7 @@
 #include "rules/rules.h"
 
 #include "base/arena.h"
-#include "rules/judge.h"
+#include "rules/families.h"
 #include "rules/merge.h"
 
 static struct conclusions judge_process(const struct evidence *evidence,

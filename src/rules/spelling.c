@@ -1,6 +1,6 @@
 /* A misspelt variable does nothing, and nothing says so. */
 #include "base/escape.h"
-#include "rules/judge.h"
+#include "rules/families.h"
 
 void rules_spelling(struct judge *judge)
 {

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "facts/libraries.h"
-#include "rules/judge.h"
+#include "rules/families.h"
 
 static const char device_link[] = "-dlink";
 

@@ -6,8 +6,8 @@
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/releases.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char *first_accepting(const struct compiler *compiler)
 {

@@ -1,7 +1,7 @@
 /* The driver's libraries that a container runtime mounts. */
 #include "facts/table.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 void rules_capabilities(struct judge *judge)
 {

@@ -4,6 +4,7 @@
 #include "facts/libraries.h"
 #include "facts/releases.h"
 #include "rules/container/require.h"
+#include "rules/families.h"
 
 static bool runs_on(const struct evidence *evidence, int sm)
 {

@@ -1,5 +1,5 @@
 /* A container's own limits. A GPU that was not passed in is the host's rules'. */
-#include "rules/judge.h"
+#include "rules/families.h"
 
 enum { DOCKER_SHM_KIB = 64 * 1024 };
 

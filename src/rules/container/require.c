@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "facts/releases.h"
 #include "facts/variables.h"
+#include "rules/families.h"
 
 enum fulfilment { UNMET, UNKNOWN, MET, MALFORMED };
 

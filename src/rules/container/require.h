@@ -1,7 +1,7 @@
 /* What an image's NVIDIA_REQUIRE_* variables ask of any host. */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 bool require_admits_gpu(const struct judge *judge, int sm);
 /* From the terms on the driver that have no alternative; NULL for none. */

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 enum { NO_GPU = -1, CANNOT_TELL = -2 };
 

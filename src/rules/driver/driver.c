@@ -5,8 +5,9 @@
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "rules/describe.h"
-#include "rules/kernels/code_fit.h"
+#include "judge/code_fit.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static struct finding *report_compat(struct judge *judge, const struct object *libcuda,
                                      const char *title, const char *symptom)

@@ -4,7 +4,8 @@
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/table.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char *last_branch(const struct gpu *gpu)
 {

@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/java.h"
+#include "rules/families.h"
 
 struct review {
     const struct class_path *class_path;

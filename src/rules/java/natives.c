@@ -3,7 +3,8 @@
 #include "base/path.h"
 #include "facts/java.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static bool is_for_the_preset(const struct object *object)
 {

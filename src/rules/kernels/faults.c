@@ -4,7 +4,7 @@
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
 
 static const char *subject_of(const struct kernel_fault *fault)
 {

@@ -1,8 +1,8 @@
 /* The findings for GPU code that does not fit. One fault covers every GPU that it stops. */
 #pragma once
 
-#include "rules/judge.h"
-#include "rules/kernels/code_fit.h"
+#include "judge/code_fit.h"
+#include "judge/judge.h"
 
 struct kernel_fault {
     object_list objects;         /* one file, or several of NVIDIA's libraries */

@@ -3,6 +3,7 @@
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
+#include "rules/families.h"
 #include "rules/kernels/faults.h"
 
 typedef VEC(struct kernel_fault) fault_list;

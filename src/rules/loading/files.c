@@ -5,7 +5,8 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char *start_symptom(const struct judge *judge, const struct object *object,
                                  const char *loader_says)

@@ -1,6 +1,6 @@
 /* Files that a running process has mapped, and that have since left the disk. */
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static void report(struct judge *judge, object_list objects, enum severity severity)
 {

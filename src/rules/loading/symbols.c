@@ -8,7 +8,8 @@
 #include "base/version.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 enum { MOST_NAMES = 3 };
 

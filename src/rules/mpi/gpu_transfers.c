@@ -1,7 +1,8 @@
 /* Whether MPI, and the libraries under CAL, can be given GPU memory. */
 #include "base/pattern.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 #include "rules/mpi/plugins.h"
 #include "rules/mpi/transports.h"
 

@@ -4,7 +4,8 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char abi_symptom[] =
     "it links and starts; then an MPI call crashes, or fails with \"Invalid communicator\"";

@@ -2,8 +2,8 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 struct origin {
     const char *name;

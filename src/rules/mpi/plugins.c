@@ -5,7 +5,8 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 #include "rules/mpi/plugins.h"
 #include "rules/mpi/transports.h"
 

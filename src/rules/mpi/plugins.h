@@ -1,7 +1,7 @@
 /* What the rules for UCX and UCC ask about plugins. */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 /* The row of stack-plugins.tsv for a plugin, or NULL. */
 const struct row *plugin_row(const struct object *object);

@@ -5,7 +5,8 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 const struct unbound_symbol *transports_unbound(const struct object *object)
 {

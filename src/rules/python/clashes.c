@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
+#include "rules/families.h"
 
 /* NVIDIA's wheels for CUDA 13 have no suffix, and no path in common with the older ones. */
 static const char *cuda_of(const struct package *package)

@@ -1,6 +1,7 @@
 /* A Python environment as a whole: its interpreter, and builds without CUDA. */
 #include "advice/python.h"
 #include "facts/table.h"
+#include "rules/families.h"
 #include "rules/python/clashes.h"
 
 static void report_lost_interpreter(struct judge *judge, const struct python_environment *python)

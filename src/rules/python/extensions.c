@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
+#include "rules/families.h"
 
 static const char *package_name(const struct judge *judge, const struct object *module)
 {

@@ -2,7 +2,8 @@
 #include "advice/remedy.h"
 #include "base/path.h"
 #include "base/version.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const struct copy *displaced_copy(const struct judge *judge, const struct object *object)
 {

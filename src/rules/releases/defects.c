@@ -2,8 +2,8 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char *triggering_gpu(const struct judge *judge, const char *pattern)
 {

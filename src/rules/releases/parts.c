@@ -3,7 +3,8 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 static const char *product_of(const struct object *object)
 {

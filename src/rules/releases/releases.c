@@ -4,7 +4,8 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 /* A link from one soname to another major, made to silence "not found". */
 static void check_soname(struct judge *judge, const struct object *user,

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "facts/statuses.h"
+#include "rules/families.h"
 #include "rules/log/case.h"
 #include "rules/rules.h"
 #include "rules/run/case.h"

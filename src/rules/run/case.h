@@ -1,7 +1,7 @@
 /* What the rules for a run share. */
 #pragma once
 
-#include "rules/judge.h"
+#include "judge/judge.h"
 
 /* The failure that best explains a process's trouble, or NULL. */
 const struct failed_call *calls_telling_failure(const struct traced_process *process,

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/path.h"
+#include "rules/families.h"
 #include "rules/run/case.h"
 
 struct culprit {

@@ -3,7 +3,8 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/libraries.h"
-#include "rules/describe.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 #include "rules/run/case.h"
 
 enum { MOST_SHOWN = 8 };

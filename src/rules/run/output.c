@@ -1,5 +1,6 @@
 /* Joins what the command printed to what was seen of it. */
 #include "base/arena.h"
+#include "rules/families.h"
 #include "rules/rules.h"
 #include "rules/run/case.h"
 

@@ -2,8 +2,8 @@
 #include "base/arena.h"
 #include "facts/libraries.h"
 #include "facts/variables.h"
-#include "rules/describe.h"
-#include "rules/judge.h"
+#include "judge/describe.h"
+#include "rules/families.h"
 
 enum { MOST_SHOWN = 4 };
 

@@ -1,4 +1,4 @@
-#include "rules/describe.h"
+#include "judge/describe.h"
 
 #include <string.h>
 

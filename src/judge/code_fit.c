@@ -1,4 +1,4 @@
-#include "rules/kernels/code_fit.h"
+#include "judge/code_fit.h"
 
 #include "base/version.h"
 #include "facts/gpus.h"

@@ -1,5 +1,5 @@
 /* What the rule families share. */
-#include "rules/judge.h"
+#include "judge/judge.h"
 #include "base/version.h"
 #include "facts/libraries.h"
 

@@ -1,0 +1,53 @@
+/* The families of rules. rules.c puts them in order. */
+#pragma once
+
+#include "judge/judge.h"
+
+/* A finding for a driver that does not start. `api` is a word of driver-statuses.tsv. */
+void host_report_status(struct judge *judge, const char *api, const char *call, int status);
+/* Adds the known defects that these calls on this GPU may have met. False when there are none. */
+bool defects_describe(struct finding *finding, const struct object *object, str_list calls, int sm,
+                      const char *gpu_name);
+
+/* The families for one process, which rules.c puts in order. */
+void rules_replaced(struct judge *judge);
+void rules_natives(struct judge *judge);
+void rules_loaded_clashes(struct judge *judge);
+void rules_extensions(struct judge *judge);
+void rules_loading(struct judge *judge);
+void rules_mpi(struct judge *judge);
+void rules_transports(struct judge *judge);
+void rules_plugins(struct judge *judge);
+void rules_gpu_transfers(struct judge *judge);
+void rules_origins(struct judge *judge);
+void rules_sonames(struct judge *judge);
+void rules_parts(struct judge *judge);
+void rules_requirements(struct judge *judge);
+void rules_symbols(struct judge *judge);
+void rules_built_with(struct judge *judge);
+void rules_shadowed_wheels(struct judge *judge);
+void rules_capabilities(struct judge *judge);
+void rules_host(struct judge *judge);
+void rules_driver(struct judge *judge);
+void rules_devices(struct judge *judge);
+void rules_kernels(struct judge *judge);
+void rules_defects(struct judge *judge);
+void rules_coverage(struct judge *judge);
+void rules_python_advice(struct judge *judge);
+
+struct conclusions rules_class_path(const struct class_path *class_path);
+/* The families for the whole target; `process` is NULL. */
+void rules_python(struct judge *judge);
+void rules_toolchain(struct judge *judge);
+void rules_spelling(struct judge *judge);
+void rules_linking(struct judge *judge);
+/* For a run, last: they weigh what the others have found. */
+void rules_job(struct judge *judge);
+void rules_failed_calls(struct judge *judge);
+void rules_output(struct judge *judge);
+void rules_first_failure(struct judge *judge);
+void rules_verification(struct judge *judge);
+void rules_container(struct judge *judge);
+void rules_requirements_of_image(struct judge *judge);
+void rules_image_needs(struct judge *judge);
+void rules_image_advice(struct judge *judge);
