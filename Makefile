@@ -13,7 +13,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE
 
 C_FILES = $(wildcard src/*/*.[ch] src/*/*/*.[ch] probe/*.[ch] audit/*.[ch] tests/*/*.[ch])
 
-.PHONY: all run install dist docs add-release deps test test-sanitize test-real test-dist test-fuzz fuzz gpu-bundle test-gpu lint format bench bench-gpu clean
+.PHONY: all run install dist docs add-release deps test test-sanitize test-real test-compat test-dist test-fuzz fuzz gpu-bundle test-gpu lint format bench bench-gpu clean
 
 all:
 	@scripts/deps.sh build
@@ -61,6 +61,17 @@ test-real: all
 	$(PYTHON) tools/releases.py
 	$(PYTHON) tools/environments.py
 	$(PYTHON) -m pytest -n auto --basetemp=$(CUWHY_CACHE)/test-real tests/real
+
+# Compares every JSON report in the tests with that of the commit RELEASE.
+test-compat: export CUWHY_RELEASED = $(CURDIR)/build/release/build/cuwhy
+test-compat: export CUWHY_DIFFERENCES = $(CURDIR)/build/differences.jsonl
+test-compat: all
+	@test -n "$(RELEASE)" || { echo "Name a commit: make test-compat RELEASE=COMMIT"; exit 2; }
+	@scripts/deps.sh test
+	@scripts/build-release.sh $(RELEASE) build/release
+	@rm -f $(CUWHY_DIFFERENCES)
+	$(PYTHON) -m pytest -n auto $(TESTS)
+	$(PYTHON) tests/support/compat.py
 
 test-dist: all
 	@scripts/deps.sh test

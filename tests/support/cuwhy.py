@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from . import schemas
+from . import compat, schemas
 
 PROJECT = Path(__file__).resolve().parents[2]
 BINARY = os.path.abspath(os.environ.get("CUWHY", PROJECT / "build" / "cuwhy"))
@@ -17,17 +17,23 @@ def run(*arguments, env=None, prefix=(), **options):
     """Runs with no inherited environment. A crash fails the test, whatever it asserts."""
     env = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99", **(env or {})}
     options.setdefault("stdout", subprocess.PIPE)
-    command = [*prefix, BINARY, *map(str, arguments)]
-    done = subprocess.run(
-        command,
-        env=env,
-        stderr=subprocess.PIPE,
-        errors="surrogateescape",
-        timeout=HANG_SECONDS,
-        check=False,
-        **options,
-    )
+    arguments = [str(argument) for argument in arguments]
+
+    def start(program, words):
+        return subprocess.run(
+            [*prefix, program, *words],
+            env=env,
+            stderr=subprocess.PIPE,
+            errors="surrogateescape",
+            timeout=HANG_SECONDS,
+            check=False,
+            **options,
+        )
+
+    done = start(BINARY, arguments)
     assert done.returncode in (0, 1, 2), done.stderr
+    if compat.RELEASED and options["stdout"] == subprocess.PIPE:
+        compat.compare(start, BINARY, arguments, done, has_stream="stdin" in options)
     return done
 
 
