@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(cuwhy VERSION 0.1.0 LANGUAGES C ASM)
 include(cmake/embed.cmake)
+include(cmake/data.cmake)
 
 option(CUWHY_SANITIZE "Build with ASan and UBSan, which need dynamic linking" OFF)
 option(CUWHY_FUZZ "Build the fuzz targets; needs clang and CUWHY_SANITIZE" OFF)
@@ -23,8 +24,8 @@ target_link_options(cuwhy-probe PRIVATE -nostartfiles -s -Wl,--no-as-needed)
 target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 
 # Nor is the audit module, which has no libc. It must not touch the registers of float arguments.
-table_to_c(traced-calls [[{"@0@", "@1@", @2@, @3@}]])
-table_to_c(traced-variables [["@0@"]])
+table_to_c(run.rec traced-calls [[{"@0@", "@1@", @2@, @3@}]])
+table_to_c(run.rec traced-variables [["@0@"]])
 file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)
 add_library(cuwhy-audit MODULE ${audit_sources})
 target_include_directories(cuwhy-audit PRIVATE "${CMAKE_BINARY_DIR}")
@@ -34,13 +35,12 @@ target_compile_options(cuwhy-audit PRIVATE -O2 -ffreestanding -fvisibility=hidde
 target_link_options(cuwhy-audit PRIVATE -nostdlib -s -Wl,-z,defs,--hash-style=both)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|datacheck)/[^/]*$")
 add_library(cuwhy-core STATIC ${core_sources})
 target_include_directories(cuwhy-core PUBLIC src .)
 include(cmake/libraries.cmake)
 target_link_libraries(cuwhy-core PUBLIC ${libraries})
-file(GLOB data_files CONFIGURE_DEPENDS data/*.tsv data/*.txt data/*/*.rec)
-embed_files(cuwhy-core data_files ${data_files})
+embed_data(cuwhy-core)
 embed_files(cuwhy-core kernel_files "${PROJECT_SOURCE_DIR}/src/verify/kernels.ptx"
     "${PROJECT_SOURCE_DIR}/src/verify/tensor.ptx")
 embed_files(cuwhy-core style_files "${PROJECT_SOURCE_DIR}/src/report/page.css")
@@ -57,6 +57,11 @@ embed_files(cuwhy completion_files ${completions})
 embed_files(cuwhy notice_files "${PROJECT_SOURCE_DIR}/packaging/NOTICES.txt")
 embed_files(cuwhy schema_files "${PROJECT_SOURCE_DIR}/docs/schemas/report.schema.json")
 
+file(GLOB datacheck_sources CONFIGURE_DEPENDS src/datacheck/*.c)
+add_executable(cuwhy-datacheck ${datacheck_sources})
+target_link_libraries(cuwhy-datacheck PRIVATE cuwhy-core)
+check_data(cuwhy cuwhy-datacheck)
+
 if(CUWHY_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_compile_options(cuwhy-core PUBLIC ${sanitizers} -O1 -fno-omit-frame-pointer)
@@ -66,7 +71,9 @@ if(CUWHY_SANITIZE)
 else()
     # Nothing in the environment that it examines can break a static program.
     # SQLite can load extensions; src/base/no_dlopen.c refuses it.
-    target_link_options(cuwhy PRIVATE -static -Wl,--wrap=dlopen,--undefined=__wrap_dlopen)
+    foreach(program cuwhy cuwhy-datacheck)
+        target_link_options(${program} PRIVATE -static -Wl,--wrap=dlopen,--undefined=__wrap_dlopen)
+    endforeach()
 endif()
 
 include(cmake/install.cmake)

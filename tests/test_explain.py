@@ -1,11 +1,11 @@
 """`explain` as a command: input, counting, safety, real linkers, and evidence from a check."""
 
-import csv
 import gzip
 import random
 import subprocess
 
 import pytest
+import tables
 from support import cuwhy
 from support.root import Root, require
 from support.scenario import add_file
@@ -54,9 +54,8 @@ def test_independent_faults_are_all_reported():
 
 
 def test_every_status_is_known_by_name_message_and_number(tmp_path):
-    lines = (cuwhy.PROJECT / "data/statuses.tsv").read_text().splitlines()[1:]
     texts = []
-    for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
+    for row in tables.rows("statuses"):
         if row["api"] in ("cuda", "cublas", "cudnn", "cusolver", "nccl"):
             texts += [f"failed: {row['name']}", f"{row['api']} error {row['code']}"]
             texts += [f"{row['api']} call: {row['message']}"] if row["message"] else []

@@ -1,36 +1,18 @@
 """The tables under data/ are well formed and agree with each other."""
 
-import csv
 import re
 
 import pytest
 from support.cuwhy import PROJECT
-
-DATA = PROJECT / "data"
-IDS = set(re.findall(r"^== ([\w-]+):", (DATA / "findings.txt").read_text(), re.MULTILINE))
-
-
-def rows(name):
-    lines = [
-        line for line in (DATA / f"{name}.tsv").read_text().splitlines() if not line.startswith("#")
-    ]
-    return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
+from tables import rows
 
 
 def column(name, key):
-    return {row[key] for row in rows(name) if row[key]}
+    return {row[key] for row in rows(name) if row.get(key)}
 
 
 def version(text):
     return tuple(map(int, re.findall(r"\d+", text)))
-
-
-@pytest.mark.parametrize("name", sorted(path.stem for path in DATA.glob("*.tsv")))
-def test_every_fact_has_a_source(name):
-    assert rows(name)
-    for row in rows(name):
-        assert None not in row and None not in row.values(), row
-        assert row["source"], row
 
 
 @pytest.mark.parametrize(
@@ -39,20 +21,6 @@ def test_every_fact_has_a_source(name):
 def test_order(name, key):
     values = [version(row[key]) for row in rows(name)]
     assert values == sorted(values)
-
-
-def test_components_are_known():
-    components = column("libraries", "component") | column("families", "family")
-    assert column("requirements", "component") | column("requirements", "needs") <= components
-    assert column("defects", "component") | column("lowest-gpus", "component") <= components | {
-        "nvcc"
-    }
-    assert column("libraries", "in_release") <= column("components", "component")
-    assert column("matched-parts", "product") <= column("libraries", "product")
-
-
-def test_architectures_are_known():
-    assert column("gpus", "sm") | column("pci-ids", "sm") <= column("architectures", "sm")
 
 
 def test_a_release_and_its_driver_agree_on_ptx():
@@ -73,22 +41,16 @@ def test_both_halves_of_each_cublas_are_in_the_build_id_table():
         }
 
     assert releases("libcublas") == releases("libcublasLt")
-    ids = [row["build_id"] for row in rows("build-ids")]
-    assert len(ids) == len(set(ids))
 
 
-def test_every_id_in_use_is_explained():
-    sources = "".join(path.read_text() for path in (PROJECT / "src/rules").glob("*.c"))
-    families = "|".join({name.split("-")[0] for name in IDS})
-    used = set(re.findall(rf'"((?:{families})(?:-[a-z]+)+)"', sources)) - {
-        path.stem for path in DATA.iterdir()
-    }
-    used.remove("driver-or-card")  # a value of at_fault
-    records = "".join(path.read_text() for path in DATA.glob("*/*.rec"))
-    used = (used - set(re.findall(r"^(?:name|rule): (.+)", records, re.MULTILINE))) | set(
-        re.findall(r"^(?:id|also): ([\w-]+)", records, re.MULTILINE)
-    )
-    assert used | column("driver-statuses", "id") <= IDS
+def test_every_id_in_the_rules_is_explained():
+    ids = column("findings", "id")
+    sources = "".join(path.read_text() for path in (PROJECT / "src/rules").rglob("*.c"))
+    families = "|".join({name.split("-")[0] for name in ids})
+    used = set(re.findall(rf'"((?:{families})(?:-[a-z]+)+)"', sources))
+    data = "".join(path.read_text() for path in (PROJECT / "data").rglob("*.*"))
+    other_names = set(re.findall(r"(?m)^(?:%table|name:|rule:) ([\w-]+)", data))
+    assert used - other_names - {"driver-or-card"} <= ids  # that is a value of at_fault
 
 
 def short(release):
@@ -141,15 +103,3 @@ def test_every_major_release_has_the_sonames_of_its_components():
                 "npp",
                 "cufile",
             ), row
-
-
-def test_no_row_is_there_twice():
-    for name, keys in {
-        "toolkits": ["release"],
-        "drivers": ["branch"],
-        "components": ["release", "component"],
-        "symbols": ["library", "symbol"],
-        "sonames": ["soname"],
-    }.items():
-        found = [tuple(row[key] for key in keys) for row in rows(name)]
-        assert len(found) == len(set(found)), name

@@ -11,40 +11,14 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from harvest import read_package, wanted
 from packages import Package, UnavailableError, cache_folder, unpack, version_key
-from update_tables import DATA, INDEXED, Harvest, build_id_rows, common_fields, stem
-
-Row = dict[str, str]
-
-
-class Table:
-    def __init__(self, folder: Path, name: str) -> None:
-        self.path = folder / f"{name}.tsv"
-        lines = self.path.read_text().splitlines()
-        self.comments = [line for line in lines if line.startswith("#")]
-        self.columns, *cells = (line.split("\t") for line in lines if not line.startswith("#"))
-        self.rows = [dict(zip(self.columns, row, strict=True)) for row in cells]
-
-    def find(self, **key: str) -> Row | None:
-        return next((row for row in self.rows if key.items() <= row.items()), None)
-
-    def put(self, key: Row, facts: Row, source: str) -> None:
-        """A row that says the same already keeps its note and its source."""
-        row = self.find(**key)
-        if not row:
-            self.rows.append(row := dict.fromkeys(self.columns, "") | key)
-        if not facts.items() <= row.items():
-            row.update(facts, note="", source="; ".join(filter(None, [source, row["source"]])))
-
-    def save(self, order: Callable[[Row], tuple[object, ...]] = lambda _: ()) -> None:
-        rows = ([row[name] for name in self.columns] for row in sorted(self.rows, key=order))
-        lines = [*self.comments, *map("\t".join, [self.columns, *rows])]
-        self.path.write_text("\n".join(lines) + "\n")
+from tables import DATA, Row, Table
+from update_tables import INDEXED, Harvest, build_id_rows, common_fields, stem
 
 
 @contextmanager
@@ -55,8 +29,8 @@ def unpacked(package: Package, *patterns: str) -> Iterator[Path]:
 
 
 def parts_of(release: str) -> dict[str, Package]:
-    """The wheel cuda-toolkit has an extra for each part, named as in components.tsv. An extra pins
-    its own wheel, and may pin those that it needs."""
+    """The wheel cuda-toolkit has an extra for each part, named as in the table components. An
+    extra pins its own wheel, and may pin those that it needs."""
     with unpacked(Package("pip", "cuda-toolkit", release), "*/METADATA") as folder:
         text = next(folder.rglob("METADATA")).read_text()
     pins = re.findall(r"Requires-Dist: ([\w-]+)[^;]*?[=>]=([\d.]*\d).*extra == ['\"](\w+)", text)
@@ -104,9 +78,9 @@ def add_toolkit(data: Path, release: str, driver: str, parts: dict[str, Package]
     drivers.save(lambda row: version_key(row["branch"]))
     ends = {int(row["sm"]): row["last_toolkit"] for row in Table(data, "architectures").rows}
     for target in sorted(sm for sm in ends if sm < targets[0] and not ends[sm]):
-        yield f"architectures.tsv: sm_{target} is dropped; give its last_toolkit"
+        yield f"data/gpus.rec: sm_{target} is dropped; give its last_toolkit"
     for target in sorted(set(targets) - set(ends)):
-        yield f"architectures.tsv and gpus.tsv: sm_{target} is new"
+        yield f"data/gpus.rec: sm_{target} is new"
 
 
 def add_components(data: Path, release: str, parts: dict[str, Package]) -> None:
@@ -138,7 +112,7 @@ def add_symbols(data: Path, found: Harvest) -> Iterator[str]:
     for package, libraries in found.items():
         for library in libraries if package.machine == "x86_64" else []:
             if stem(library) in stems and not sonames.find(soname=library.soname):
-                yield f"sonames.tsv: {library.soname} is new"
+                yield f"data/cuda/packages.rec: {library.soname} is new"
             for name in library.exports if stem(library) in INDEXED else []:
                 if re.match(INDEXED[stem(library)], name) and (stem(library), name) not in known:
                     cells = (
@@ -177,7 +151,7 @@ def main() -> None:
     edition = Table(given.data, "edition")
     edition.rows[0]["date"] = datetime.date.today().isoformat()
     edition.save()
-    for line in [*to_do, "defects.tsv and requirements.tsv: read the release notes"]:
+    for line in [*to_do, "data/cuda/compatibility.rec: read the release notes"]:
         print(f"to do: {line}")
 
 

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from add_release import Table, parts_of
+from add_release import parts_of
 from support.cuwhy import PROJECT
+from tables import Table
 
 RELEASE = "13.2.0"
 GONE = {
