@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "diagnose/target.h"
 #include "evidence/snapshot.h"
 #include "facts/explanations.h"
 
@@ -22,7 +23,7 @@ static void print_report_schema(void)
 
 static void print_snapshot_schema(void)
 {
-    fputs(snapshot_schema(), stdout);
+    fputs(snapshot_schema(target_subjects()), stdout);
 }
 
 static void print_notices(void)

@@ -59,7 +59,7 @@ struct process_model *collector_finish(struct collector *collector, struct loade
                           LOADER_MOST_OBJECTS, LOADER_MOST_SEARCHED);
     if (loader_process(loader)->objects.count)
         VEC_PUSH(collector->evidence->processes, loader_process(loader));
-    if (collector->evidence->subject != SUBJECT_FILE)
+    if (!collector->keeps_files_open)
         release_files(loader);
     return loader_process(loader);
 }

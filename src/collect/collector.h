@@ -12,9 +12,10 @@ struct collector {
     VEC(struct loader *) loaders;
     struct map pip_sites, conda_prefixes; /* the records that have been read */
     struct map known_gaps;
-    bool wants_build_ids; /* of every file, not only NVIDIA's */
-    bool is_trial;        /* of a fix, whose search shows its own progress */
-    struct fs *mounts;    /* the setup's view, once it has one */
+    bool wants_build_ids;  /* of every file, not only NVIDIA's */
+    bool is_trial;         /* of a fix, whose search shows its own progress */
+    bool keeps_files_open; /* one process needs few descriptors, and later steps read them again */
+    struct fs *mounts;     /* the setup's view, once it has one */
 };
 
 /* A process that has started `target`, or a plain program when that is NULL. */

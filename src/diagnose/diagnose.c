@@ -142,7 +142,9 @@ static bool collect(const struct diagnosis_request *request, struct evidence *ev
         !fs_exists(request->fs, path_join(path, "lib")))
         return replay_ranks(request, parts, evidence, error);
     *collector = diagnose_start(request, evidence);
-    if (!target_collect(request, *collector, error))
+    struct target target = {request, *collector};
+    const struct target_kind *kind = target_recognise(&target, error);
+    if (!kind || !target_collect(kind, &target, error))
         return false;
     diagnose_finish(request, *collector);
     return true;

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/path.h"
-#include "collect/image/image.h"
 #include "collect/machine/machine.h"
 #include "diagnose/target.h"
 #include "diagnose/targets/saved.h"
@@ -33,9 +32,7 @@ static const char *refusal(const struct diagnosis_request *request)
                "or --host";
     if (path && saved_is(request->fs, path))
         return "a snapshot holds no files to test; `cuwhy check` shows the results that it has";
-    if (str_equal(request->target, "-") || (path && image_is(request->fs, path)))
-        return "to test an image's libraries, copy cuwhy into a container and run `cuwhy verify` "
-               "there";
+
     return NULL;
 }
 
@@ -49,7 +46,13 @@ struct diagnosis *diagnose_numbers(const struct diagnosis_request *request,
         return NULL;
     }
     struct collector *collector = diagnose_start(request, evidence);
-    if (!target_collect(request, collector, error))
+    struct target target = {request, collector};
+    const struct target_kind *kind = target_recognise(&target, error);
+    if (kind && kind->verify_refusal) {
+        error_set(error, "%s", kind->verify_refusal);
+        return NULL;
+    }
+    if (!kind || !target_collect(kind, &target, error))
         return NULL;
     if (!request->target && !has_library_to_test(evidence))
         machine_open_libraries(collector, verify_components());

@@ -59,20 +59,9 @@ struct misspelling {
     const char *name, *meant;
 };
 
-enum subject {
-    SUBJECT_MACHINE,
-    SUBJECT_FILE,
-    SUBJECT_FOLDER,
-    SUBJECT_PYTHON,
-    SUBJECT_JAVA,
-    SUBJECT_PROCESS,
-    SUBJECT_IMAGE,
-    SUBJECT_RUN
-};
-
 struct evidence {
-    const char *target; /* NULL for the machine alone */
-    enum subject subject;
+    const char *target;   /* NULL for the machine alone */
+    const char *subject;  /* the word for its kind; see diagnose/targets/ */
     const char *host;     /* where it was collected */
     const char *snapshot; /* the file that it was read from, or NULL */
     struct environment environment;

@@ -84,6 +84,7 @@ static json_t *write_item(struct transfer *transfer, const struct field *field, 
     case FIELD_TEXT:
     case FIELD_VERSION:
         return *(const char *const *)at ? write_text(transfer, *(const char *const *)at) : NULL;
+    case FIELD_WORD: return json_string(*(const char *const *)at);
     case FIELD_FLAG: return *(const bool *)at ? json_true() : NULL;
     case FIELD_NUMBER:
         return load_number(at, field->size) ? json_integer(load_number(at, field->size)) : NULL;
@@ -186,10 +187,11 @@ static bool read_item(struct transfer *transfer, const struct field *field, char
 {
     switch (field->kind) {
     case FIELD_TEXT:
+    case FIELD_WORD:
     case FIELD_VERSION:
         *(const char **)at = json_is_string(item) ? intern(json_string_value(item)) : NULL;
         return json_is_string(item) &&
-               (field->kind == FIELD_TEXT || version_is_valid(json_string_value(item)));
+               (field->kind != FIELD_VERSION || version_is_valid(json_string_value(item)));
     case FIELD_FLAG: *(bool *)at = json_is_true(item); return json_is_boolean(item);
     case FIELD_NUMBER:
         store_number(at, field->size, json_integer_value(item));

@@ -7,6 +7,7 @@
 
 enum field_kind {
     FIELD_TEXT,
+    FIELD_WORD, /* a keyword, which no filter may change */
     FIELD_VERSION,
     FIELD_FLAG,
     FIELD_NUMBER,

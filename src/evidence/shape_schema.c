@@ -7,7 +7,8 @@ static json_t *describe_struct(const struct shape *shape, json_t *pools);
 static json_t *describe_item(const struct field *field, json_t *pools)
 {
     switch (field->kind) {
-    case FIELD_TEXT: return json_pack("{ss}", "type", "string");
+    case FIELD_TEXT:
+    case FIELD_WORD: return json_pack("{ss}", "type", "string");
     case FIELD_VERSION: return json_pack("{ss ss}", "type", "string", "pattern", "^[0-9]");
     case FIELD_FLAG: return json_pack("{ss}", "type", "boolean");
     case FIELD_NUMBER: return json_pack("{ss}", "type", "integer");

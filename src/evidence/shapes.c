@@ -10,7 +10,6 @@ static const char ways[] = "target interpreter preload path rpath library-path r
 static const char states[] = "loaded missing corrupt assumed";
 static const char code_kinds[] = "cubin ptx lto";
 static const char kinds[] = "machine program static-program library import jni running object";
-static const char subjects[] = "machine file folder python java process image run";
 static const char sources[] = "jars pom cache";
 
 static const struct shape object_shape, own_environment_shape, own_machine_shape;
@@ -427,7 +426,7 @@ static const struct shape misspelling_shape = {sizeof(struct misspelling), missp
 
 static const struct field evidence_fields[] = {
     {ONE(evidence, target, TEXT)},
-    {ONE(evidence, subject, CHOICE), .choices = subjects, .is_required = true},
+    {ONE(evidence, subject, WORD), .is_required = true},
     {ONE(evidence, host, TEXT)},
     {ONE(evidence, environment, STRUCT), .shape = &environment_shape, .is_required = true},
     {ONE(evidence, machine, STRUCT), .shape = &machine_shape},

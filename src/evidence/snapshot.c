@@ -16,13 +16,17 @@ static const char *finish(json_t *document, size_t flags)
     return line;
 }
 
-const char *snapshot_schema(void)
+const char *snapshot_schema(str_list subjects)
 {
     json_t *schema = json_pack("{ss ss s[s]}", "$schema", "http://json-schema.org/draft-07/schema#",
                                "title", "A snapshot of cuwhy", "required", mark);
     json_object_update_new(schema, shape_schema(&evidence_shape));
-    json_object_set_new(json_object_get(schema, "properties"), mark,
-                        json_pack("{si}", "const", SNAPSHOT_FORMAT));
+    json_t *properties = json_object_get(schema, "properties");
+    json_t *words = json_array();
+    VEC_EACH_POINTER(subject, subjects)
+        json_array_append_new(words, json_string(subject));
+    json_object_set_new(properties, "subject", json_pack("{so}", "enum", words));
+    json_object_set_new(properties, mark, json_pack("{si}", "const", SNAPSHOT_FORMAT));
     return finish(schema, JSON_INDENT(1));
 }
 
@@ -103,7 +107,7 @@ static bool is_sound_run(const struct evidence *evidence)
 
 static bool is_sound(const struct evidence *evidence)
 {
-    if (evidence->run && evidence->subject != SUBJECT_RUN)
+    if (evidence->run && !is_sound_run(evidence))
         return false;
     VEC_EACH_POINTER(process, evidence->processes) {
         if (!process->objects.count || !has_sound_references(process) ||
@@ -117,19 +121,10 @@ static bool is_sound(const struct evidence *evidence)
         if (evidence->verification->tests.items[i]->end &&
             !evidence->verification->tests.items[i]->problem)
             return false;
-    bool has_process = evidence->processes.count;
-    if ((evidence->link_input && !has_process) ||
-        (evidence->toolchain && evidence->toolchain->active && !evidence->toolchain->active->nvcc))
+    if (evidence->link_input && !evidence->processes.count)
         return false;
-    switch (evidence->subject) {
-    case SUBJECT_MACHINE: return has_process && evidence->toolchain && !evidence->target;
-    case SUBJECT_FILE:
-    case SUBJECT_PROCESS: return has_process && evidence->target;
-    case SUBJECT_PYTHON: return evidence->python && evidence->target;
-    case SUBJECT_IMAGE: return evidence->image && evidence->target;
-    case SUBJECT_RUN: return evidence->run && evidence->target && is_sound_run(evidence);
-    default: return evidence->target;
-    }
+    const struct toolkit *active = evidence->toolchain ? evidence->toolchain->active : NULL;
+    return !active || active->nvcc;
 }
 
 bool snapshot_read(struct bytes text, struct evidence *evidence, struct error *error)

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
+#include "diagnose/target.h"
 #include "judge/describe.h"
 
 static const char *name_newcomers(object_list newcomers, const char *folder)
@@ -81,7 +82,7 @@ static void add_rpath(struct workshop *workshop, const struct attempt *attempt, 
     const struct object *target =
         process && process->objects.count ? process->objects.items[0] : NULL;
     struct elf_file *elf;
-    if (evidence->subject != SUBJECT_FILE || !target || target->identity.component ||
+    if (!target_kind_of(evidence)->is_one_program || !target || target->identity.component ||
         !target->path || elf_open(workshop->request.fs, target->path, &elf, NULL) != ELF_OK)
         return;
     str_list folders = {0};

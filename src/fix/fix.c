@@ -1,5 +1,6 @@
 #include "fix/fix.h"
 
+#include "diagnose/target.h"
 #include "fix/advice.h"
 #include "rules/rules.h"
 
@@ -17,7 +18,7 @@ static bool can_be_helped(const struct finding *finding)
 static bool is_worth_a_search(const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
-    if (evidence->snapshot || evidence->image || evidence->subject == SUBJECT_PROCESS)
+    if (evidence->snapshot || target_kind_of(evidence)->skips_fix_search)
         return false;
     VEC_EACH_POINTER(finding, diagnosis->conclusions.findings)
         if (can_be_helped(finding))

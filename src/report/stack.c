@@ -1,5 +1,6 @@
 #include "report/stack.h"
 
+#include "diagnose/target.h"
 #include "facts/libraries.h"
 #include "report/text.h"
 
@@ -68,8 +69,9 @@ static void add_object(struct layer *layers, const struct object *object, enum s
 
 static void add_program(struct layer *layer, const struct evidence *evidence)
 {
-    const struct object *first =
-        evidence->subject == SUBJECT_FILE ? evidence->processes.items[0]->objects.items[0] : NULL;
+    const struct object *first = target_kind_of(evidence)->is_one_program
+                                     ? evidence->processes.items[0]->objects.items[0]
+                                     : NULL;
     if (evidence->target && !evidence->log)
         add_part(layer, (struct part){evidence->target,
                                       str_or(first ? gpu_code_describe(&first->code) : NULL, "")});

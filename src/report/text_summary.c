@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "diagnose/target.h"
 #include "facts/java.h"
 #include "facts/libraries.h"
 #include "judge/describe.h"
@@ -156,7 +157,7 @@ static void add_toolchain(line_list *lines, const struct terminal *terminal,
 static void add_python(line_list *lines, const struct evidence *evidence)
 {
     const struct python_environment *python = evidence->python;
-    if (evidence->subject == SUBJECT_MACHINE)
+    if (!evidence->target)
         add_line(lines, "environment",
                  !python           ? "none is active"
                  : python->version ? str_format("%s, Python %s", python->kind, python->version)
@@ -295,13 +296,12 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
     text_heading(terminal, evidence);
     if (evidence->log)
         return;
-    bool is_machine = evidence->subject == SUBJECT_MACHINE;
+    bool is_machine = !evidence->target;
     /* The machine is one screen; its environment's libraries show when that is the target. */
     struct process_model all = {.objects = is_machine && !terminal->verbose
                                                ? evidence->processes.items[0]->objects
                                                : evidence_objects(evidence)};
-    bool lists_code = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS ||
-                      terminal->verbose;
+    bool lists_code = target_kind_of(evidence)->is_one_program || terminal->verbose;
     line_list lines = {0};
     if (evidence->verification) {
         add_verification(&lines, terminal, evidence);

@@ -1,4 +1,5 @@
 /* The load tree: each library under the object that first asked for it. */
+#include "diagnose/target.h"
 #include "report/text.h"
 
 enum { DEEPEST_INDENT = 200 };
@@ -110,7 +111,7 @@ static const char *untitled(const struct process_model *process)
 
 void text_tree(const struct terminal *terminal, const struct evidence *evidence)
 {
-    bool is_one = evidence->subject == SUBJECT_FILE || evidence->subject == SUBJECT_PROCESS;
+    bool is_one = target_kind_of(evidence)->is_one_program;
     size_t hidden = 0;
     if (!is_one)
         text_heading(terminal, evidence);

@@ -10,6 +10,7 @@
 #include "collect/machine/given_machine.h"
 #include "collect/trace/trace.h"
 #include "diagnose/explain.h"
+#include "diagnose/targets/saved.h"
 #include "evidence/snapshot.h"
 #include "fuzz.h"
 #include "loader/cache.h"
@@ -135,7 +136,7 @@ static void read_script(struct bytes input)
 static void read_snapshot(struct bytes input)
 {
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
-    if (!snapshot_read(input, &diagnosis->evidence, NULL))
+    if (!saved_parse(input, &diagnosis->evidence, NULL))
         return;
     diagnose_judge(&(struct diagnosis_request){0}, diagnosis);
     report(diagnosis);

@@ -112,8 +112,11 @@ bool folder_collect(struct collector *collector, const char *folder, struct erro
            error_set(error, "it is a folder with no program, library, jar or environment in it");
 }
 
-void folder_collect_cuda(struct collector *collector, const char *prefix)
+void folder_collect_conda(struct collector *collector, const struct python_environment *python)
 {
+    if (!str_equal(python->kind, "conda"))
+        return;
+    const char *prefix = python->prefix;
     struct fs *fs = collector->setup.fs;
     struct tree tree = {collector, prefix, {fs, fs_glob_in(fs, prefix, "lib*")}};
     VEC_EACH_POINTER(image, collector->evidence->processes)

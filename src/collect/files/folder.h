@@ -5,8 +5,9 @@
 
 /* False when it holds nothing to check. */
 bool folder_collect(struct collector *collector, const char *folder, struct error *error);
-/* Only what uses CUDA in bin and lib: a conda environment holds thousands of other files. */
-void folder_collect_cuda(struct collector *collector, const char *prefix);
+/* Only what uses CUDA in a conda environment's bin and lib, which hold thousands of other files. It
+ * does nothing for another kind of environment. */
+void folder_collect_conda(struct collector *collector, const struct python_environment *python);
 /* A whole system's NVIDIA libraries that no process has loaded, each as the loader would find it.
  */
 void folder_collect_libraries(struct collector *collector, enum severity ceiling);

@@ -45,7 +45,6 @@ static void enter(struct collector *collector, const struct unpacked *unpacked)
 {
     struct evidence *evidence = collector->evidence;
     const char *folder = str_starts(unpacked->working_folder, "/") ? unpacked->working_folder : "/";
-    evidence->subject = SUBJECT_IMAGE;
     evidence->image = unpacked->image;
     evidence->environment = (struct environment){unpacked->settings, .working_folder = folder};
     if (!evidence->machine.given)

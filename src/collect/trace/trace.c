@@ -143,6 +143,6 @@ void trace_collect(struct collector *collector, const struct trace *trace, struc
             if (weight_of(image) == weight)
                 VEC_PUSH(ordered, image);
     evidence->processes = ordered;
-    evidence->subject = SUBJECT_RUN;
+    evidence->subject = "run";
     evidence->run = run;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "diagnose/target.h"
 #include "evidence/snapshot.h"
 #include "facts/libraries.h"
 
@@ -19,7 +20,7 @@ bool saved_is(struct fs *fs, const char *path)
                                    : has_mark(fs, path);
 }
 
-/* Names that the rules look up in the tables without a second thought. */
+/* The rules take it for granted that the tables know these names. */
 static bool fits_tables(const struct evidence *evidence)
 {
     for (size_t i = 0; evidence->python && i < evidence->python->frameworks.count; i++)
@@ -32,15 +33,29 @@ static bool fits_tables(const struct evidence *evidence)
     return true;
 }
 
+bool saved_parse(struct bytes text, struct evidence *evidence, struct error *error)
+{
+    if (!snapshot_read(text, evidence, error))
+        return false;
+    const struct target_kind *kind = target_kind_named(evidence->subject);
+    if (!kind)
+        return error_set(error,
+                         "it is a damaged snapshot: its field \"subject\" is absent or wrong");
+    if (!kind->is_sound(evidence) || (evidence->run && !kind->has_run))
+        return error_set(error, "it is a damaged snapshot: its parts do not fit together");
+    return true;
+}
+
 bool saved_read(struct fs *fs, const char *path, struct evidence *evidence, struct error *error)
 {
     struct fs_file file;
     if (!fs_open(fs, path, &file, error))
         return false;
     fs_close(&file);
-    struct bytes text =
-        file.status.st_size ? fs_load(fs, path, SNAPSHOT_LARGEST_MIB << 20) : (struct bytes){0};
-    bool is_read = snapshot_read(text.data ? text : bytes_of(""), evidence, error);
+    struct bytes text = {0};
+    if (file.status.st_size)
+        text = fs_load(fs, path, SNAPSHOT_LARGEST_MIB << 20);
+    bool is_read = saved_parse(text.data ? text : bytes_of(""), evidence, error);
     free((void *)text.data);
     if (is_read && !fits_tables(evidence))
         return error_set(error, "it names a library or a framework that this cuwhy does not know; "

@@ -15,7 +15,7 @@ static bool shares_memory(const struct evidence *evidence)
 void rules_container(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
-    bool is_machine = judge->evidence->subject == SUBJECT_MACHINE;
+    bool is_machine = !judge->evidence->target;
     if (!machine->shm_kib || machine->shm_kib > DOCKER_SHM_KIB ||
         !(is_machine || shares_memory(judge->evidence)))
         return;

@@ -1,0 +1,38 @@
+/* No target: this machine, with its active Python environment. */
+#include "collect/machine/machine.h"
+
+#include "collect/files/folder.h"
+#include "collect/python/python.h"
+#include "collect/toolchain/toolchain.h"
+#include "diagnose/targets/kind.h"
+
+static bool recognise(struct target *target)
+{
+    return !target->request->target;
+}
+
+static bool collect(const struct target *target, struct error *error)
+{
+    struct collector *collector = target->collector;
+    (void)error;
+    machine_open_driver(collector);
+    struct python_environment *python = python_find_active(collector);
+    toolchain_collect(collector, python);
+    if (python) {
+        python_collect(collector, python);
+        folder_collect_conda(collector, python);
+    }
+    return true;
+}
+
+static bool is_sound(const struct evidence *evidence)
+{
+    return evidence->processes.count && evidence->toolchain && !evidence->target;
+}
+
+const struct target_kind machine_target = {
+    .subject = "machine",
+    .recognise = recognise,
+    .collect = collect,
+    .is_sound = is_sound,
+};
