@@ -3,12 +3,12 @@
 
 #include "facts/table.h"
 
-/* The row of gpus.tsv for a model's name, or NULL. */
+/* The row of `gpus` for a model's name, or NULL. */
 const struct row *gpu_model(const char *name);
 /* Reads "sm_86", "compute_86", "8.6", "86" or a model's name. */
 int gpu_parse(const char *text);
 int gpu_sm_of_pci_id(unsigned device_id);
-/* The row of architectures.tsv, or NULL. */
+/* The row of `architectures`, or NULL. */
 const struct row *gpu_architecture(int sm);
 /* Code for an `f` target runs on the later members of its family. */
 int gpu_code_family(int sm);

@@ -9,11 +9,15 @@
 struct artifact java_parse_file_name(const char *name)
 {
     struct artifact artifact = {0};
-    TABLE_EACH(row, "java-artifacts")
-        if (!artifact.name &&
-            (artifact.name = pattern_capture(
-                 str_format("^(%s)-%s", row_text(row, "name"), row_text(row, "version")), name)))
+    TABLE_EACH(row, "java-artifacts") {
+        const char *pattern =
+            str_format("^(%s)-%s", row_text(row, "name"), row_text(row, "version"));
+        artifact.name = pattern_capture(pattern, name);
+        if (artifact.name) {
             artifact.group = row_text(row, "group");
+            break;
+        }
+    }
     if (!artifact.name)
         artifact.name = pattern_capture("^(.+?)-\\d.*\\.\\w+$", name);
     if (!artifact.name)
@@ -21,8 +25,10 @@ struct artifact java_parse_file_name(const char *name)
     const char *rest = str_or(pattern_capture("^-(.*)\\.\\w+$", name + strlen(artifact.name)), "");
     artifact.classifier =
         pattern_capture("-((?:linux|windows|macosx|android|ios)-.*|sources|javadoc|tests)$", rest);
-    artifact.version =
-        str_slice(rest, strlen(rest) - (artifact.classifier ? strlen(artifact.classifier) + 1 : 0));
+    size_t version_size = strlen(rest);
+    if (artifact.classifier)
+        version_size -= strlen("-") + strlen(artifact.classifier);
+    artifact.version = str_slice(rest, version_size);
     return artifact;
 }
 
@@ -39,9 +45,9 @@ const char *java_javacpp_version(const struct artifact *artifact)
 {
     if (!str_equal(artifact->group, "org.bytedeco"))
         return NULL;
-    return pattern_capture(str_starts(artifact->name, "javacpp") ? "^(\\d[\\d.]*)"
-                                                                 : "-(\\d[\\d.]*)(?:-SNAPSHOT)?$",
-                           artifact->version);
+    if (str_starts(artifact->name, "javacpp"))
+        return pattern_capture("^(\\d[\\d.]*)", artifact->version);
+    return pattern_capture("-(\\d[\\d.]*)(?:-SNAPSHOT)?$", artifact->version);
 }
 
 static const char *split_artifact_for(const char *soname)
@@ -82,14 +88,15 @@ artifact_list java_implied_by(const struct artifact *artifact, const char *platf
     artifact_list implied = {0};
     TABLE_EACH(row, "java-aggregates") {
         const char *part = pattern_capture(row_text(row, "pattern"), artifact->name);
-        const char *classifier = row_text(row, "classifier");
-        bool is_dated = row_text(row, "from") || row_text(row, "below");
-        if (part && (!is_dated || row_covers(row, java_javacpp_version(artifact))))
-            VEC_PUSH(implied,
-                     (struct artifact){
-                         artifact->group, str_replace(row_text(row, "brings"), "{1}", part),
-                         artifact->version,
-                         classifier ? str_replace(classifier, "{platform}", platform) : NULL});
+        bool has_range = row_text(row, "from") || row_text(row, "below");
+        if (!part || (has_range && !row_covers(row, java_javacpp_version(artifact))))
+            continue;
+        struct artifact brought = {.group = artifact->group,
+                                   .name = str_replace(row_text(row, "brings"), "{1}", part),
+                                   .version = artifact->version};
+        if (row_text(row, "classifier"))
+            brought.classifier = str_replace(row_text(row, "classifier"), "{platform}", platform);
+        VEC_PUSH(implied, brought);
     }
     return implied;
 }

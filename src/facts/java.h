@@ -6,7 +6,7 @@
 
 /* The coordinates in a jar's file name. */
 struct artifact java_parse_file_name(const char *name);
-/* The row of java-artifacts.tsv, or NULL. */
+/* The row of `java-artifacts`, or NULL. */
 const struct row *java_kind(const struct artifact *artifact);
 /* "1.5.7" for a preset of version "11.6-8.3-1.5.7", and for JavaCPP itself; else NULL. */
 const char *java_javacpp_version(const struct artifact *artifact);

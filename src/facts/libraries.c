@@ -29,23 +29,24 @@ const char *library_suffix(const char *name)
 bool library_stem_fits(const struct row *row, const char *stem)
 {
     const char *wanted = row_text(row, "stem");
-    return str_ends(wanted, "*") ? strncmp(stem, wanted, strlen(wanted) - 1) == 0
-                                 : str_equal(stem, wanted);
+    if (str_ends(wanted, "*"))
+        return strncmp(stem, wanted, strlen(wanted) - 1) == 0;
+    return str_equal(stem, wanted);
 }
 
 const struct row *library_by_name(const char *name)
 {
     static struct map known; /* an environment asks about the same few names thousands of times */
-    static struct row none;
-    const struct row *found = map_get(&known, path_name(name));
-    if (!found) {
-        const char *stem = library_stem(name);
-        TABLE_EACH(row, "libraries")
-            if (!found && library_stem_fits(row, stem))
-                found = row;
-        map_put(&known, str_copy(path_name(name)), (void *)(found ? found : &none));
-    }
-    return found == &none ? NULL : found;
+    name = path_name(name);
+    const struct row *found = map_get(&known, name);
+    if (found || map_has(&known, name))
+        return found;
+    const char *stem = library_stem(name);
+    TABLE_EACH(row, "libraries")
+        if (!found && library_stem_fits(row, stem))
+            found = row;
+    map_put(&known, str_copy(name), (void *)found);
+    return found;
 }
 
 const struct row *library_by_component(const char *component)
@@ -63,8 +64,9 @@ const struct row *library_by_symbol(const char *symbol)
 const char *library_title(const char *component)
 {
     const struct row *row = library_by_component(component);
-    return str_or(row_text(row ? row : table_find("families", "family", component), "title"),
-                  component);
+    if (!row)
+        row = table_find("families", "family", component);
+    return str_or(row_text(row, "title"), component);
 }
 
 bool library_is_driver_part(const char *name)
@@ -102,7 +104,8 @@ const char *sonames_releases(str_list sonames)
             version_agrees(version_cut(its_first, 1), suffix))
             its_first = its_last = suffix;
         first = version_newer(first, its_first);
-        last = !last || version_below(its_last, last) ? its_last : last;
+        if (!last || version_below(its_last, last))
+            last = its_last;
     }
     if (!first || str_equal(first, last))
         return first;
@@ -164,8 +167,9 @@ const char *symbol_link_flags(const char *symbol)
     const struct row *foreign = table_match("foreign-symbols", "pattern", symbol);
     if (foreign)
         return row_text(foreign, "needs") ? NULL : row_text(foreign, "link_flag");
-    const struct row *library =
-        table_match("libraries", "symbol_pattern", symbol) ? library_by_symbol(symbol) : NULL;
+    const struct row *library = NULL;
+    if (table_match("libraries", "symbol_pattern", symbol))
+        library = library_by_symbol(symbol);
     return str_or(row_text(library, "link_flag"),
                   row_text(table_match("link-order", "symbols", symbol), "flag"));
 }
@@ -173,6 +177,14 @@ const char *symbol_link_flags(const char *symbol)
 const char *symbol_release(const char *symbol, const char *since, const char *component)
 {
     const char *named = pattern_capture("^__nvJitLink\\w+?_(\\d+_\\d+)$", symbol);
-    bool is_like_cuda = str_equal(component, "cudart") || str_equal(component, "libcuda");
-    return named ? str_replace(named, "_", ".") : version_cut(since, is_like_cuda ? 2 : 3);
+    if (named)
+        return str_replace(named, "_", ".");
+    bool is_numbered_as_cuda = str_equal(component, "cudart") || str_equal(component, "libcuda");
+    return version_cut(since, is_numbered_as_cuda ? 2 : 3);
+}
+
+bool library_search_skips(const char *search, const char *folder)
+{
+    const struct row *row = table_find("skipped-folders", "search", search);
+    return pattern_matches(row_text(row, "pattern"), folder);
 }

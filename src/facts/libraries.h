@@ -1,4 +1,4 @@
-/* What the tables say of libraries, sonames and symbols. Library rows are those of libraries.tsv.
+/* What the tables say of libraries, sonames and symbols. Library rows are those of `libraries`.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ const struct row *library_by_symbol(const char *symbol);
 const char *library_title(const char *component);
 bool library_is_driver_part(const char *name);
 
-/* The row of sonames.tsv for it, or for the main library of its product. */
+/* The row of `sonames` for it, or for the main library of its product. */
 const struct row *soname_row(const char *soname);
 /* The sonames that a library can have in a CUDA release, newest first. A soname stands for itself.
  */
@@ -28,15 +28,19 @@ const char *soname_releases(const char *soname);
 /* The releases that ship all of them. */
 const char *sonames_releases(str_list sonames);
 
-/* The first version of its library known to export it, where an older one is known not to. */
+/* The first version of its library that exports it; NULL unless an older one is known to lack it.
+ */
 const char *symbol_since(const char *symbol);
-/* Such a version as the component's releases are numbered, unless the symbol itself names one. */
+/* `since`, cut to the fields that name a release of the component. A release in the symbol's own
+ * name comes first. */
 const char *symbol_release(const char *symbol, const char *since, const char *component);
 /* What a link needs for an undefined symbol, such as "-lcuda"; NULL when the tables do not say. */
 const char *symbol_link_flags(const char *symbol);
 /* The first version known to have dropped it. */
 const char *symbol_gone(const char *symbol);
-/* The row of libraries.tsv for a name as people write it: "cuDNN", "cublas", "cudart64_110.dll". */
+/* The row of `libraries` for a name as people write it: "cuDNN", "cublas", "cudart64_110.dll". */
 const struct row *library_by_title(const char *title);
-/* The row of system-runtimes.tsv for a symbol version such as GLIBC_2.34, or NULL. */
+/* The row of `system-runtimes` for a symbol version such as GLIBC_2.34, or NULL. */
 const struct row *system_runtime_of(const char *version);
+/* Whether a search for libraries stays out of a folder of this name; see `skipped-folders`. */
+bool library_search_skips(const char *search, const char *folder);

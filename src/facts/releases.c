@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "facts/libraries.h"
 
-/* The last row of components.tsv that is not newer than `version`; an equal one first. */
+/* The first row of `components` with this version, or else the last with an older one. */
 static const struct row *nearest_release(const char *name, const char *version, bool *has_newer)
 {
     const struct row *nearest = NULL;
@@ -33,25 +33,28 @@ const char *release_of_component(const char *component, const char *version, con
     const char *last = row_text(shipped, "last_cuda");
     const char *name = name_in_releases(component);
     bool has_newer = true;
-    const struct row *nearest =
-        name && version_length(version) > 1 ? nearest_release(name, version, &has_newer) : NULL;
+    const struct row *nearest = NULL;
+    if (name && version_length(version) > 1)
+        nearest = nearest_release(name, version, &has_newer);
     const char *release = version_cut(row_text(nearest, "release"), 2);
     if (version_below(release, first) || version_below(last, release))
         release = NULL;
 
     const char *listed = row_text(nearest, "version");
-    if (release && version_agrees(version_cut(listed, has_newer ? 2 : 3), version))
+    /* Past the last known version, a new third field may already belong to a later release. */
+    int fields = has_newer ? 2 : 3;
+    if (release && version_agrees(version_cut(listed, fields), version))
         return release;
     if (str_equal(first, last))
         return first;
     if (first && last && version_field(first, 0) == version_field(last, 0))
         return version_cut(first, 1);
-    /* Within one soname and one major of its own, a library stays with its CUDA major. */
+    /* A newer version with the same soname and the same major is for the same CUDA major. */
     if (release && !has_newer && version_agrees(version_cut(listed, 1), version))
         return version_cut(release, 1);
-    return first && !last && version_field(first, 0) == version_field(release_newest(), 0)
-               ? version_cut(first, 1)
-               : NULL;
+    if (first && !last && version_field(first, 0) == version_field(release_newest(), 0))
+        return version_cut(first, 1);
+    return NULL;
 }
 
 bool release_is_past_tables(const char *component, const char *version)
@@ -84,7 +87,7 @@ const char *release_of_ptx(const char *ptx)
 const char *release_lowest_driver(const char *cuda)
 {
     const struct row *row = release_row(cuda);
-    if (!row) /* a later minor release shares the floor of its major */
+    if (!row) /* a later minor release needs the same driver as its major */
         return row_text(release_row(version_cut(cuda, 1)), "min_driver_minor_compat");
     return str_or(row_text(row, "min_driver_minor_compat"), row_text(row, "min_driver_strict"));
 }
@@ -127,8 +130,9 @@ const char *driver_max_ptx(const char *max_cuda)
 
 const char *release_first_accepting(bool is_clang, int major)
 {
+    const char *limit = is_clang ? "max_clang_major" : "max_gcc_major";
     TABLE_EACH(row, "toolkits")
-        if (row_number(row, is_clang ? "max_clang_major" : "max_gcc_major") >= major)
+        if (row_number(row, limit) >= major)
             return version_cut(row_text(row, "release"), 2);
     return NULL;
 }

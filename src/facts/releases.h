@@ -9,7 +9,7 @@ const char *release_of_component(const char *component, const char *version, con
 /* Whether the tables end before this version. */
 bool release_is_past_tables(const char *component, const char *version);
 const char *release_newest(void);
-/* The first row of toolkits.tsv for it. */
+/* The first row of `toolkits` for it. */
 const struct row *release_row(const char *cuda);
 /* The first release that accepts this major version of the compiler. */
 const char *release_first_accepting(bool is_clang, int major);
@@ -20,7 +20,7 @@ const char *release_lowest_driver(const char *cuda);
 /* The lowest driver that supports all of a release: its PTX and its new calls too. */
 const char *release_full_driver(const char *cuda);
 
-/* The row of drivers.tsv for its branch, or the nearest older one. */
+/* The row of `drivers` for its branch, or the nearest older one. */
 const struct row *driver_row(const char *driver);
 bool driver_is_past_tables(const char *driver);
 const char *driver_max_cuda(const char *driver);

@@ -38,7 +38,9 @@ static const struct row *longest_message(const char *table, const char *api, con
 const struct row *status_by_message(const char *api, const char *text)
 {
     const struct row *row = longest_message("status-aliases", api, text);
-    return status_by_name(row_text(row ? row : longest_message("statuses", api, text), "name"));
+    if (!row)
+        row = longest_message("statuses", api, text);
+    return status_by_name(row_text(row, "name"));
 }
 
 bool status_has_own_cause(const struct row *status)
@@ -49,9 +51,12 @@ bool status_has_own_cause(const struct row *status)
 
 const struct row *status_of_call(const char *call, int code)
 {
-    return status_by_code(
-        str_or(pattern_capture("^(nccl|cusolver|cublas|cudnn|cufft|cusparse|nvrtc)", call), "cuda"),
-        code);
+    /* The functions of each library start with its name. The driver's do not, and share the
+     * runtime's numbers. */
+    TABLE_EACH(row, "statuses")
+        if (str_starts(call, row_text(row, "api")))
+            return status_by_code(row_text(row, "api"), code);
+    return status_by_code("cuda", code);
 }
 
 const struct row *status_cause(const struct row *status)

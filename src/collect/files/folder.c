@@ -17,8 +17,7 @@ struct tree {
 
 static bool is_for_running(const char *folder)
 {
-    return !pattern_matches(
-        "^(stubs|compat|\\.git|\\.debug|__pycache__|node_modules|(site|dist)-packages)$", folder);
+    return !library_search_skips("tree", folder);
 }
 
 static void mark_loaded(struct tree *tree, const struct process_model *image)
@@ -143,8 +142,7 @@ static bool is_a_products_main_library(const char *name)
 
 static bool may_hold_system_libraries(const char *folder)
 {
-    return is_for_running(folder) &&
-           !pattern_matches("^(proc|sys|include|share|conda|envs|pkgs|nsight.*)$", folder);
+    return is_for_running(folder) && !library_search_skips("system", folder);
 }
 
 void folder_collect_libraries(struct collector *collector, enum severity ceiling)

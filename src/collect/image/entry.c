@@ -103,7 +103,7 @@ str_list entry_follow(struct collector *collector, struct image *image, str_list
         }
         if (wrapper)
             command = unwrap(collector, wrapper, command);
-        else if (pattern_matches("^(ba|da|a|z)?sh$", name))
+        else if (table_match("shells", "pattern", name))
             command = run_shell(collector, image, command);
         else if (interpreted.count)
             command = interpreted;

@@ -27,7 +27,7 @@ struct loading {
 static bool is_promised(const void *context, const char *name)
 {
     const struct class_path *class_path = context;
-    if (pattern_matches("^lib(jvm|jawt|java|awt|jli)\\.so$", name))
+    if (table_match("java-runtime-libraries", "pattern", name))
         return true;
     VEC_EACH(artifact, class_path->artifacts)
         if (!artifact->path && !strchr(name, '/') && library_by_name(name) &&
@@ -54,8 +54,7 @@ static void add_uses(struct bytes class_file, str_list *used)
 
 static bool is_users_class(const char *name)
 {
-    return str_ends(name, ".class") &&
-           !pattern_matches("^org/(bytedeco|nd4j|deeplearning4j)/", name);
+    return str_ends(name, ".class") && !table_match("java-library-classes", "pattern", name);
 }
 
 /* The parts of the preset that the program's own classes name. */

@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "collect/packages/records.h"
+#include "facts/table.h"
 
 enum {
     NAME = 1000,
@@ -169,11 +170,8 @@ static bool read_database(struct wanted_files *wanted, const struct fs_file *ope
 
 void rpm_find_owners(struct collector *collector, struct wanted_files *wanted)
 {
-    static const char *const folders[] = {"/usr/lib/sysimage/rpm", "/var/lib/rpm"};
-    static const char *const names[] = {"rpmdb.sqlite", "Packages.db", "Packages"};
-    for (size_t i = 0; i < COUNT_OF(folders) * COUNT_OF(names); i++) {
-        const char *path =
-            str_format("%s/%s", folders[i / COUNT_OF(names)], names[i % COUNT_OF(names)]);
+    TABLE_EACH(row, "rpm-databases") {
+        const char *path = row_text(row, "path");
         struct fs_file file;
         if (!fs_open(collector->base, path, &file, NULL))
             continue;

@@ -37,12 +37,7 @@ str_list python_files_glob(const struct collector *collector,
 
 static bool may_hold_libraries(const char *name)
 {
-    static const char *const others[] = {"__pycache__", "include",      "tests",
-                                         "locale",      "node_modules", ".git"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (strcmp(name, others[i]) == 0)
-            return false;
-    return !str_ends(name, "-info");
+    return !library_search_skips("python", name);
 }
 
 /* A bare NAME.so may be a module, an operator library that PyTorch opens, or a plain library. */

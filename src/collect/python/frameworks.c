@@ -1,4 +1,4 @@
-/* What each framework opens, and from where, by data/frameworks and python-loads.tsv. */
+/* What each framework opens, and from where, by its file in data/python/. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,9 +32,10 @@ struct framework framework_read(struct importer *importer, const struct row *rec
 {
     struct framework framework = {.name = row_text(record, "package")};
     const struct python_package *package = map_get(&importer->files.by_name, framework.name);
+    if (!package)
+        return framework;
     str_list marks =
-        package ? python_files_glob(importer->collector, importer->python, row_text(record, "mark"))
-                : (str_list){0};
+        python_files_glob(importer->collector, importer->python, row_text(record, "mark"));
     if (!marks.count)
         return framework;
     framework.folder = package->folder;
@@ -61,18 +62,25 @@ static str_list wheel_folders(const struct importer *importer, const char *cuda)
     return folders;
 }
 
+static str_list expand_place(const struct importer *importer, const struct framework *framework,
+                             const char *place)
+{
+    if (str_equal(place, "wheels"))
+        return wheel_folders(importer, framework->cuda);
+    if (place[0] == '$')
+        return places_expand(&importer->collector->setup, place);
+    if (place[0] == '/')
+        return fs_glob(importer->collector->setup.fs, place);
+    return python_files_glob(importer->collector, importer->python, place);
+}
+
 static str_list places(const struct importer *importer, const struct framework *framework,
                        const char *cell)
 {
     str_list folders = {0};
     str_list words = str_words(cell, " ");
     VEC_EACH_POINTER(word, words)
-        str_list_add_all(&folders,
-                         str_equal(word, "wheels") ? wheel_folders(importer, framework->cuda)
-                         : word[0] == '$' ? places_expand(&importer->collector->setup, word)
-                         : word[0] == '/'
-                             ? fs_glob(importer->collector->setup.fs, word)
-                             : python_files_glob(importer->collector, importer->python, word));
+        str_list_add_all(&folders, expand_place(importer, framework, word));
     return folders;
 }
 
@@ -122,9 +130,9 @@ void framework_load(struct importer *importer, struct loader *loader,
     const struct machine *machine = &importer->collector->evidence->machine;
     const char *version = pattern_capture("^\\d+(?:\\.\\d+)*", framework->version);
     TABLE_EACH(step, "python-loads") {
-        bool is_dated = row_text(step, "from") || row_text(step, "below");
+        bool has_range = row_text(step, "from") || row_text(step, "below");
         if (!row_is(step, "package", framework->name) || !row_is(step, "stage", stage) ||
-            (is_dated && !row_covers(step, version)))
+            (has_range && !row_covers(step, version)))
             continue;
         struct dlopen_request request = {.if_absent = severity_parse(row_text(step, "if_absent")),
                                          .absent_symptom = row_text(step, "symptom"),

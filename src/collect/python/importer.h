@@ -9,27 +9,27 @@ struct importer {
     struct python_files files;
 };
 
-/* habits.c: what a package's own Python code does before its modules load. Its source is searched
- * only once something is found to be missing. */
-struct habits {
+/* source_scan.c: what a package's own Python code does before its modules load. Its source is
+ * searched only once something is found to be missing. */
+struct source_scan {
     struct importer *importer;
     const struct python_package *package;
     bool was_read;
     bool opens_libraries, shares_symbols;
     struct map imports;
-    const char *guess; /* a library of another wheel that it was taken to open */
-    bool was_forgiven; /* unbound symbols */
+    const char *assumed_library; /* a library of another wheel that it was taken to open */
+    bool dropped_unbound;        /* symbols that a module lacks were not reported */
 };
 
-/* A `find_last` for struct preloading, whose context is the habits: the environment's copy that the
+/* A `find_last` for struct preloading, whose context is the scan: the environment's copy that the
  * package would open. */
-const char *habits_find_library(void *context, const char *name);
-bool habits_import(struct habits *habits, const char *package);
+const char *source_scan_find_library(void *context, const char *name);
+bool source_scan_imports(struct source_scan *scan, const char *package);
 /* Whether it changes dlopen's flags, so that a module's symbols may come from anywhere. */
-bool habits_share_symbols(struct habits *habits);
+bool source_scan_shares_symbols(struct source_scan *scan);
 
-/* Lists what was taken on trust as not checked. */
-void habits_report(const struct habits *habits);
+/* Lists the assumptions as not checked. */
+void source_scan_report(const struct source_scan *scan);
 
 /* frameworks.c: the packages that data/frameworks describes. */
 /* NULL `folder` in the result means that it is not installed. */

@@ -45,56 +45,56 @@ static void finish(struct importer *importer, struct loader *loader)
     collector_finish(importer->collector, loader);
 }
 
-static void forgive_shared_symbols(struct habits *habits, struct object *module)
+static void drop_shared_symbols(struct source_scan *scan, struct object *module)
 {
     size_t kept = 0;
     VEC_EACH(need, module->needs)
         if (!object_is_present(need->object))
             return;
-    if (!module->unbound.count || table_match("frameworks", "folders", habits->package->name) ||
-        !habits_share_symbols(habits))
+    if (!module->unbound.count || table_match("frameworks", "folders", scan->package->name) ||
+        !source_scan_shares_symbols(scan))
         return;
     VEC_EACH(symbol, module->unbound)
         if (symbol->version ||
             row_is(table_match("foreign-symbols", "pattern", symbol->name), "cause", "other-abi"))
             module->unbound.items[kept++] = *symbol;
-    habits->was_forgiven |= kept < module->unbound.count;
+    scan->dropped_unbound |= kept < module->unbound.count;
     module->unbound.count = kept;
 }
 
-static void load_modules(struct loader *loader, struct habits *habits, str_list modules,
+static void load_modules(struct loader *loader, struct source_scan *scan, str_list modules,
                          struct preloading preloading)
 {
     object_list *objects = &loader_process(loader)->objects;
     size_t before = objects->count;
     struct preloading own = preloading;
-    own.find_last = habits_find_library;
-    own.context = habits;
+    own.find_last = source_scan_find_library;
+    own.context = scan;
     loader_set_preloading(loader, own);
     VEC_EACH_POINTER(module, modules)
         collector_open(loader, module,
                        (struct dlopen_request){.if_absent = SEVERITY_ERROR, .binds_now = true});
     loader_set_preloading(loader, preloading);
     for (size_t i = before; i < objects->count; i++)
-        forgive_shared_symbols(habits, objects->items[i]);
+        drop_shared_symbols(scan, objects->items[i]);
 }
 
 /* The installed framework that must be imported before what this process tried to load. */
-static const char *framework_needed(struct habits *habits, const struct loader *loader)
+static const char *framework_needed(struct source_scan *scan, const struct loader *loader)
 {
-    const struct python_environment *python = habits->importer->python;
+    const struct python_environment *python = scan->importer->python;
     bool lacks_cuda = false;
     VEC_EACH_POINTER(object, loader_process(loader)->objects) {
         const char *name = row_text(python_framework_providing(object->name), "package");
         if (python_framework(python, name) &&
-            (!object->path || !path_below(object->path, habits->package->folder)))
+            (!object->path || !path_below(object->path, scan->package->folder)))
             return name;
         lacks_cuda |= object->state == OBJECT_MISSING && library_by_name(object->name) &&
                       !library_is_driver_part(object->name);
         lacks_cuda |= object->unbound.count > 0;
     }
     VEC_EACH(framework, python->frameworks)
-        if (lacks_cuda && habits_import(habits, framework->name))
+        if (lacks_cuda && source_scan_imports(scan, framework->name))
             return framework->name;
     return NULL;
 }
@@ -102,17 +102,17 @@ static const char *framework_needed(struct habits *habits, const struct loader *
 /* Returns the framework that it must follow instead, if there is one. */
 static const char *import_alone(struct importer *importer, const struct python_package *package)
 {
-    struct habits habits = {importer, package};
+    struct source_scan scan = {importer, package};
     for (str_list rest = package->modules; rest.count;) {
         str_list some = {rest.items,
                          rest.count < MOST_MODULES_AT_ONCE ? rest.count : MOST_MODULES_AT_ONCE};
         rest = str_list_after(rest, some.count);
         struct loader *loader = start_python(importer, package->name);
-        load_modules(loader, &habits, some, (struct preloading){0});
-        const char *framework = framework_needed(&habits, loader);
+        load_modules(loader, &scan, some, (struct preloading){0});
+        const char *framework = framework_needed(&scan, loader);
         if (framework)
             return framework;
-        habits_report(&habits);
+        source_scan_report(&scan);
         finish(importer, loader);
     }
     return NULL;
@@ -128,7 +128,7 @@ static void import_optional(struct importer *importer, const struct python_packa
         loader_set_preloading(loader, preloading);
         if (framework)
             framework_load(importer, loader, framework, "before");
-        load_modules(loader, &(struct habits){importer, package}, str_list_of(optional->path),
+        load_modules(loader, &(struct source_scan){importer, package}, str_list_of(optional->path),
                      preloading);
         loader_process(loader)->ceiling = SEVERITY_NOTE;
         loader_process(loader)->purpose = optional->purpose;
@@ -153,15 +153,16 @@ static void import_framework(struct importer *importer, struct framework *framew
     framework_load(importer, loader, framework, "before");
     VEC_EACH_POINTER(package, importer->files.packages)
         if (framework_holding(importer, package->name) == record)
-            load_modules(loader, &(struct habits){importer, package}, package->modules, preloading);
+            load_modules(loader, &(struct source_scan){importer, package}, package->modules,
+                         preloading);
     framework_load(importer, loader, framework, "after");
     size_t own_count = image->objects.count;
     VEC_EACH_POINTER(package, importer->files.packages)
         if (str_equal(map_get(leaders, package->name), framework->name)) {
-            struct habits habits = {importer, package};
-            load_modules(loader, &habits, package->modules, (struct preloading){0});
+            struct source_scan scan = {importer, package};
+            load_modules(loader, &scan, package->modules, (struct preloading){0});
             image->title = str_format("import %s (with its extensions)", framework->name);
-            habits_report(&habits);
+            source_scan_report(&scan);
         }
     image->framework = framework->name;
     finish(importer, loader);

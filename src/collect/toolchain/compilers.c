@@ -70,17 +70,16 @@ static const char *named_compiler(const struct collector *collector, const char 
 
 static const char *choose_compiler(const struct collector *collector, struct toolchain *toolchain)
 {
-    static const char *const variables[] = {"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS",
-                                            "NVCC_CCBIN"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = collector_variable(collector, variables[i]);
-        const char *name = str_ends(variables[i], "FLAGS")
-                               ? pattern_capture(".*(?:-ccbin|--compiler-bindir)[= ]+(\\S+)", value)
-                               : value;
-        toolchain->compiler_chosen_by = name ? variables[i] : NULL;
-        if (name)
+    TABLE_EACH(row, "compiler-variables") {
+        const char *name = collector_variable(collector, row_text(row, "name"));
+        if (row_text(row, "pattern"))
+            name = pattern_capture(row_text(row, "pattern"), name);
+        if (name) {
+            toolchain->compiler_chosen_by = row_text(row, "name");
             return named_compiler(collector, name);
+        }
     }
+    toolchain->compiler_chosen_by = NULL;
     /* nvcc puts its own folder first on PATH. */
     const char *beside = toolchain->active ? path_join(toolchain->active->folder, "bin/gcc") : NULL;
     if (beside && fs_exists(collector->base, beside))

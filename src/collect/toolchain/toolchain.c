@@ -167,10 +167,10 @@ static void find_conflict(struct fs *fs, struct toolkit *toolkit, const char *gl
 {
     TABLE_EACH(row, "glibc-conflicts") {
         if (!version_within(glibc, row_text(row, "glibc"), NULL) ||
-            !version_below(toolkit->version, row_text(row, "mended_in")))
+            !version_below(toolkit->version, row_text(row, "fixed_in")))
             continue;
         const char *header = find_header(fs, toolkit->folder, row_text(row, "header"));
-        if (header && !fs_capture(fs, header, LARGEST_HEADER, row_text(row, "unmended")))
+        if (header && !fs_capture(fs, header, LARGEST_HEADER, row_text(row, "old_declaration")))
             continue;
         toolkit->header_conflict = row_text(row, "functions");
         toolkit->conflict_header = header;

@@ -209,7 +209,7 @@ static void check_glibc(struct judge *judge, const struct toolchain *toolchain)
     finding->symptom = "every .cu file fails with \"exception specification is incompatible with "
                        "that of previous function\"";
     if (!offer_installed(judge, finding, NULL, NULL))
-        finding_add_fix(finding, NULL, "use CUDA %s or later", row_text(conflict, "mended_in"));
+        finding_add_fix(finding, NULL, "use CUDA %s or later", row_text(conflict, "fixed_in"));
     finding_add_fix(finding, "conda install -c conda-forge gxx_linux-64 sysroot_linux-64=2.28",
                     "or build with conda's compiler, which brings the headers of an older glibc");
 }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/libraries.h"
+#include "facts/table.h"
 #include "judge/describe.h"
 #include "rules/families.h"
 #include "rules/run/case.h"
@@ -16,8 +17,9 @@ static void check_singles(struct judge *judge, traced_list ranks)
         if ((rank->mpi_rank_count == 1 && (rank->rank_count > 1 || rank->rank > 0)) ||
             (!rank->mpi_rank_count && rank->mpi_rank == 0 && rank->rank > 0))
             VEC_PUSH(singles, rank);
-    /* torchrun's ranks may each start an MPI of their own, and mean to. */
-    if (!singles.count || str_equal(singles.items[0]->launcher, "torchrun"))
+    if (!singles.count ||
+        row_is(table_find("rank-variables", "launcher", singles.items[0]->launcher), "own_mpi",
+               "yes"))
         return;
     const struct traced_process *first = singles.items[0];
     const struct object *mpi = first->model ? process_mpi(first->model) : NULL;

@@ -1,0 +1,125 @@
+/* What a package's own Python code does before its modules load. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/pattern.h"
+#include "collect/python/importer.h"
+
+enum { MOST_SOURCES = 300, LARGEST_SOURCE = 1 << 20 };
+
+/* Whether `wanted` occurs on some line before any comment. */
+static bool code_contains(const char *source, const char *wanted)
+{
+    for (const char *found = strstr(source, wanted); found;) {
+        const char *before = found;
+        while (before > source && before[-1] != '\n' && before[-1] != '#')
+            before--;
+        if (before == source || before[-1] == '\n')
+            return true;
+        found = strstr(found + strcspn(found, "\n"), wanted);
+    }
+    return false;
+}
+
+static void add_imports(struct source_scan *scan, const char *line)
+{
+    const char *names = pattern_capture("^(?|import\\s+([^#]+)|from\\s+(\\w+))", line);
+    str_list imported = str_words(names, ",");
+    VEC_EACH_POINTER(name, imported)
+        map_put(&scan->imports, str_or(pattern_capture("\\w+", name), ""), scan);
+}
+
+static void read_source(struct source_scan *scan, const char *path)
+{
+    struct bytes source = fs_load(scan->importer->collector->setup.fs, path, LARGEST_SOURCE);
+    char *text = (char *)source.data;
+    if (!text)
+        return;
+    TABLE_EACH(idiom, "python-idioms") {
+        if (!code_contains(text, row_text(idiom, "text")))
+            continue;
+        if (row_is(idiom, "means", "opens"))
+            scan->opens_libraries = true;
+        else
+            scan->shares_symbols = true;
+    }
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        line += strspn(line, " \t");
+        if (strstr(line, "import "))
+            add_imports(scan, line);
+    }
+    free((void *)source.data);
+}
+
+/* The __init__.py of each folder on the way to a module, then the files nearest its top. */
+static void read_sources(struct source_scan *scan)
+{
+    const struct python_package *package = scan->package;
+    if (scan->was_read || str_list_has(scan->importer->python->sites, package->folder))
+        return;
+    scan->was_read = true;
+    str_list sources = {0};
+    VEC_EACH_POINTER(module, package->modules)
+        for (const char *folder = path_folder(module); path_below(folder, package->folder);
+             folder = path_folder(folder))
+            str_list_add_once(&sources, path_join(folder, "__init__.py"));
+    str_list_add_all(&sources,
+                     fs_glob_in(scan->importer->collector->setup.fs, package->folder, "*.py"));
+    str_list deeper = fs_glob_in(scan->importer->collector->setup.fs, package->folder, "*/*.py");
+    VEC_EACH_POINTER(source, deeper)
+        VEC_PUSH(sources, source);
+    for (size_t i = 0; i < sources.count && i < MOST_SOURCES; i++)
+        read_source(scan, sources.items[i]);
+}
+
+bool source_scan_imports(struct source_scan *scan, const char *package)
+{
+    read_sources(scan);
+    return map_get(&scan->imports, package);
+}
+
+bool source_scan_shares_symbols(struct source_scan *scan)
+{
+    read_sources(scan);
+    return scan->shares_symbols;
+}
+
+const char *source_scan_find_library(void *context, const char *name)
+{
+    struct source_scan *scan = context;
+    const str_list *paths = map_get(&scan->importer->files.libraries, name);
+    /* The tables say what a framework opens. */
+    if (!paths || python_framework_providing(name) ||
+        table_match("frameworks", "folders", scan->package->name))
+        return NULL;
+    read_sources(scan);
+    VEC_EACH_POINTER(path, *paths) {
+        const char *relative = python_relative(scan->importer->python, path);
+        const char *holder = str_slice(relative, strcspn(relative, "/"));
+        /* NVIDIA's wheels load nothing when they are imported. */
+        bool is_imported = !str_equal(holder, "nvidia") &&
+                           !str_equal(holder, scan->package->name) &&
+                           source_scan_imports(scan, holder);
+        if (str_contains(path, "/stubs/") || !(scan->opens_libraries || is_imported))
+            continue;
+        if (!is_imported && !str_equal(holder, scan->package->name))
+            scan->assumed_library = path;
+        return path;
+    }
+    return NULL;
+}
+
+void source_scan_report(const struct source_scan *scan)
+{
+    struct collector *collector = scan->importer->collector;
+    const char *name = scan->package->name;
+    if (scan->assumed_library)
+        collector_add_gap(collector, str_format("how %s finds its libraries", name),
+                          "its Python code seems to open them itself, so %s is taken to load",
+                          scan->assumed_library);
+    if (scan->dropped_unbound)
+        collector_add_gap(
+            collector, str_format("some symbols of %s", name),
+            "its Python code changes how libraries are opened, so they may come from anywhere");
+}
