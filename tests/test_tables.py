@@ -1,10 +1,200 @@
-"""The tables under data/ are well formed and agree with each other."""
+"""A mistake in data/ stops the build with its place, and the tables agree with each other."""
 
+import functools
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
+import tables
+from support import cuwhy
 from support.cuwhy import PROJECT
-from tables import rows
+from tables import DATA, Table
+
+rows = functools.cache(tables.rows)
+CHECKER = Path(cuwhy.BINARY).with_name("cuwhy-datacheck")
+SAMPLE = """\
+# Tables that use every kind of declaration.
+
+%table samples -- Columns
+%field name: name, required, unique -- its name
+%field count: number, unique with since -- how many
+%field since: version -- from when
+%field id: hex -- its id
+name\tcount\tsince\tid\tsource
+one\t1\t1.2\t0a\ta manual
+two\t1\t1.3\t\ta header
+
+%table sample-records -- Records
+%field sample: key of samples.name|none, required -- its sample
+%field severity: one of note|error -- how bad
+%field match: pattern, repeated -- what it matches
+%field search: files and pattern -- where it looks
+%field id: finding -- what it gives
+%field also: finding and text -- what else it may be
+%field codes: number, list -- its codes
+%field quiet: flag -- it says nothing
+%sort codes
+sample: one
+severity: note
+# A comment does not end a record.
+match: ^first$
+match: ^(second)$
+search: a/*.py (\\d+)
+id: library-missing
+also: driver-missing: or this
+codes: 13 31
+quiet: yes
+source: a log
+
+%rows sample-records
+sample: none
+source: another log
+"""
+# What is replaced in SAMPLE, by what, and the complaint. Its line is the last of the replacement.
+SLIPS = [
+    ("severity: note", "severty: note", "sample-records has no field `severty`"),
+    ("severity: note", " severity: note", "has no field ` severity`"),
+    ("severity: note", "severity note", "the line is not `field: value`"),
+    ("severity: note", "severity:", "`severity` has no value"),
+    ("severity: note", "severity: notee", "severity: `notee` is not one of note, error"),
+    ("severity: note", "severity: note\nseverity: error", "`severity` is given twice"),
+    ("severity: note", "severity: note\r", "carriage return"),
+    ("^(second)$", "^(second$", "is not a pattern: missing closing parenthesis"),
+    ("py (\\d+)", "py (\\d+", "is not a pattern"),
+    ("py (\\d+)", "py", "is not `FILES PATTERN`"),
+    ("id: library-missing", "id: library-mising", "is not a finding"),
+    ("driver-missing: or", "driver-mising: or", "is not a finding"),
+    ("driver-missing: or this", "driver-missing", "is not `ID: text`"),
+    ("codes: 13 31", "codes: 13 3l", "`3l` is not a number"),
+    ("quiet: yes", "quiet: no", "is not `yes`"),
+    ("sample: one", "sample: three", "`three` is not in samples.name or none"),
+    ("sample: none\nsource: another log", "source: another log", "`sample` is missing"),
+    ("sample: none\nsource: another log", "sample: none", "`source` is missing"),
+    ("\ta header", "\t", "`source` is missing"),
+    ("\ta header", "\t ", "is blank"),
+    ("\ta header", "\ta\theader", "the row has 6 cells, but the heading has 5"),
+    ("1.3\t\t", "1.3\t", "the row has 4 cells"),
+    ("name\tcount", "name\tcuont", "samples has no field `cuont`"),
+    ("name\tcount", "name\tname", "the column `name` is there twice"),
+    ("two\t", "one\t", "`one` is already at data/sample.rec:9"),
+    ("two\t", "Two\t", "is not a name"),
+    ("\t1.3", "\t1.2", "count: `1` is already at"),
+    ("\t1.3", "\t1,3", "is not a version"),
+    ("\t0a", "\t0x", "is not a hexadecimal number"),
+    ("%rows sample-records", "%rows sample-record", "no %table line declares `sample-record`"),
+    ("%rows sample-records", "%table samples -- Again", "the table samples is declared twice"),
+    ("%rows sample-records", "%row sample-records", "the line is not `field: value`"),
+    ("samples -- Columns", "samples", "is not `%table NAME -- meaning`"),
+    ("# Tables that", "Tables that", "no %table or %rows line says which table this is in"),
+    ("quiet: flag", "quiet: flog", "`flog` is not a type"),
+    ("pattern, repeated", "pattern, repeats", "`repeats` is not required, repeated"),
+    ("unique with since", "unique with snice", "unique with a field"),
+    ("samples.name|", "samples.nmae|", "no table declares `samples.nmae`"),
+    (" -- it says nothing", "", "is not `%field NAME: TYPE, OPTION... -- meaning`"),
+    ("%sort codes", "%sort code", "has no field `code`"),
+    ("%sort codes", "%srot codes", "`%srot` is not %table"),
+    ("%sort codes", "%field quiet: flag -- again", "the field `quiet` is declared twice"),
+]
+
+
+def check(folder):
+    done = subprocess.run([CHECKER, folder], capture_output=True, text=True, check=False)
+    assert done.returncode == (1 if done.stderr else 0), done.stderr
+    return done.stderr.splitlines()
+
+
+@pytest.fixture
+def data(tmp_path):
+    return shutil.copytree(DATA, tmp_path / "data")
+
+
+def damage(path, old, new):
+    """Replaces the first `old`, and returns the line on which `new` ends."""
+    before, found, after = path.read_text().partition(old)
+    assert found
+    path.write_bytes((before + new + after).encode())
+    return (before + new).count("\n") + 1
+
+
+def test_correct_tables_pass(data):
+    (data / "sample.rec").write_text(SAMPLE)
+    for name in (".sample.rec.swp", "sample.rec~", "NOTES.md"):
+        (data / name).write_text("no table\n")
+    assert check(data) == []
+
+
+@pytest.mark.parametrize(("old", "new", "complaint"), SLIPS)
+def test_a_slip_is_named_with_its_place(data, old, new, complaint):
+    (data / "sample.rec").write_text(SAMPLE)
+    line = damage(data / "sample.rec", old, new)
+    first = check(data)[0]
+    assert first.startswith(f"data/sample.rec:{line}: ")
+    assert complaint in first
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("== library-corrupt:", "==library-corrupt:", "an entry starts with `== `"),
+        ("== library-corrupt:", "== library-missing:", "`library-missing` is already at"),
+        ("== library-corrupt:", "== library-corrupt", "is not a name"),
+    ],
+)
+def test_a_slip_in_the_findings(data, old, new, complaint):
+    place = f"data/findings.txt:{damage(data / 'findings.txt', old, new)}: "
+    assert any(line.startswith(place) and complaint in line for line in check(data))
+
+
+def test_a_file_of_another_kind_is_refused(data):
+    (data / "python/triton.rek").write_text("")
+    assert check(data) == ["data/python/triton.rek:1: a data file ends in .rec, .tsv or .txt"]
+
+
+def test_a_misspelt_severity_stops_the_build(tmp_path):
+    """The project's own rule runs, with the checker that is built already."""
+    for name in ("audit", "cmake", "data", "docs", "packaging", "probe", "src"):
+        shutil.copytree(PROJECT / name, tmp_path / name)
+    for name in ("CMakeLists.txt", "README.md"):
+        shutil.copy(PROJECT / name, tmp_path)
+    build = tmp_path / "build"
+    configure = ["cmake", "-G", "Unix Makefiles", "-DBUILD_TESTING=OFF", "-B", build, tmp_path]
+    subprocess.run(configure, check=True, capture_output=True)
+    rules = (build / "CMakeFiles/Makefile2").read_text()
+    assert "CMakeFiles/cuwhy.dir/all: CMakeFiles/check-data.dir/all" in rules
+    shutil.copy(CHECKER, build)
+
+    def make():
+        command = ["make", "-C", build, "check-data/fast"]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert make().returncode == 0
+    (path,) = (tmp_path / "data").rglob("harmless.rec")
+    line = damage(path, "\nseverity: note", "\nseverty: note")
+    for _ in range(2):
+        done = make()
+        assert done.returncode != 0
+        assert (
+            f"{path.relative_to(tmp_path)}:{line}: signatures has no field `severty`" in done.stderr
+        )
+
+
+def test_the_code_asks_for_each_table_and_for_no_other():
+    texts = "".join(path.read_text() for path in DATA.rglob("*.*") if path.suffix != ".md")
+    declared = set(re.findall(r"(?m)^%table (\S+)", texts))
+    code = "".join(path.read_text() for path in PROJECT.glob("src/**/*.c"))
+    asked = re.findall(r'(?:TABLE_EACH\(\w+,|table_(?:get|find|match)\()\s*"([^"]+)"', code)
+    assert set(asked) <= declared
+    compiled = re.findall(r"table_to_c\(\S+ (\S+)", (PROJECT / "CMakeLists.txt").read_text())
+    assert declared <= {*re.findall(r'"([\w-]+)"', code), *compiled}
+
+
+@pytest.mark.parametrize("name", ["edition", "toolkits", "drivers", "components", "statuses"])
+def test_a_tool_that_saves_a_table_changes_nothing_else(data, name):
+    Table(data, name).save()
+    for path in DATA.rglob("*.*"):
+        assert (data / path.relative_to(DATA)).read_bytes() == path.read_bytes(), path
 
 
 def column(name, key):

@@ -34,7 +34,7 @@ static struct embedded_file read_file(const char *path, const char *name)
         check_fail(place, "%s", strerror(errno));
     }
     if (!pattern_matches("\\.(rec|tsv|txt)$", name))
-        check_fail(place, "only files that end in .rec, .tsv or .txt are compiled in");
+        check_fail(place, "a data file ends in .rec, .tsv or .txt");
     size_t size = text.count;
     const unsigned char *start = (const unsigned char *)str_finish(&text);
     return (struct embedded_file){name, start, start + size};
