@@ -48,7 +48,7 @@ def test_case(name):
 
 
 def records():
-    for path in sorted((cuwhy.PROJECT / "data/signatures").glob("*.rec")):
+    for path in sorted((cuwhy.PROJECT / "data/logs/signatures").glob("*.rec")):
         for block in path.read_text().split("\n\n"):
             if not block.startswith("#"):
                 yield [line.split(": ", 1) for line in block.splitlines()]

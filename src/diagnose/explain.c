@@ -3,7 +3,8 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "collect/log/log.h"
-#include "rules/rules.h"
+#include "rules/log/confirm.h"
+#include "rules/log/explain.h"
 
 struct diagnosis *explain(const char *path, const struct diagnosis_request *request,
                           diagnoser *check, struct error *error)
@@ -23,7 +24,7 @@ struct diagnosis *explain(const char *path, const struct diagnosis_request *requ
         return NULL;
     struct conclusions conclusions = rules_explain(log);
     if (check)
-        rules_weigh_in(&conclusions, &diagnosis->evidence, &diagnosis->conclusions);
+        log_add_check(&conclusions, &diagnosis->evidence, &diagnosis->conclusions);
     conclusions_drop(&conclusions, request->ignored_ids);
     diagnosis->conclusions = conclusions;
     diagnosis->evidence.target = name;

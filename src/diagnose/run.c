@@ -15,7 +15,7 @@
 #include "process/child.h"
 #include "process/tracer.h"
 #include "process/watch.h"
-#include "rules/rules.h"
+#include "rules/log/explain.h"
 
 enum { LAST_OUTPUT = 4096, ENDS_SOON_MS = 30000 };
 

@@ -3,8 +3,6 @@
 
 #include "base/str.h"
 
-struct row;
-
 struct named_value {
     const char *name, *text;
 };
@@ -12,14 +10,14 @@ typedef VEC(struct named_value) value_list;
 
 enum { NO_RANK = -1 };
 
-/* One message; its repeats with the same values are counted. */
+/* One match of a signature. Its repeats with the same values are counted. */
 struct clue {
-    const struct row *signature;
+    const char *signature; /* its `name` in data/logs/signatures */
     value_list values;
     int rank;         /* from the line's prefix */
-    const char *text; /* the line, cut to a readable length */
+    const char *text; /* the line, cut to a readable length; empty where a snapshot left it out */
     unsigned long line, last_line, count;
-    size_t order; /* of finding it, which settles ties within a line */
+    size_t order; /* of finding it, which sorts the clues of one line */
 };
 
 struct log {
@@ -27,9 +25,11 @@ struct log {
     const char *real_path;    /* NULL for standard input */
     VEC(struct clue *) clues; /* by first line */
     unsigned long lines;
-    const char *problem; /* why it was not read to its end */
-    bool was_sampled;    /* some very frequent lines were passed over */
+    const char *problem;    /* why it was not read to its end */
+    bool was_sampled;       /* some very frequent lines were passed over */
+    const char *printed_by; /* "rank 1", in a run that was merged from several snapshots */
 };
+typedef VEC(struct log) log_list;
 
 /* The last value of that name, or NULL. */
 const char *values_get(value_list values, const char *name);

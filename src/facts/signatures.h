@@ -1,4 +1,4 @@
-/* The patterns of data/signatures, and one for each status message. */
+/* The patterns of data/logs/signatures, and one for each status message. */
 #pragma once
 
 #include "base/pattern.h"

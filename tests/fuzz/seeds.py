@@ -99,7 +99,7 @@ def cache(folder):
 def log(_):
     for case in test_explain_logs.CASES.values():
         yield case["log"].encode()
-    for path in sorted((cuwhy.PROJECT / "data/signatures").glob("*.rec")):
+    for path in sorted((cuwhy.PROJECT / "data/logs/signatures").glob("*.rec")):
         for example in re.findall(r"^example: (.*)", path.read_text(), re.MULTILINE):
             yield example.replace("\\n", "\n").encode()
     yield "CUDA error: no kernel image\r\n".encode("utf-16")

@@ -34,7 +34,7 @@ static inline uint32_t bucket_of(uint32_t folded)
     return folded * 2654435761U >> (32 - BUCKET_BITS);
 }
 
-/* Grams that common words share cost a comparison each, so the rarest stretch of the key serves. */
+/* Each gram that a common word shares costs a comparison, so the rarest part of the key is used. */
 static size_t rarest_offset(const char *key, size_t grams)
 {
     static const char by_frequency[] = " e0t1aoinsrc:l.2dup/m";
@@ -68,15 +68,18 @@ static void add_key(struct index *index, const char *key, size_t signature, size
     }
 }
 
-static struct index make_index(bool squeezed)
+static struct index make_index(bool without_spaces)
 {
     struct index index = {arena_array(1 << BUCKET_BITS, sizeof(void *)),
                           arena_alloc(1 << BUCKET_BITS)};
     signature_list signatures = signatures_all();
     for (size_t i = 0; i < signatures.count; i++)
-        VEC_EACH_POINTER(key, signatures.items[i].keys)
-            add_key(&index, squeezed ? str_join(str_words(key, " \n"), "") : key, i,
-                    squeezed ? 1 : GRAM);
+        VEC_EACH_POINTER(key, signatures.items[i].keys) {
+            if (without_spaces)
+                add_key(&index, str_join(str_words(key, " \n"), ""), i, 1);
+            else
+                add_key(&index, key, i, GRAM);
+        }
     return index;
 }
 
@@ -108,7 +111,7 @@ bool log_keys_find(struct bytes text, struct key_hit *hit)
     return false;
 }
 
-const bool *log_keys_candidates(struct bytes clean)
+const bool *log_keys_present(struct bytes clean)
 {
     static struct index index;
     static bool *found;
@@ -126,8 +129,9 @@ const bool *log_keys_candidates(struct bytes clean)
     }
     for (size_t at = 0; at + GRAM <= squeezed.size; at++) {
         uint32_t bucket = bucket_of(fold(letters + at));
-        for (const struct gram *gram = index.is_used[bucket] ? index.buckets[bucket] : NULL; gram;
-             gram = gram->next)
+        if (!index.is_used[bucket])
+            continue;
+        for (const struct gram *gram = index.buckets[bucket]; gram; gram = gram->next)
             found[gram->signature] |= holds_key(squeezed, at, gram);
     }
     return found;

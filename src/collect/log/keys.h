@@ -13,4 +13,4 @@ bool log_keys_find(struct bytes text, struct key_hit *hit);
 
 /* For each signature, whether one of its keys is in a clean text, whatever its white space.
  * The result lasts until the next call. */
-const bool *log_keys_candidates(struct bytes clean);
+const bool *log_keys_present(struct bytes clean);

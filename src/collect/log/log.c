@@ -18,11 +18,11 @@ enum {
     MARGIN = 8 << 10, /* kept on both sides of a block, for context */
     LINES_BEFORE = 3,
     LINES_AFTER = 14,
-    LEAD = 512, /* of an endless line, before a key and after it */
-    TRAIL = 1536,
-    LOOKS_AT_A_BARREN_SHAPE = 4,
-    LOOKS_AT_A_SHAPE = 512,
-    FRUITLESS_LOOKS = 1000, /* for one key, before its lines are sampled */
+    BEFORE_KEY = 512, /* how much of an endless line is examined */
+    AFTER_KEY = 1536,
+    LOOKS_WITHOUT_CLUES = 4, /* at lines of one shape, before they are only counted */
+    LOOKS_WITH_CLUES = 512,
+    MOST_MISSES = 1000, /* for one key, before its lines are sampled */
     SAMPLE_ONE_IN = 256,
 };
 _Static_assert(BLOCK + 3 * MARGIN <= LOG_TEXT_LARGEST_PIECE, "a block is cleaned whole");
@@ -32,8 +32,8 @@ struct reader {
     struct bytes window;
     size_t at;            /* the first byte of the window that is not yet searched */
     unsigned long number; /* of the line at `at` */
-    unsigned long
-        *fruitless; /* for each signature, the lines since its key last led to a new clue */
+    /* For each signature, the lines since its key last led to a new clue. */
+    unsigned long *misses;
 };
 
 static unsigned long count_line_ends(const unsigned char *text, size_t size)
@@ -79,23 +79,23 @@ static size_t line_end(struct bytes window, size_t at, size_t reach)
     return end ? (size_t)(end - window.data) + 1 : at + left;
 }
 
-/* Matches the text from `reader->at` to `end`, amid its neighbours. */
+/* Matches the text from `reader->at` to `end`, with the lines around it as context. */
 static void examine(struct reader *reader, size_t end)
 {
     struct bytes window = reader->window;
     size_t from = reader->at;
     size_t to = end;
     for (int i = 0; i < LINES_BEFORE && from > 0; i++)
-        from = line_start(window, from - 1, LEAD);
-    for (int i = 0; i < LINES_AFTER && to - end < 2 * TRAIL; i++)
-        to = line_end(window, to, TRAIL);
+        from = line_start(window, from - 1, BEFORE_KEY);
+    for (int i = 0; i < LINES_AFTER && to - end < 2 * AFTER_KEY; i++)
+        to = line_end(window, to, AFTER_KEY);
     unsigned long first = reader->number;
     unsigned long last = first + count_line_ends(window.data + reader->at, end - 1 - reader->at);
     matcher_run(&reader->matcher, (struct bytes){window.data + from, to - from},
                 first - count_line_ends(window.data + from, reader->at - from), first, last);
 }
 
-static void replay(const struct memo_entry *entry, unsigned long number)
+static void count_again(const struct memo_entry *entry, unsigned long number)
 {
     for (unsigned i = 0; i < entry->clue_count; i++)
         clue_count_line(entry->clues[i], number);
@@ -110,20 +110,21 @@ static void remember(struct memo_entry *entry, const struct matcher *matcher)
     memcpy(entry->clues, matcher->noted, sizeof entry->clues);
 }
 
-/* Returns what is remembered of the line, if that was enough. */
+/* Examines the line, unless one like it has been examined: then it returns that one's entry. */
 static const struct memo_entry *take_line(struct reader *reader, size_t end, size_t signature)
 {
     struct bytes line = {reader->window.data + reader->at, end - reader->at};
     struct memo_entry *shape = memo_by_shape(line);
-    if (shape->looks >= (shape->clue_count ? LOOKS_AT_A_SHAPE : LOOKS_AT_A_BARREN_SHAPE)) {
+    unsigned most_looks = shape->clue_count ? LOOKS_WITH_CLUES : LOOKS_WITHOUT_CLUES;
+    if (shape->looks >= most_looks) {
         reader->matcher.log->was_sampled |= shape->clue_count > 0;
         return shape;
     }
     struct memo_entry *same = memo_by_numbers(shape, line);
     if (same->looks)
         return same;
-    unsigned long *fruitless = &reader->fruitless[signature];
-    if (++*fruitless > FRUITLESS_LOOKS && *fruitless % SAMPLE_ONE_IN) {
+    unsigned long *misses = &reader->misses[signature];
+    if (++*misses > MOST_MISSES && *misses % SAMPLE_ONE_IN) {
         reader->matcher.log->was_sampled = true;
         return NULL;
     }
@@ -132,7 +133,7 @@ static const struct memo_entry *take_line(struct reader *reader, size_t end, siz
     remember(shape, &reader->matcher);
     remember(same, &reader->matcher);
     if (reader->matcher.new_clues > before)
-        *fruitless = 0;
+        *misses = 0;
     return NULL;
 }
 
@@ -144,26 +145,26 @@ static void take_repeats(struct reader *reader, struct bytes line, const struct 
         memo_count_repeats(line, bytes_from((struct bytes){reader->window.data, end}, reader->at));
     reader->at += count * line.size;
     while (count--)
-        replay(entry, reader->number++);
+        count_again(entry, reader->number++);
 }
 
 static void search_for_keys(struct reader *reader, size_t end)
 {
     struct bytes window = reader->window;
     /* A key that starts before `end` may reach past it. */
-    size_t reach = end + LEAD < window.size ? end + LEAD : window.size;
+    size_t reach = end + BEFORE_KEY < window.size ? end + BEFORE_KEY : window.size;
     struct key_hit hit;
     const unsigned char *previous_end = NULL;
     while (reader->at < end &&
            log_keys_find((struct bytes){window.data + reader->at, reach - reader->at}, &hit) &&
            reader->at + hit.offset < end) {
         size_t key = reader->at + hit.offset;
-        advance(reader, line_start(window, key, LEAD));
-        size_t stop = line_end(window, key, TRAIL);
+        advance(reader, line_start(window, key, BEFORE_KEY));
+        size_t stop = line_end(window, key, AFTER_KEY);
         struct bytes line = {window.data + reader->at, stop - reader->at};
         const struct memo_entry *known = take_line(reader, stop, hit.signature);
         if (known)
-            replay(known, reader->number);
+            count_again(known, reader->number);
         bool is_whole = window.data[stop - 1] == '\n';
         reader->number += is_whole;
         reader->at = stop;
@@ -177,7 +178,7 @@ static void search_for_keys(struct reader *reader, size_t end)
 static size_t fill(struct stream *stream, unsigned char *buffer, size_t size, size_t capacity)
 {
     static unsigned long long total;
-    if ((total += capacity - size) >> 20) /* never while someone pastes */
+    if ((total += capacity - size) >> 20) /* not for a short log, which may be pasted */
         progress_show(-1, "%llu MiB of the log read", total >> 20);
     for (size_t got = 1; got && capacity - size >= 4; size += got)
         got = stream_read(stream, (char *)buffer + size, capacity - size);
@@ -201,7 +202,7 @@ struct log *log_collect(const char *path, struct error *error)
         return NULL;
     struct log *log = ARENA_NEW(struct log);
     struct reader reader = {.matcher = matcher_make(log), .number = 1};
-    reader.fruitless = arena_array(reader.matcher.signatures.count, sizeof *reader.fruitless);
+    reader.misses = arena_array(reader.matcher.signatures.count, sizeof *reader.misses);
     unsigned char *buffer = arena_alloc(CAPACITY);
     size_t kept = 0;
     for (size_t passed = 0;; passed += BLOCK) {
@@ -209,8 +210,9 @@ struct log *log_collect(const char *path, struct error *error)
         if (!log->start)
             log->start = str_slice((const char *)buffer, reader.window.size);
         bool is_last = reader.window.size < CAPACITY - 4;
-        size_t end = is_last ? reader.window.size
-                             : line_start(reader.window, reader.window.size - MARGIN, LEAD);
+        size_t end = reader.window.size;
+        if (!is_last)
+            end = line_start(reader.window, end - MARGIN, BEFORE_KEY);
         if (passed >= WHOLE_BYTES)
             search_for_keys(&reader, end);
         else if (end > reader.at)

@@ -11,7 +11,7 @@
 enum {
     MOST_CLUES_A_SIGNATURE = 200,
     LONGEST_QUOTE = 240,
-    QUOTE_LEAD = 100,
+    QUOTED_BEFORE = 100,
     LONGEST_IDENTITY = 1024,
     LONGEST_LINE = 4096
 };
@@ -52,8 +52,8 @@ static struct span line_around(struct bytes text, struct span span)
 static const char *quote(const struct hit *hit)
 {
     struct span shown = hit->line;
-    if (shown.end - shown.start > LONGEST_QUOTE && hit->span.start - shown.start > QUOTE_LEAD)
-        shown.start = hit->span.start - QUOTE_LEAD;
+    if (shown.end - shown.start > LONGEST_QUOTE && hit->span.start - shown.start > QUOTED_BEFORE)
+        shown.start = hit->span.start - QUOTED_BEFORE;
     if (shown.end - shown.start > LONGEST_QUOTE)
         shown.end = shown.start + LONGEST_QUOTE;
     str_list words = str_words(
@@ -66,7 +66,7 @@ static const char *quote(const struct hit *hit)
 static struct clue *make_clue(const struct hit *hit)
 {
     struct clue *clue = ARENA_NEW(struct clue);
-    *clue = (struct clue){.signature = hit->signature->record,
+    *clue = (struct clue){.signature = row_text(hit->signature->record, "name"),
                           .rank = hit->place->rank,
                           .text = quote(hit),
                           .line = hit->place->number};
@@ -152,9 +152,9 @@ void matcher_run(struct matcher *matcher, struct bytes piece, unsigned long numb
                  unsigned long first, unsigned long last)
 {
     struct log_text text = log_text_clean(piece, number);
-    const bool *is_candidate = log_keys_candidates(text.clean);
+    const bool *has_key = log_keys_present(text.clean);
     matcher->noted_count = 0;
     for (size_t i = 0; i < matcher->signatures.count; i++)
-        if (is_candidate[i])
+        if (has_key[i])
             run_signature(matcher, i, &text, first, last);
 }

@@ -6,20 +6,9 @@
 
 #include "base/pattern.h"
 #include "evidence/log.h"
+#include "facts/log_patterns.h"
 
 enum { NARROWEST_WRAP = 40, WIDEST_WRAP = 200, MOST_LINES = LOG_TEXT_LARGEST_PIECE / 2 + 2 };
-
-/* What tools put before each line: mail quotes, CI and journal time stamps, Docker's step and
- * service names, and the rank. */
-static const char prefix_pattern[] =
-    "\\G(?:[ \\t]*(?:>+ ?|\\[?\\d{4}-\\d\\d-\\d\\d[T "
-    "]\\d\\d:\\d\\d:\\d\\d[.,\\d]*(?:Z|[+-]\\d\\d:?\\d\\d)?\\]?:? (?:std(?:out|err) [FP] )?"
-    "|\\[?\\d\\d:\\d\\d:\\d\\d[.,\\d]*\\]? |\\[ *\\d+\\.\\d+\\] |#\\d+ \\d+\\.\\d+ |[\\w.-]+ +\\| "
-    "|\\| "
-    "|\\w{3} [ \\d]\\d \\d\\d:\\d\\d:\\d\\d \\S+ [^\\s:]+: |\\([\\w .]+ pid=\\d+[^)]*\\) |NVRM: "
-    "+(?!Xid)"
-    "|\\[rank ?(?<rank>\\d+)\\]: ?|\\[\\d+,(?<rank>\\d+)\\]<std\\w+>: ?|\\[(?<rank>\\d+)\\] "
-    "|(?<rank>\\d+): (?!\\[)|(?<rank>\\d+): (?=\\[\\w)))++";
 
 /* A physical line, after its characters are cleaned. */
 struct raw_line {
@@ -60,7 +49,9 @@ static size_t sequence_length(struct bytes text)
         return bytes_u8(text, 0) == '(' ? 2 : 0;
     while (at < text.size && !strchr("\a\033\n", text.data[at]))
         at++;
-    return at + (bytes_u8(text, at) == '\033' ? 2 : bytes_u8(text, at) == '\a');
+    if (bytes_u8(text, at) == '\033')
+        return at + 2;
+    return at + (bytes_u8(text, at) == '\a');
 }
 
 /* Spellings of a character: typographic ones in UTF-8 and Windows-1252, and the escapes of JSON,
@@ -184,7 +175,8 @@ static size_t wrap_width(bool *is_exact)
     }
     if (widest < NARROWEST_WRAP || widest > WIDEST_WRAP)
         return 0;
-    *is_exact = as_wide >= (widest % 10 ? 2 : 1) || memchr(usual, (int)widest, sizeof usual);
+    size_t enough = widest % 10 ? 2 : 1; /* a round width is likelier to be a setting */
+    *is_exact = as_wide >= enough || memchr(usual, (int)widest, sizeof usual);
     return widest;
 }
 
@@ -192,9 +184,7 @@ static bool starts_a_message(const char *line, size_t length)
 {
     static const struct pattern *pattern;
     if (!pattern)
-        pattern = pattern_for_text(
-            "\\A(?:(?-i:\\w*(?:Error|Exception): "
-            "|Traceback|ERROR|WARNING)|make\\b|collect2|/usr/bin/ld|nvcc |ptxas |\\[\\d)");
+        pattern = pattern_for_text(str_format("\\A(?:%s)", log_pattern("message-start")));
     return pattern_search(pattern, (struct bytes){(const unsigned char *)line, length}, 0,
                           &(struct span){0});
 }
@@ -215,20 +205,21 @@ static const char *separator(const struct raw_line *line, const char *next, size
         strchr("/.", next[0]))
         return "\n";
     const char *end = work.decoded + line->start + line->length;
-    return line->length > 1 && end[-1] == '-' && isalnum((unsigned char)end[-2]) ? "" : " ";
+    bool ends_in_hyphen = line->length > 1 && end[-1] == '-' && isalnum((unsigned char)end[-2]);
+    return ends_in_hyphen ? "" : " ";
 }
 
 static size_t prefix_length(struct bytes line, int *rank)
 {
     static const struct pattern *pattern;
     if (!pattern)
-        pattern = pattern_for_text(prefix_pattern);
+        pattern = pattern_for_text(str_format("\\G(?:[ \\t]*(?:%s))++", log_pattern("prefix")));
     struct span span;
     if (!pattern_search(pattern, line, 0, &span))
         return 0;
     struct span group;
     bool found;
-    size_t innermost = 0; /* the program's own label outranks the launcher's */
+    size_t innermost = 0; /* the program's own label counts, not the launcher's */
     for (size_t i = 0; pattern_group(pattern, i, &group, &found); i++)
         if (found && group.end - group.start < 8 && group.start >= innermost) {
             innermost = group.start;
@@ -258,8 +249,9 @@ struct log_text log_text_clean(struct bytes piece, unsigned long number)
         const char *start = work.decoded + raw->start;
         size_t skipped =
             prefix_length((struct bytes){(const unsigned char *)start, raw->length}, &line.rank);
-        const char *between =
-            i ? separator(raw - 1, start + skipped, raw->length - skipped, width, is_exact) : "";
+        const char *between = "";
+        if (i)
+            between = separator(raw - 1, start + skipped, raw->length - skipped, width, is_exact);
         if (i && !*between && start[0] != '>') /* the rest of a cut line has no prefix of its own */
             skipped = 0;
         if (i && *between != '\n')

@@ -1,58 +1,61 @@
-/* One fault, one finding: repeats, other words for it, and its consequences fold into the cause. */
+#include "rules/log/fold.h"
+
 #include <stdlib.h>
 
-#include "rules/log/case.h"
+enum { MOST_QUOTES = 3, MOST_FIXES = 6, MOST_OF_ONE_ID = 5, MOST_NAMED_ITEMS = 4 };
 
-enum { MOST_QUOTES = 3, MOST_FIXES = 6, MOST_OF_ONE_ID = 5 };
-
-/* A finding in the making. */
-struct fault {
-    const struct suspect *head;
-    str_list subjects;
-    VEC(const struct clue *) clues;
-};
-typedef VEC(struct fault) fault_list;
-
-static int compare_suspects(const void *left, const void *right)
+static bool is_note(const struct candidate *candidate)
 {
-    const struct suspect *a = *(struct suspect *const *)left;
-    const struct suspect *b = *(struct suspect *const *)right;
-    bool a_is_note = a->finding->severity == SEVERITY_NOTE;
-    if (a_is_note != (b->finding->severity == SEVERITY_NOTE))
-        return a_is_note ? 1 : -1;
+    return candidate->finding->severity == SEVERITY_NOTE;
+}
+
+/* The best candidate to head a fault comes first. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = *(struct candidate *const *)left;
+    const struct candidate *b = *(struct candidate *const *)right;
+    const struct clue *a_clue = a->message.clue;
+    const struct clue *b_clue = b->message.clue;
+    if (is_note(a) != is_note(b))
+        return is_note(a) - is_note(b);
     if (a->weight != b->weight)
-        return a->weight > b->weight ? -1 : 1;
-    if (a->finding->alternatives.count != b->finding->alternatives.count) /* the surer first */
-        return a->finding->alternatives.count < b->finding->alternatives.count ? -1 : 1;
-    if (a->clue->line != b->clue->line)
-        return a->clue->line < b->clue->line ? -1 : 1;
-    /* Of two readings of one line, the one that says more. */
-    if (a->clue->values.count != b->clue->values.count)
-        return a->clue->values.count > b->clue->values.count ? -1 : 1;
-    return a->clue->order < b->clue->order ? -1 : 1;
+        return (int)b->weight - (int)a->weight;
+    /* The more certain one. */
+    if (a->finding->alternatives.count != b->finding->alternatives.count)
+        return (int)a->finding->alternatives.count - (int)b->finding->alternatives.count;
+    if (a_clue->line != b_clue->line)
+        return a_clue->line < b_clue->line ? -1 : 1;
+    /* Of two matches in one line, the one that captured more. */
+    if (a_clue->values.count != b_clue->values.count)
+        return (int)b_clue->values.count - (int)a_clue->values.count;
+    return a->message.index < b->message.index ? -1 : 1;
 }
 
-static bool is_same_fault(const struct suspect *head, const struct suspect *suspect)
+static bool is_same_fault(const struct candidate *head, const struct candidate *candidate)
 {
-    bool is_plain = !*suspect->group || suspect->weight < head->weight ||
-                    head->clue->line == suspect->clue->line;
-    bool both_matter =
-        (head->finding->severity == SEVERITY_NOTE) == (suspect->finding->severity == SEVERITY_NOTE);
-    return str_equal(head->finding->id, suspect->finding->id) && both_matter &&
-           (is_plain || str_equal(head->group, suspect->group));
+    if (!str_equal(head->finding->id, candidate->finding->id) ||
+        is_note(head) != is_note(candidate))
+        return false;
+    return !*candidate->group || str_equal(head->group, candidate->group) ||
+           candidate->weight < head->weight ||
+           head->message.clue->line == candidate->message.clue->line;
 }
 
-static bool explains(const struct suspect *head, const struct suspect *suspect)
+static bool is_same_message(const struct message *a, const struct message *b)
 {
-    if (head->finding->severity == SEVERITY_NOTE)
-        return head->excuses && suspect->weight < WEIGHT_CAUSE;
-    bool is_same_message = head->clue->signature == suspect->clue->signature &&
-                           (head->clue->line == suspect->clue->line ||
-                            str_equal(head->clue->text, suspect->clue->text));
-    if (is_same_message || finding_has_alternative(suspect->finding, head->finding->id))
+    return a->signature == b->signature &&
+           (a->clue->line == b->clue->line || str_equal(a->clue->text, b->clue->text));
+}
+
+static bool explains(const struct candidate *head, const struct candidate *candidate)
+{
+    if (is_note(head))
+        return head->excuses && candidate->weight < WEIGHT_CAUSE;
+    if (is_same_message(&head->message, &candidate->message) ||
+        finding_has_alternative(candidate->finding, head->finding->id))
         return true;
-    return head->finding->severity == SEVERITY_ERROR && suspect->weight < WEIGHT_CAUSE &&
-           suspect->weight < head->weight;
+    return head->finding->severity == SEVERITY_ERROR && candidate->weight < WEIGHT_CAUSE &&
+           candidate->weight < head->weight;
 }
 
 static void merge_fixes(struct finding *into, const struct finding *other)
@@ -69,90 +72,104 @@ static void merge_fixes(struct finding *into, const struct finding *other)
     }
 }
 
-static void absorb(struct fault *fault, const struct suspect *suspect, bool is_same)
+static void add_consequence(struct fault *fault, const struct candidate *candidate)
 {
-    struct finding *finding = fault->head->finding;
-    VEC_PUSH(fault->clues, suspect->clue);
-    if (suspect->finding->severity > finding->severity && finding->severity > SEVERITY_NOTE)
-        finding->severity = suspect->finding->severity;
-    if (!is_same || !suspect->subject || !fault->head->subject ||
-        str_list_has(fault->subjects, suspect->subject))
-        return;
-    VEC_PUSH(fault->subjects, suspect->subject);
-    merge_fixes(finding, suspect->finding);
+    struct finding *finding = fault->finding;
+    VEC_PUSH(fault->clues, candidate->message.clue);
+    if (candidate->finding->severity > finding->severity && finding->severity > SEVERITY_NOTE)
+        finding->severity = candidate->finding->severity;
 }
 
-static bool place(fault_list *faults, const struct suspect *suspect)
+static void add_repeat(struct fault *fault, const struct candidate *candidate)
+{
+    add_consequence(fault, candidate);
+    if (!candidate->item || !fault->head->item || str_list_has(fault->items, candidate->item))
+        return;
+    VEC_PUSH(fault->items, candidate->item);
+    merge_fixes(fault->finding, candidate->finding);
+}
+
+static void place(fault_list *faults, const struct candidate *candidate)
 {
     size_t of_this_id = 0;
     VEC_EACH(fault, *faults) {
-        of_this_id += str_equal(fault->head->finding->id, suspect->finding->id);
-        if (is_same_fault(fault->head, suspect) || of_this_id == MOST_OF_ONE_ID) {
-            absorb(fault, suspect, true);
-            return true;
+        of_this_id += str_equal(fault->finding->id, candidate->finding->id);
+        if (is_same_fault(fault->head, candidate) || of_this_id == MOST_OF_ONE_ID) {
+            add_repeat(fault, candidate);
+            return;
         }
     }
     VEC_EACH(fault, *faults)
-        if (explains(fault->head, suspect)) {
-            absorb(fault, suspect, false);
-            return true;
+        if (explains(fault->head, candidate)) {
+            add_consequence(fault, candidate);
+            return;
         }
-    return false;
-}
-
-/* Quotes each line once, and counts each once, however many signatures matched it. */
-static struct finding *finish(const struct fault *fault)
-{
-    struct finding *finding = fault->head->finding;
-    str_list evidence = {0};
-    finding->count = 0;
-    VEC_EACH(each, fault->clues) {
-        const struct clue *clue = *each;
-        bool is_new = true;
-        for (const struct clue **earlier = fault->clues.items; earlier < each; earlier++)
-            is_new &= (*earlier)->line != clue->line;
-        finding->count += is_new ? clue->count : 0;
-        if (is_new && evidence.count < MOST_QUOTES)
-            VEC_PUSH(evidence,
-                     str_format("line %lu%s: %s", clue->line,
-                                clue->count > 1 ? str_format(" (%lu times)", clue->count) : "",
-                                clue->text));
-    }
-    VEC_EACH_POINTER(line, finding->evidence)
-        VEC_PUSH(evidence, line);
-    finding->evidence = evidence;
-    if (fault->subjects.count > 1) {
-        str_list others = str_list_after(fault->subjects, 1);
-        finding->title = str_format("%s; likewise %s", finding->title, str_join_some(others, 4));
-    }
-    return finding;
-}
-
-static void open_fault(fault_list *faults, const struct suspect *suspect)
-{
-    struct fault fault = {.head = suspect};
-    VEC_PUSH(fault.clues, suspect->clue);
-    str_list_add_once(&fault.subjects, suspect->subject);
+    struct fault fault = {candidate->finding, candidate};
+    VEC_PUSH(fault.clues, candidate->message.clue);
+    str_list_add_once(&fault.items, candidate->item);
     VEC_PUSH(*faults, fault);
 }
 
-struct conclusions suspects_fold(const struct log_case *the_case)
+static bool is_first_of_its_line(const struct fault *fault, size_t index)
 {
+    for (size_t i = 0; i < index; i++)
+        if (fault->clues.items[i]->line == fault->clues.items[index]->line)
+            return false;
+    return true;
+}
+
+/* Quotes and counts each line once, however many signatures matched it. */
+static void quote_lines(const struct fault *fault, const char *prefix)
+{
+    struct finding *finding = fault->finding;
+    str_list reasons = finding->evidence;
+    finding->evidence = (str_list){0};
+    finding->count = 0;
+    for (size_t i = 0; i < fault->clues.count; i++) {
+        const struct clue *clue = fault->clues.items[i];
+        if (!is_first_of_its_line(fault, i))
+            continue;
+        finding->count += clue->count;
+        if (finding->evidence.count == MOST_QUOTES)
+            continue;
+        const char *times = clue->count > 1 ? str_format(" (%lu times)", clue->count) : "";
+        finding_add_evidence(finding, "%sline %lu%s: %s", prefix, clue->line, times, clue->text);
+    }
+    VEC_EACH_POINTER(line, reasons)
+        VEC_PUSH(finding->evidence, line);
+}
+
+static void name_other_items(const struct fault *fault)
+{
+    if (fault->items.count < 2)
+        return;
+    const char *others = str_join_some(str_list_after(fault->items, 1), MOST_NAMED_ITEMS);
+    fault->finding->title = str_format("%s; likewise %s", fault->finding->title, others);
+}
+
+/* Causes are placed first. Then come the program's own faults, which can explain what is left. */
+enum pass { PASS_CAUSES, PASS_OWN_FAULTS, PASS_REST, PASS_COUNT };
+
+static enum pass pass_of(const struct candidate *candidate)
+{
+    if (candidate->weight >= WEIGHT_CAUSE && !is_note(candidate))
+        return PASS_CAUSES;
+    return candidate->excuses ? PASS_OWN_FAULTS : PASS_REST;
+}
+
+fault_list log_fold(const struct analysis *analysis)
+{
+    candidate_list candidates = analysis->candidates;
+    if (candidates.count)
+        qsort(candidates.items, candidates.count, sizeof(struct candidate *), compare_candidates);
     fault_list faults = {0};
-    if (the_case->suspects.count)
-        qsort(the_case->suspects.items, the_case->suspects.count, sizeof(struct suspect *),
-              compare_suspects);
-    /* Causes, then the program's own faults, which can explain what is left. */
-    for (int pass = 0; pass < 3; pass++)
-        VEC_EACH_POINTER(suspect, the_case->suspects) {
-            bool is_cause =
-                suspect->weight >= WEIGHT_CAUSE && suspect->finding->severity > SEVERITY_NOTE;
-            int its_pass = suspect->excuses ? 1 : 2;
-            if (pass == (is_cause ? 0 : its_pass) && !place(&faults, suspect))
-                open_fault(&faults, suspect);
-        }
-    struct conclusions conclusions = {0};
-    VEC_EACH(fault, faults)
-        VEC_PUSH(conclusions.findings, finish(fault));
-    return conclusions;
+    for (enum pass pass = PASS_CAUSES; pass < PASS_COUNT; pass++)
+        VEC_EACH_POINTER(candidate, candidates)
+            if (pass_of(candidate) == pass)
+                place(&faults, candidate);
+    VEC_EACH(fault, faults) {
+        quote_lines(fault, analysis->quote_prefix);
+        name_other_items(fault);
+    }
+    return faults;
 }

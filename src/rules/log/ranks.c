@@ -1,115 +1,147 @@
-/* Which rank failed first, and which only waited for it. */
-#include "base/pattern.h"
-#include "rules/log/case.h"
+#include "rules/log/ranks.h"
 
-static int rank_of(const struct log *log, const struct clue *clue)
+#include "base/pattern.h"
+#include "facts/log_patterns.h"
+#include "rules/log/template.h"
+
+enum { MOST_NAMED_WAITERS = 4 };
+
+int log_rank_of(const struct analysis *analysis, const struct message *message)
 {
-    const char *rank =
-        str_or(values_get(clue->values, "rank"), pattern_capture("\\[Rank (\\d+)\\]", clue->text));
+    const struct clue *clue = message->clue;
+    const char *rank = values_get(clue->values, "rank");
+    if (!rank)
+        rank = pattern_capture(log_pattern("names-rank"), clue->text);
     const char *pid = values_get(clue->values, "pid");
-    VEC_EACH_POINTER(other, log->clues)
-        if (!rank && clue_has_rule(other, "rank-of-pid") &&
-            str_equal(values_get(other->values, "pid"), pid))
-            rank = values_get(other->values, "rank");
+    VEC_EACH(other, analysis->messages)
+        if (!rank && message_has_rule(other, "rank-of-pid") &&
+            str_equal(values_get(other->clue->values, "pid"), pid))
+            rank = values_get(other->clue->values, "rank");
     return rank ? str_number(rank) : clue->rank;
 }
 
-static bool only_waited(const struct log *log, const struct clue *clue)
+static bool only_waited(const struct analysis *analysis, const struct message *message)
 {
-    VEC_EACH_POINTER(other, log->clues)
-        if (other->line == clue->line && clue_has_rule(other, "rank-waiting"))
+    VEC_EACH(other, analysis->messages)
+        if (other->clue->line == message->clue->line && message_has_rule(other, "rank-waiting"))
             return true;
     return false;
 }
 
-/* A suspect that stopped the program, whether by the stack's fault or its own. */
-static const struct suspect *fatal_suspect(const struct log_case *the_case, const struct clue *clue)
+/* The message's candidate, if it stopped the program: by the stack's fault or by its own. */
+static const struct candidate *fatal_candidate(const struct analysis *analysis,
+                                               const struct message *message)
 {
-    VEC_EACH_POINTER(suspect, the_case->suspects)
-        if (suspect->clue == clue &&
-            (suspect->excuses || suspect->finding->severity == SEVERITY_ERROR))
-            return suspect;
+    VEC_EACH_POINTER(candidate, analysis->candidates)
+        if (candidate->message.index == message->index &&
+            (candidate->excuses || candidate->finding->severity == SEVERITY_ERROR))
+            return candidate;
     return NULL;
 }
 
-static const struct clue *first_failure(const struct log_case *the_case)
+static bool is_failure_of_a_rank(const struct analysis *analysis, const struct message *message)
 {
-    VEC_EACH_POINTER(clue, the_case->log->clues) {
-        bool is_ranks_own = clue_has_rule(clue, "own-exception") || fatal_suspect(the_case, clue);
-        if ((clue_has_rule(clue, "rank-failure") ||
-             (is_ranks_own && rank_of(the_case->log, clue) != NO_RANK)) &&
-            !only_waited(the_case->log, clue))
-            return clue;
-    }
+    if (message_has_rule(message, "rank-failure"))
+        return true;
+    if (!message_has_rule(message, "own-exception") && !fatal_candidate(analysis, message))
+        return false;
+    return log_rank_of(analysis, message) != NO_RANK;
+}
+
+static const struct message *first_failure(const struct analysis *analysis)
+{
+    VEC_EACH(message, analysis->messages)
+        if (is_failure_of_a_rank(analysis, message) && !only_waited(analysis, message))
+            return message;
     return NULL;
 }
 
 struct waiters {
-    const struct clue *first;
-    str_list names;
+    const struct message *first;
+    const char *names; /* NULL when the log gives none of their ranks */
 };
 
-/* Without a failure to wait for, only those that gave up count. */
-static struct waiters find_waiters(const struct log *log, const struct clue *failure)
+/* Without a failure to wait for, only the ranks that gave up count. */
+static struct waiters find_waiters(const struct analysis *analysis, const struct message *failure)
 {
     struct waiters waiters = {0};
-    int failed = failure ? rank_of(log, failure) : NO_RANK;
-    VEC_EACH_POINTER(clue, log->clues) {
-        int rank = clue_has_rule(clue, "rank-waiting") ? rank_of(log, clue) : NO_RANK;
-        bool counts = values_get(clue->values, "gave_up") ||
-                      (failure && rank != NO_RANK && clue->last_line > failure->line);
-        if (!clue_has_rule(clue, "rank-waiting") || !counts || (rank == failed && rank != NO_RANK))
+    str_list names = {0};
+    int failed = failure ? log_rank_of(analysis, failure) : NO_RANK;
+    VEC_EACH(message, analysis->messages) {
+        if (!message_has_rule(message, "rank-waiting"))
             continue;
-        waiters.first = waiters.first ? waiters.first : clue;
+        int rank = log_rank_of(analysis, message);
+        if (rank == failed && rank != NO_RANK)
+            continue;
+        bool waited_after_failure =
+            failure && rank != NO_RANK && message->clue->last_line > failure->clue->line;
+        if (!waited_after_failure && !values_get(message->clue->values, "gave_up"))
+            continue;
+        if (!waiters.first)
+            waiters.first = message;
         if (rank != NO_RANK)
-            str_list_add_once(&waiters.names, str_format("rank %d", rank));
+            str_list_add_once(&names, str_format("rank %d", rank));
     }
+    if (names.count)
+        waiters.names = str_join_some(names, MOST_NAMED_WAITERS);
     return waiters;
 }
 
-static bool has_own_exception(const struct log *log)
+/* Where no rank waits, a rank's own error is no fault of the job, but its death by a signal is. */
+static bool died_without_own_error(const struct analysis *analysis, const struct message *failure)
 {
-    VEC_EACH_POINTER(clue, log->clues)
-        if (clue_has_rule(clue, "own-exception"))
-            return true;
-    return false;
+    VEC_EACH(message, analysis->messages)
+        if (message_has_rule(message, "own-exception"))
+            return false;
+    return message_has_rule(failure, "rank-failure") &&
+           !values_get(failure->clue->values, "is_own_report");
 }
 
-void log_ranks(struct log_case *the_case)
+/* `cause` is the program's own fault that stopped the rank, or NULL. */
+static void add_failed_rank(struct analysis *analysis, const struct message *failure,
+                            const struct candidate *cause, struct waiters waiters)
 {
-    const struct log *log = the_case->log;
-    const struct clue *failure = first_failure(the_case);
-    struct waiters waiters = find_waiters(log, failure);
-    if (!failure && !waiters.first)
+    int rank = log_rank_of(analysis, failure);
+    struct message message = analysis_with_values(analysis, failure);
+    message_set(&message, "waiters", waiters.names);
+    message_set(&message, "rank", rank == NO_RANK ? NULL : str_format("%d", rank));
+    if (cause) {
+        const char *summary =
+            str_or(row_text(cause->record, "summary"), row_text(cause->record, "title"));
+        message_set(&message, "error", template_fill(summary, cause->message.values));
+        message_set_flag(&message, "was_killed", row_is(cause->record, "is_kill", "yes"));
+    } else {
+        message_set_flag(&message, "was_killed",
+                         log_pattern_matches("killed", message_get(&message, "error")));
+    }
+    struct candidate *candidate = analysis_add(analysis, &message, "rank-failed");
+    candidate->weight = WEIGHT_SYMPTOM;
+    if (!waiters.first)
         return;
-    struct lead lead = lead_from(the_case, failure ? failure : waiters.first);
-    lead_set(&lead, "waiters", waiters.names.count ? str_join_some(waiters.names, 4) : NULL);
+    analysis->quoted_waiter = waiters.first;
+    finding_add_evidence(candidate->finding, "%sline %lu: %s", analysis->quote_prefix,
+                         waiters.first->clue->line, waiters.first->clue->text);
+    if (rank != NO_RANK && !message_has_rule(failure, "rank-failure"))
+        candidate->weight = WEIGHT_CAUSE;
+}
+
+void log_ranks(struct analysis *analysis)
+{
+    const struct message *failure = first_failure(analysis);
+    struct waiters waiters = find_waiters(analysis, failure);
     if (!failure) {
-        suspect_add(the_case, &lead, "rank-absent");
+        if (!waiters.first)
+            return;
+        struct message message = analysis_with_values(analysis, waiters.first);
+        message_set(&message, "waiters", waiters.names);
+        analysis_add(analysis, &message, "rank-absent");
         return;
     }
-    int rank = rank_of(log, failure);
-    const struct suspect *cause = fatal_suspect(the_case, failure);
-    if (cause && !cause->excuses) {
-        finding_add_evidence(cause->finding, "rank %d failed first%s", rank,
+    const struct candidate *cause = fatal_candidate(analysis, failure);
+    if (cause && !cause->excuses)
+        finding_add_evidence(cause->finding, "rank %d failed first%s",
+                             log_rank_of(analysis, failure),
                              waiters.first ? "; the other ranks' errors follow from that" : "");
-        return;
-    }
-    /* Alone, a rank's own error is the program's business; only its death by a signal is news. */
-    if (!waiters.first && (!clue_has_rule(failure, "rank-failure") ||
-                           lead_get(&lead, "is_own_report") || has_own_exception(log)))
-        return;
-    lead_set(&lead, "rank", rank == NO_RANK ? NULL : str_format("%d", rank));
-    if (cause)
-        lead_set(&lead, "error", pattern_capture("^[^;]+", cause->finding->title));
-    lead_flag(&lead, "was_killed",
-              pattern_matches("(?i)signal:? 9\\b|-9\\b|kill", lead_get(&lead, "error")));
-    struct suspect *suspect = suspect_add(the_case, &lead, "rank-failed");
-    if (waiters.first)
-        finding_add_evidence(suspect->finding, "line %lu: %s", waiters.first->line,
-                             waiters.first->text);
-    suspect->weight =
-        waiters.first && lead_get(&lead, "rank") && !clue_has_rule(failure, "rank-failure")
-            ? WEIGHT_CAUSE
-            : WEIGHT_SYMPTOM;
+    else if (waiters.first || died_without_own_error(analysis, failure))
+        add_failed_rank(analysis, failure, cause, waiters);
 }

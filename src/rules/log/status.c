@@ -1,51 +1,66 @@
-/* Status codes and Xids, by name, message or number. */
+#include "rules/log/status.h"
+
 #include "base/pattern.h"
 #include "facts/statuses.h"
-#include "rules/log/case.h"
 
-/* Numbers changed with CUDA 10.1, so a name or a message on the same line outranks one. */
-static bool line_names_a_status(const struct log_case *the_case, const struct clue *numbered)
+/* The numbers changed with CUDA 10.1, so a name or a message on the same line counts instead. */
+static bool line_names_a_status(const struct analysis *analysis, unsigned long line)
 {
-    VEC_EACH_POINTER(clue, the_case->log->clues)
-        if (clue->line == numbered->line && clue_has_rule(clue, "status") &&
-            status_by_name(values_get(clue->values, "name")))
+    VEC_EACH(each, analysis->messages)
+        if (each->clue->line == line && message_has_rule(each, "status") &&
+            status_by_name(values_get(each->clue->values, "name")))
             return true;
     return false;
 }
 
-static const struct row *status_of(const struct log_case *the_case, const struct lead *lead)
+static const struct row *status_of(const struct analysis *analysis, const struct message *message)
 {
-    const char *api = str_lower(lead_get(lead, "api"));
-    if (lead_get(lead, "name"))
-        return status_by_name(lead_get(lead, "name"));
-    if (lead_get(lead, "message"))
-        return status_by_message("nvml", lead_get(lead, "message"));
-    if (line_names_a_status(the_case, lead->clue))
+    if (message_get(message, "name"))
+        return status_by_name(message_get(message, "name"));
+    if (message_get(message, "message"))
+        return status_by_message("nvml", message_get(message, "message"));
+    const char *api = message_get(message, "api");
+    if (!api || line_names_a_status(analysis, message->clue->line))
         return NULL;
-    return status_by_code(str_equal(api, "cu") ? "cuda" : api, str_number(lead_get(lead, "code")));
+    if (str_equal(str_lower(api), "cu"))
+        api = "cuda";
+    return status_by_code(api, str_number(message_get(message, "code")));
 }
 
-void log_status(struct log_case *the_case, struct lead *lead)
+static void describe_status(struct message *message, const struct row *status)
 {
-    const struct row *status = status_of(the_case, lead);
-    lead_set(lead, "status", row_text(status, "name"));
-    lead_set(lead, "message", row_text(status, "message"));
-    lead_set(lead, "code", NULL);
+    message_set(message, "status", row_text(status, "name"));
+    message_set(message, "message", row_text(status, "message"));
+    message_set(message, "code", NULL); /* in the causes' texts, it stands for an Xid */
+}
+
+void log_status(struct analysis *analysis, struct message *message)
+{
+    const struct row *status = status_of(analysis, message);
+    describe_status(message, status);
     TABLE_EACH(cause, "causes")
         if (pattern_matches(row_text(cause, "status"), row_text(status, "name")) &&
-            record_applies(cause, lead)) {
-            suspect_from_record(the_case, lead, cause);
+            message_meets(message, cause)) {
+            analysis_add_record(analysis, message, cause);
             return;
         }
 }
 
-void log_xid(struct log_case *the_case, struct lead *lead)
+void log_xid(struct analysis *analysis, struct message *message)
 {
     TABLE_EACH(cause, "causes") {
         str_list codes = str_words(row_text(cause, "xid"), " ");
-        if (str_list_has(codes, lead_get(lead, "code")) || str_list_has(codes, "any")) {
-            suspect_from_record(the_case, lead, cause);
+        if (str_list_has(codes, message_get(message, "code")) || str_list_has(codes, "any")) {
+            analysis_add_record(analysis, message, cause);
             return;
         }
     }
+}
+
+struct finding *log_finding_of_status(const struct row *status, const char *text)
+{
+    const struct row *cause = status_cause(status);
+    struct message message = {&(struct clue){.text = text}, cause};
+    describe_status(&message, status);
+    return candidate_make(&message, cause)->finding;
 }

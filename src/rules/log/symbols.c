@@ -1,60 +1,69 @@
-/* Undefined symbols, at link time and at run time: which library has each, and since when. */
+#include "rules/log/symbols.h"
+
 #include "advice/remedy.h"
 #include "base/demangle.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
-#include "rules/log/case.h"
+#include "facts/log_patterns.h"
 
 struct owner {
-    const struct row *library; /* in libraries.tsv */
-    const struct row *foreign; /* or in foreign-symbols.tsv */
+    const struct row *library; /* in `libraries` */
+    const struct row *foreign; /* or in `foreign-symbols` */
     const char *plain;         /* the symbol as C spells it */
-    bool is_indexed;           /* in symbols.tsv */
+    bool is_indexed;           /* in `symbols` */
 };
 
-static void describe_library_of(struct lead *lead, const struct row *library)
+static void describe_library_of(struct message *message, const struct row *library)
 {
-    lead_set(lead, "product", row_text(library, "title"));
-    lead_set(lead, "flag", row_text(library, "link_flag"));
-    lead_set(lead, "target", row_text(library, "cmake_target"));
-    lead_flag(lead, "is_driver", row_is(library, "driver", "part"));
+    message_set(message, "product", row_text(library, "title"));
+    message_set(message, "flag", row_text(library, "link_flag"));
+    message_set(message, "target", row_text(library, "cmake_target"));
+    message_set_flag(message, "is_driver", row_is(library, "driver", "part"));
 }
 
-static struct owner find_owner(struct lead *lead)
+/* Sets `since` and `gone`: the releases with which the symbol came and left. */
+static void describe_releases(struct message *message, const struct owner *owner)
 {
-    const char *symbol = lead_get(lead, "symbol");
-    const char *named = str_or(lead_get(lead, "provider"), lead_get(lead, "node"));
+    const char *since = symbol_release(message_get(message, "symbol"), symbol_since(owner->plain),
+                                       row_text(owner->library, "component"));
+    if (row_is(owner->library, "component", "libcuda") && version_below(since, "9"))
+        since = NULL;
+    if (owner->foreign && since) /* `symbols` has MPI's functions from MPICH */
+        since = str_format("of MPICH %s", version_cut(since, 2));
+    message_set(message, "since", since);
+    if (!owner->foreign)
+        message_set(message, "gone", version_cut(symbol_gone(owner->plain), 2));
+}
+
+static struct owner find_owner(struct message *message)
+{
+    const char *symbol = message_get(message, "symbol");
+    const char *named = str_or(message_get(message, "provider"), message_get(message, "node"));
     struct owner owner = {
         .plain = str_or(pattern_capture("^(\\w+)(?:\\(|$)", demangle(symbol)), symbol)};
     TABLE_EACH(row, "foreign-symbols")
         if (!owner.foreign && pattern_matches(row_text(row, "pattern"), symbol) &&
-            (!row_text(row, "needs") || lead_get(lead, row_text(row, "needs"))))
+            (!row_text(row, "needs") || message_get(message, row_text(row, "needs"))))
             owner.foreign = row;
     if (named && library_suffix(named)) {
         owner.library = library_by_name(named);
-        lead_set(lead, "provider", named);
+        message_set(message, "provider", named);
     }
     /* A C++ function that is only named like one of CUDA's is the program's own. */
-    bool is_mangled = lead_get(lead, "has_parameters") || !str_equal(owner.plain, symbol);
+    bool is_mangled = message_get(message, "has_parameters") || !str_equal(owner.plain, symbol);
     owner.is_indexed = table_find("symbols", "symbol", owner.plain) != NULL;
     if (!owner.library && !owner.foreign && (owner.is_indexed || !is_mangled))
         owner.library = library_by_symbol(owner.plain);
-    lead_flag(lead, "is_mangled", is_mangled && owner.is_indexed);
-    lead_flag(lead, "unversioned", !named);
-    describe_library_of(lead, owner.library);
+    message_set_flag(message, "is_mangled", is_mangled && owner.is_indexed);
+    message_set_flag(message, "unversioned", !named);
+    describe_library_of(message, owner.library);
     if (owner.foreign && !owner.library) {
-        lead_set(lead, "product", row_text(owner.foreign, "product"));
-        lead_set(lead, "flag", row_text(owner.foreign, "link_flag"));
-        lead_set(lead, "target", row_text(owner.foreign, "cmake_target"));
+        message_set(message, "product", row_text(owner.foreign, "product"));
+        message_set(message, "flag", row_text(owner.foreign, "link_flag"));
+        message_set(message, "target", row_text(owner.foreign, "cmake_target"));
     }
-    const char *since =
-        symbol_release(symbol, symbol_since(owner.plain), row_text(owner.library, "component"));
-    since = owner.foreign ? version_cut(since, 2) : since;
-    if (row_is(owner.library, "component", "libcuda") && version_below(since, "9"))
-        since = NULL;
-    lead_set(lead, "since", owner.foreign && since ? str_format("of MPICH %s", since) : since);
-    lead_set(lead, "gone", owner.foreign ? NULL : version_cut(symbol_gone(owner.plain), 2));
+    describe_releases(message, &owner);
     return owner;
 }
 
@@ -65,107 +74,115 @@ static bool are_parts(const struct row *importer, const struct row *provider)
             row_is(provider, "component", "nvjitlink"));
 }
 
-static const char *run_time_cause(const struct lead *lead, const struct owner *owner)
+static const char *run_time_cause(const struct message *message, const struct owner *owner)
 {
-    const char *importer = lead_get(lead, "importer");
+    const char *importer = message_get(message, "importer");
     const struct row *user = importer ? library_by_name(importer) : NULL;
     if (are_parts(user, owner->library))
         return "parts-differ";
     if (!owner->library && owner->foreign)
         return str_or(row_text(owner->foreign, "cause"), "not-linked");
     if (!owner->library)
-        return lead_get(lead, "provider") ? "library-too-old" : "symbol-missing";
-    if (lead_get(lead, "unversioned") && row_is(owner->library, "component", "cudart") &&
+        return message_get(message, "provider") ? "library-too-old" : "symbol-missing";
+    if (message_get(message, "unversioned") && row_is(owner->library, "component", "cudart") &&
         str_starts(owner->plain, "__cuda"))
         return "runtime-of-other-toolkit";
+    if (row_is(owner->library, "component", "libcuda") && !message_get(message, "since"))
+        return "not-linked";
     if (row_is(owner->library, "driver", "part"))
-        return lead_get(lead, "since") || !row_is(owner->library, "component", "libcuda")
-                   ? "driver-lacks-symbol"
-                   : "not-linked";
+        return "driver-lacks-symbol";
     /* A library that has always had the symbol cannot be too old for it. */
-    bool is_ageless = owner->is_indexed && !lead_get(lead, "since") && !lead_get(lead, "gone");
-    return is_ageless && lead_get(lead, "unversioned") ? "not-linked" : "library-too-old";
+    bool was_always_there =
+        owner->is_indexed && !message_get(message, "since") && !message_get(message, "gone");
+    if (was_always_there && message_get(message, "unversioned"))
+        return "not-linked";
+    return "library-too-old";
 }
 
-static const char *group_of(const struct lead *lead)
+static const char *group_of(const struct message *message)
 {
-    return str_or(lead_get(lead, "product"), str_or(lead_get(lead, "provider"), "other"));
+    return str_or(message_get(message, "product"),
+                  str_or(message_get(message, "provider"), "other"));
 }
 
-void log_undefined_symbol(struct log_case *the_case, struct lead *lead)
+void log_undefined_symbol(struct analysis *analysis, struct message *message)
 {
-    const char *importer = lead_get(lead, "importer");
+    const char *importer = message_get(message, "importer");
     if (!str_contains(importer, "/") && !str_contains(importer, ".so")) /* such as "ImportError" */
-        lead_set(lead, "importer", NULL);
-    struct owner owner = find_owner(lead);
-    lead_flag(lead, "string_abi", pattern_matches("cxx11|RKSs|ESs", lead_get(lead, "symbol")));
-    const char *cause = run_time_cause(lead, &owner);
-    struct suspect *suspect = suspect_add(the_case, lead, cause);
-    suspect->group = group_of(lead);
-    const char *since = lead_get(lead, "since");
-    if (owner.library && since && !lead_get(lead, "gone") && !lead_get(lead, "is_driver")) {
+        message_set(message, "importer", NULL);
+    struct owner owner = find_owner(message);
+    message_set_flag(message, "string_abi",
+                     log_pattern_matches("string-abi", message_get(message, "symbol")));
+    const char *cause = run_time_cause(message, &owner);
+    struct candidate *candidate = analysis_add(analysis, message, cause);
+    candidate->group = group_of(message);
+    const char *since = message_get(message, "since");
+    if (owner.library && since && !message_get(message, "gone") &&
+        !message_get(message, "is_driver")) {
         const char *soname =
-            str_or(lead_get(lead, "provider"),
+            str_or(message_get(message, "provider"),
                    str_format("%s.so.%s", row_text(owner.library, "stem"), version_cut(since, 1)));
-        remedy_install(suspect->finding, soname, NULL, since);
+        remedy_install(candidate->finding, soname, NULL, since);
     }
 }
 
-static bool link_line_has(const struct log_case *the_case, const char *flag)
+static bool link_line_has(const struct analysis *analysis, const char *flag)
 {
-    VEC_EACH_POINTER(clue, the_case->log->clues)
-        if (str_list_has(str_words(values_get(clue->values, "link_command"), " "), flag))
+    VEC_EACH(each, analysis->messages)
+        if (str_list_has(str_words(values_get(each->clue->values, "link_command"), " "), flag))
             return true;
     return false;
 }
 
-void log_link_undefined(struct log_case *the_case, struct lead *lead)
+void log_link_undefined(struct analysis *analysis, struct message *message)
 {
-    struct owner owner = find_owner(lead);
-    const char *flag = lead_get(lead, "flag");
+    struct owner owner = find_owner(message);
+    const char *flag = message_get(message, "flag");
     if (row_is(owner.foreign, "cause", "needs-device-link")) {
-        suspect_add(the_case, lead, "needs-device-link");
+        analysis_add(analysis, message, "needs-device-link");
         return;
     }
     if (!flag) /* the program's own symbol, which is no fault of the stack */
         return;
-    bool has_flag = link_line_has(the_case, flag);
-    lead_flag(lead, "has_flag", has_flag);
-    lead_set(lead, "symbol", owner.plain);
+    bool has_flag = link_line_has(analysis, flag);
+    message_set_flag(message, "has_flag", has_flag);
+    message_set(message, "symbol", owner.plain);
     /* The linker names a symbol's version only when a shared library asks for it. */
-    bool is_other_version = !lead_get(lead, "unversioned") || (has_flag && lead_get(lead, "gone"));
-    struct suspect *suspect =
-        suspect_add(the_case, lead, is_other_version ? "link-version" : "link-flag");
-    suspect->subject = is_other_version ? NULL : flag;
+    bool is_other_version =
+        !message_get(message, "unversioned") || (has_flag && message_get(message, "gone"));
+    if (is_other_version)
+        analysis_add(analysis, message, "link-version");
+    else
+        analysis_add(analysis, message, "link-flag")->item = flag;
 }
 
-void log_link_not_found(struct log_case *the_case, struct lead *lead)
+void log_link_not_found(struct analysis *analysis, struct message *message)
 {
-    const char *name = lead_get(lead, "library");
-    const char *stem = str_format(
-        "lib%s", str_or(pattern_capture("^(\\w+?)(?:_static\\w*|_device)$", name), name));
-    const struct row *library = library_by_name(stem);
-    if (!library &&
-        !pattern_matches("^(cudadevrt|culibos|npp\\w*|nvparsers|nvcaffe_parser|nvptxcompiler\\w*)$",
-                         name))
+    const char *name = message_get(message, "library");
+    const char *plain = str_or(pattern_capture(log_pattern("library-variant"), name), name);
+    const struct row *library = library_by_name(str_format("lib%s", plain));
+    if (!library && !log_pattern_matches("link-only-library", name))
         return;
-    describe_library_of(lead, library);
-    lead_set(lead, "product", str_or(lead_get(lead, "product"), "a part of the CUDA toolkit"));
-    lead_set(lead, "flag",
-             str_format(str_contains(lead->clue->text, ".lib'") ? "%s.lib" : "-l%s", name));
-    struct suspect *suspect = suspect_add(the_case, lead, "link-not-found");
-    suspect->subject = lead_get(lead, "flag");
-    suspect->weight = WEIGHT_ROOT;
-    if (lead_get(lead, "configure") &&
-        !lead_get(lead, "configure_failed")) /* configure only asks */
-        suspect->finding->severity = SEVERITY_NOTE;
+    describe_library_of(message, library);
+    message_set(message, "product",
+                str_or(message_get(message, "product"), "a part of the CUDA toolkit"));
+    if (log_pattern_matches("windows-link", message->clue->text))
+        message_set(message, "flag", str_format("%s.lib", name));
+    else
+        message_set(message, "flag", str_format("-l%s", name));
+    struct candidate *candidate = analysis_add(analysis, message, "link-not-found");
+    candidate->item = message_get(message, "flag");
+    candidate->weight = WEIGHT_ROOT;
+    /* A configure script also tries libraries that it can do without. */
+    if (message_get(message, "configure") && !message_get(message, "configure_failed"))
+        candidate->finding->severity = SEVERITY_NOTE;
 }
 
-void log_link_needed(struct log_case *the_case, struct lead *lead)
+void log_link_needed(struct analysis *analysis, struct message *message)
 {
-    const char *soname = lead_get(lead, "soname");
-    lead_set(lead, "releases", soname_releases(soname));
-    lead_flag(lead, "is_driver", library_is_driver_part(soname));
-    struct suspect *suspect = suspect_add(the_case, lead, "link-needed");
-    suspect->subject = soname;
+    const char *soname = message_get(message, "soname");
+    message_set(message, "releases", soname_releases(soname));
+    message_set_flag(message, "is_driver", library_is_driver_part(soname));
+    struct candidate *candidate = analysis_add(analysis, message, "link-needed");
+    candidate->item = soname;
 }

@@ -111,7 +111,7 @@ static const char *look_up(const char *placeholder, value_list values, bool is_c
     return strlen(value) > LONGEST_VALUE ? str_format("%.*s...", LONGEST_VALUE, value) : value;
 }
 
-const char *template_fill(const char *text, value_list values, bool is_command)
+static const char *fill(const char *text, value_list values, bool is_command)
 {
     enum { DEEPEST = 4 };
     struct {
@@ -140,4 +140,14 @@ const char *template_fill(const char *text, value_list values, bool is_command)
         }
     }
     return !text || parts[0].failed ? NULL : str_finish(&out);
+}
+
+const char *template_fill(const char *text, value_list values)
+{
+    return fill(text, values, false);
+}
+
+const char *template_fill_command(const char *text, value_list values)
+{
+    return fill(text, values, true);
 }

@@ -1,8 +1,8 @@
-/* A toolkit against its GPU targets, its PTX and its host compiler. */
+#include "rules/log/toolkit.h"
+
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/releases.h"
-#include "rules/log/case.h"
 
 /* A target that no toolkit has dropped can only be too new. For the others the toolkit's version
  * decides; without it, the likelier reason does. */
@@ -12,49 +12,55 @@ static const char *architecture_cause(const struct row *architecture, const char
     const char *last = row_text(architecture, "last_toolkit");
     if (!architecture)
         return "toolkit-or-target";
-    return !last || version_below(toolkit, first) ? "toolkit-too-old" : "toolkit-too-new";
+    if (!last || version_below(toolkit, first))
+        return "toolkit-too-old";
+    return "toolkit-too-new";
 }
 
-void log_architecture(struct log_case *the_case, struct lead *lead)
+void log_architecture(struct analysis *analysis, struct message *message)
 {
-    const char *arch = lead_get(lead, "arch");
+    const char *arch = message_get(message, "arch");
     const struct row *architecture = arch ? gpu_architecture(gpu_parse(arch)) : NULL;
     const char *first = row_text(architecture, "first_toolkit");
     const char *last = row_text(architecture, "last_toolkit");
-    const char *toolkit = version_cut(lead_get(lead, "toolkit"), 2);
-    const char *variant_since =
-        row_text(architecture, str_ends(arch, "f") ? "f_target_since" : "a_target_since");
-    if (variant_since && (str_ends(arch, "a") || str_ends(arch, "f")))
-        first = variant_since;
+    const char *toolkit = version_cut(message_get(message, "toolkit"), 2);
+    if (str_ends(arch, "a"))
+        first = str_or(row_text(architecture, "a_target_since"), first);
+    else if (str_ends(arch, "f"))
+        first = str_or(row_text(architecture, "f_target_since"), first);
     /* A toolkit that the log mentions, and that knows the target, is not the one that ran. */
     if (!version_below(toolkit, first) && !version_below(last, toolkit))
         toolkit = NULL;
-    lead_set(lead, "toolkit", toolkit);
-    lead_set(lead, "first", first);
-    lead_set(lead, "last", last);
-    suspect_add(the_case, lead, architecture_cause(architecture, toolkit));
+    message_set(message, "toolkit", toolkit);
+    message_set(message, "first", first);
+    message_set(message, "last", last);
+    analysis_add(analysis, message, architecture_cause(architecture, toolkit));
 }
 
-void log_ptx_version(struct log_case *the_case, struct lead *lead)
+void log_ptx_version(struct analysis *analysis, struct message *message)
 {
-    suspect_add(the_case, lead,
-                lead_get(lead, "jit") ? "ptx-newer-than-driver" : "ptx-newer-than-ptxas");
+    if (message_get(message, "jit"))
+        analysis_add(analysis, message, "ptx-newer-than-driver");
+    else
+        analysis_add(analysis, message, "ptx-newer-than-ptxas");
 }
 
-void log_host_compiler(struct log_case *the_case, struct lead *lead)
+void log_host_compiler(struct analysis *analysis, struct message *message)
 {
-    const char *cuda = str_or(lead_get(lead, "cuda"), version_cut(lead_get(lead, "toolkit"), 2));
-    const char *compiler = lead_get(lead, "compiler");
+    const char *cuda =
+        str_or(message_get(message, "cuda"), version_cut(message_get(message, "toolkit"), 2));
+    const char *compiler = message_get(message, "compiler");
     bool is_gcc = !compiler || str_contains(compiler, "g++") || str_ends(compiler, "c++");
-    const char *limit = lead_get(lead, "limit");
+    const char *limit = message_get(message, "limit");
     if (!limit && is_gcc && !str_contains(compiler, "clang") &&
-        version_below(row_text(release_row(cuda), "max_gcc_major"), lead_get(lead, "found")))
+        version_below(row_text(release_row(cuda), "max_gcc_major"), message_get(message, "found")))
         limit = row_text(release_row(cuda), "max_gcc_major");
-    int needed =
-        lead_get(lead, "found") ? str_number(lead_get(lead, "found")) : str_number(limit) + 1;
+    int needed = str_number(limit) + 1;
+    if (message_get(message, "found"))
+        needed = str_number(message_get(message, "found"));
     const char *next = limit ? release_first_accepting(false, needed) : NULL;
-    lead_set(lead, "cuda", cuda);
-    lead_set(lead, "limit", limit);
-    lead_set(lead, "next", next);
-    suspect_add(the_case, lead, "host-compiler");
+    message_set(message, "cuda", cuda);
+    message_set(message, "limit", limit);
+    message_set(message, "next", next);
+    analysis_add(analysis, message, "host-compiler");
 }

@@ -3,8 +3,8 @@
 #include "base/map.h"
 #include "facts/statuses.h"
 #include "rules/families.h"
-#include "rules/log/case.h"
-#include "rules/rules.h"
+#include "rules/log/confirm.h"
+#include "rules/log/status.h"
 #include "rules/run/case.h"
 
 enum { MOST_LATER = 3 };
@@ -42,23 +42,12 @@ static void add_details(struct finding *finding, const struct traced_process *pr
                                  calls_describe(other));
 }
 
-/* What `explain` would make of the status. */
-static struct finding *finding_by_status(const struct row *status, const struct failed_call *call)
-{
-    struct clue clue = {.signature = status_cause(status), .text = calls_describe(call)};
-    struct log_case scratch = {0};
-    struct lead lead = {&clue};
-    lead_set(&lead, "status", row_text(status, "name"));
-    lead_set(&lead, "message", row_text(status, "message"));
-    return suspect_from_record(&scratch, &lead, clue.signature)->finding;
-}
-
 static struct finding *finding_for(struct judge *judge, const struct failed_call *call,
                                    enum severity severity)
 {
     const struct row *status = status_of_call(call->name, call->status);
     struct finding *own = status && status_has_own_cause(status) && status_cause(status)
-                              ? finding_by_status(status, call)
+                              ? log_finding_of_status(status, calls_describe(call))
                               : NULL;
     if (!own || !status_blames_the_stack(status)) {
         struct finding *finding = finding_add(
@@ -73,7 +62,7 @@ static struct finding *finding_for(struct judge *judge, const struct failed_call
                             call->caller);
         return finding;
     }
-    struct finding *found = rules_confirmation(own, judge->evidence, judge->conclusions);
+    struct finding *found = log_confirmation(own, judge->evidence, judge->conclusions);
     if (found && judge_finding_of(judge, found->id))
         return found;
     own = found ? found : own;
@@ -99,8 +88,8 @@ static void check_absent_driver(struct judge *judge, const struct traced_process
     if (!driver || driver->is_aside || object_is_present(driver) || !traced_has_failed(process) ||
         judge_finding_of(judge, "driver-missing"))
         return;
-    struct finding *finding = rules_confirmation(&(struct finding){.id = "driver-missing"},
-                                                 judge->evidence, judge->conclusions);
+    struct finding *finding = log_confirmation(&(struct finding){.id = "driver-missing"},
+                                               judge->evidence, judge->conclusions);
     if (!finding)
         return;
     finding_add_evidence(finding, "%s looked for %s in vain, and %s", traced_label(process),

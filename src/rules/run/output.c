@@ -1,7 +1,7 @@
 /* Joins what the command printed to what was seen of it. */
 #include "base/arena.h"
 #include "rules/families.h"
-#include "rules/rules.h"
+#include "rules/log/confirm.h"
 #include "rules/run/case.h"
 
 static bool has_error(const struct judge *judge)
@@ -14,7 +14,7 @@ static struct finding *seen_finding(const struct judge *judge, const struct find
     /* A symbol that is missing has a better cause, where the files show one. */
     static const char *const of_symbols[] = {"library-mixed-releases", "library-version-mismatch",
                                              "mpi-abi-mismatch", "abi-mismatch"};
-    struct finding *found = rules_confirmation(printed, judge->evidence, judge->conclusions);
+    struct finding *found = log_confirmation(printed, judge->evidence, judge->conclusions);
     bool is_of_symbol = str_equal(printed->id, "symbol-missing") ||
                         str_contains(printed->evidence.items[0], "undefined symbol");
     for (size_t i = 0; i < COUNT_OF(of_symbols) && !found && is_of_symbol; i++)

@@ -1,5 +1,6 @@
 /* Where each process is, from its stacks and from the MPI call that it is in. */
 #include "base/pattern.h"
+#include "facts/log_patterns.h"
 #include "facts/table.h"
 #include "rules/run/case.h"
 
@@ -59,16 +60,10 @@ static const char *state_of(const struct traced_process *process, struct place p
     return process->is_idle ? "asleep" : "at work";
 }
 
-static bool is_start_up(const char *frame)
-{
-    return pattern_matches("^(_start|__libc_start\\w*|start_thread|_*clone3?) |^\\? \\(libc[.-]",
-                           frame);
-}
-
 static const char *frames_of(struct place place)
 {
     str_list shown = {0};
-    while (place.frames.count > 1 && is_start_up(*VEC_LAST(place.frames)))
+    while (place.frames.count > 1 && log_pattern_matches("start-up-frame", *VEC_LAST(place.frames)))
         place.frames.count--;
     VEC_EACH_POINTER(frame, place.frames)
         if (shown.count < MOST_FRAMES)

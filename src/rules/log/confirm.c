@@ -1,12 +1,12 @@
-/* --here and --target: a check of the machine or the program decides between a log's causes. */
-#include "rules/rules.h"
+#include "rules/log/confirm.h"
 
 static bool may_be(const struct finding *from_log, const char *id)
 {
     return str_equal(from_log->id, id) || finding_has_alternative(from_log, id);
 }
 
-/* A check passes over a machine without a GPU. To a program that wanted one, that is the cause. */
+/* A check does not report a machine without a GPU, but for a program that wanted one it is the
+ * cause. */
 static struct finding *absent_gpu(const struct evidence *evidence)
 {
     if (machine_is_known(&evidence->machine))
@@ -33,11 +33,13 @@ static struct finding *confirmation(const struct finding *from_log,
     return NULL;
 }
 
-struct finding *rules_confirmation(const struct finding *from_log, const struct evidence *evidence,
-                                   const struct conclusions *from_check)
+struct finding *log_confirmation(const struct finding *from_log, const struct evidence *evidence,
+                                 const struct conclusions *from_check)
 {
     struct finding *found = confirmation(from_log, from_check);
-    return found || !may_be(from_log, "driver-missing") ? found : absent_gpu(evidence);
+    if (!found && may_be(from_log, "driver-missing"))
+        return absent_gpu(evidence);
+    return found;
 }
 
 static struct finding *confirm(const struct finding *from_log, struct finding *found)
@@ -53,8 +55,8 @@ static struct finding *confirm(const struct finding *from_log, struct finding *f
     return found;
 }
 
-void rules_weigh_in(struct conclusions *from_log, const struct evidence *evidence,
-                    const struct conclusions *from_check)
+void log_add_check(struct conclusions *from_log, const struct evidence *evidence,
+                   const struct conclusions *from_check)
 {
     struct finding *no_gpu = absent_gpu(evidence);
     VEC_EACH(slot, from_log->findings) {

@@ -1,0 +1,7 @@
+/* The findings of a log alone. */
+#pragma once
+
+#include "evidence/finding.h"
+#include "evidence/log.h"
+
+struct conclusions rules_explain(const struct log *log);

@@ -1,0 +1,83 @@
+#include "rules/log/privacy.h"
+
+#include "base/arena.h"
+#include "base/pattern.h"
+#include "facts/log_patterns.h"
+#include "rules/log/dispatch.h"
+#include "rules/log/ranks.h"
+
+static const char *hide_secrets(const char *text)
+{
+    const struct pattern *secret = pattern_compiled(log_pattern("secret"));
+    str_builder result = {0};
+    size_t done = 0;
+    for (struct span match; pattern_search(secret, bytes_of(text), done, &match);) {
+        str_append_format(&result, "%.*sHIDDEN", (int)(match.start - done), text + done);
+        done = match.end;
+    }
+    str_append_format(&result, "%s", text + done);
+    return str_finish(&result);
+}
+
+/* The rules ask a link command only which libraries it names. */
+static const char *library_flags(const char *command)
+{
+    str_list words = str_words(command, " ");
+    str_list flags = {0};
+    VEC_EACH_POINTER(word, words)
+        if (str_starts(word, "-l"))
+            VEC_PUSH(flags, word);
+    return str_join(flags, " ");
+}
+
+static struct clue *copy_clue(const struct clue *clue, bool keeps_words)
+{
+    struct clue *copy = ARENA_NEW(struct clue);
+    *copy = *clue;
+    copy->text = keeps_words ? hide_secrets(clue->text) : "";
+    copy->values = (value_list){0};
+    VEC_EACH(value, clue->values) {
+        const char *text = value->text;
+        if (str_equal(value->name, "link_command"))
+            text = library_flags(text);
+        if (keeps_words || !str_equal(value->name, "error"))
+            VEC_PUSH(copy->values, (struct named_value){value->name, hide_secrets(text)});
+    }
+    return copy;
+}
+
+/* Such a message gives no finding itself, but changes what other messages mean. */
+static bool is_background(const struct message *message)
+{
+    const struct log_rule *rule = log_rule_find(message->rule);
+    return rule && !rule->apply;
+}
+
+struct log log_to_keep(const struct log *log)
+{
+    struct analysis analysis = log_analyse(log, "");
+    bool *is_in_finding = arena_array(analysis.messages.count + 1, sizeof *is_in_finding);
+    VEC_EACH_POINTER(candidate, analysis.candidates)
+        is_in_finding[candidate->message.index] = true;
+    if (analysis.quoted_waiter)
+        is_in_finding[analysis.quoted_waiter->index] = true;
+
+    struct log kept = {.printed_by = log->printed_by};
+    size_t next = 0;
+    VEC_EACH_POINTER(clue, log->clues) {
+        /* A clue without a message is from another release's snapshot, and was filtered there. */
+        if (next == analysis.messages.count || analysis.messages.items[next].clue != clue) {
+            VEC_PUSH(kept.clues, clue);
+            continue;
+        }
+        const struct message *message = &analysis.messages.items[next++];
+        if (is_in_finding[message->index]) {
+            VEC_PUSH(kept.clues, copy_clue(clue, true));
+        } else if (analysis.candidates.count && is_background(message)) {
+            struct clue *copy = copy_clue(clue, false);
+            copy->rank = log_rank_of(&analysis, message); /* its line may have named it */
+            VEC_PUSH(kept.clues, copy);
+        }
+    }
+    return kept;
+}
