@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A block for each allocation lets AddressSanitizer see overruns. */
+/* One block per allocation lets AddressSanitizer detect overruns. */
 #ifdef CUWHY_SANITIZE
 enum { BLOCK_SIZE = 0 };
 #else
@@ -32,7 +32,10 @@ static void *or_die(void *memory)
 
 static char *add_block(size_t size)
 {
-    struct block *block = or_die(size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL);
+    struct block *block = NULL;
+    if (size < SIZE_MAX / 2)
+        block = calloc(1, sizeof *block + size);
+    block = or_die(block);
     block->previous = newest;
     newest = block;
     return block->bytes;
@@ -56,7 +59,9 @@ void *arena_alloc(size_t size)
 void *arena_array(size_t count, size_t size)
 {
     size_t total;
-    return arena_alloc(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX; /* fails as out of memory */
+    return arena_alloc(total);
 }
 
 void *heap_alloc(size_t size)

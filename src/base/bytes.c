@@ -16,8 +16,9 @@ struct bytes bytes_from(struct bytes bytes, uint64_t offset)
 
 struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size)
 {
-    return size && bytes_has(bytes, offset, size) ? (struct bytes){bytes.data + offset, size}
-                                                  : (struct bytes){0};
+    if (!size || !bytes_has(bytes, offset, size))
+        return (struct bytes){0};
+    return (struct bytes){bytes.data + offset, size};
 }
 
 bool bytes_are_zero(struct bytes bytes)
@@ -31,13 +32,17 @@ size_t bytes_utf8_length(struct bytes text)
     for (size_t i = 1; i < length; i++)
         if ((bytes_u8(text, i) & 0xc0) != 0x80)
             return 0;
-    return length >= 2 && length <= 4 ? length : 0;
+    if (length < 2 || length > 4)
+        return 0;
+    return length;
 }
 
 const char *bytes_string(struct bytes bytes, uint64_t offset)
 {
     struct bytes rest = bytes_from(bytes, offset);
-    return rest.size && memchr(rest.data, '\0', rest.size) ? (const char *)rest.data : NULL;
+    if (!rest.size || !memchr(rest.data, '\0', rest.size))
+        return NULL;
+    return (const char *)rest.data;
 }
 
 bool bytes_starts(struct bytes bytes, const char *text)
@@ -48,9 +53,12 @@ bool bytes_starts(struct bytes bytes, const char *text)
 
 ptrdiff_t bytes_find(struct bytes bytes, struct bytes needle)
 {
-    const unsigned char *found =
-        bytes.size ? memmem(bytes.data, bytes.size, needle.data, needle.size) : NULL;
-    return found ? found - bytes.data : -1;
+    if (!bytes.size)
+        return -1;
+    const unsigned char *found = memmem(bytes.data, bytes.size, needle.data, needle.size);
+    if (!found)
+        return -1;
+    return found - bytes.data;
 }
 
 bool bytes_contains(struct bytes bytes, const char *text)

@@ -1,4 +1,4 @@
-/* The bounds-checked reader for foreign bytes. Numbers are little-endian; past the end they read 0.
+/* Bounds-checked reads of untrusted bytes. Numbers are little-endian, and read as 0 past the end.
  */
 #pragma once
 
@@ -12,6 +12,11 @@ struct bytes {
     const unsigned char *data;
     size_t size;
 };
+
+static inline size_t min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
 
 static inline bool bytes_has(struct bytes bytes, uint64_t offset, uint64_t length)
 {
@@ -47,16 +52,16 @@ static inline uint64_t bytes_u64(struct bytes bytes, uint64_t offset)
 }
 
 struct bytes bytes_of(const char *text);
-/* What follows `offset`; empty past the end. */
+/* The bytes from `offset` on; empty if that is past the end. */
 struct bytes bytes_from(struct bytes bytes, uint64_t offset);
-/* Empty unless all of it is there. */
+/* Empty unless the whole range is in bounds. */
 struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size);
-/* The terminated string at `offset`, or NULL. */
+/* The NUL-terminated string at `offset`, or NULL. */
 const char *bytes_string(struct bytes bytes, uint64_t offset);
 bool bytes_starts(struct bytes bytes, const char *text);
 bool bytes_contains(struct bytes bytes, const char *text);
 /* The offset of the first `needle`, or -1. */
 ptrdiff_t bytes_find(struct bytes bytes, struct bytes needle);
 bool bytes_are_zero(struct bytes bytes);
-/* Of the character of several bytes that starts it, or 0. */
+/* The length of the multi-byte UTF-8 character at the start of `text`, or 0. */
 size_t bytes_utf8_length(struct bytes text);

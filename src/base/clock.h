@@ -1,6 +1,6 @@
 #pragma once
 
-/* For spans of time. */
+/* Monotonic time, for measuring durations. */
 long clock_ms(void);
-/* Since 1970, in microseconds: for the order of events, also between machines. */
+/* Microseconds since 1970, for ordering events, also across machines. */
 long clock_wall(void);

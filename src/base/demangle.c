@@ -5,7 +5,7 @@
 
 #include "base/str.h"
 
-/* Two references to an earlier part can double a name's length, and that again and again. */
+/* Back-references can make the demangled name grow exponentially, so their number is limited. */
 enum { LONGEST_SYMBOL = 400, MOST_REFERENCES = 24 };
 
 static size_t count_references(const char *symbol)
@@ -26,8 +26,8 @@ const char *demangle(const char *symbol)
     if (!str_starts(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL ||
         count_references(symbol) > MOST_REFERENCES)
         return symbol;
-    char *spelt = __cxa_demangle(symbol, NULL, NULL, NULL);
-    const char *result = spelt ? str_copy(spelt) : symbol;
-    free(spelt);
+    char *demangled = __cxa_demangle(symbol, NULL, NULL, NULL);
+    const char *result = demangled ? str_copy(demangled) : symbol;
+    free(demangled);
     return result;
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/* A C++ symbol as its source spells it; any other name comes back as it is. */
+/* Demangles a C++ symbol. Any other name is returned unchanged. */
 const char *demangle(const char *symbol);

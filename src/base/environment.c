@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 
-static bool is_of(const char *setting, const char *name)
+static bool sets_variable(const char *setting, const char *name)
 {
     return str_starts(setting, name) && setting[strlen(name)] == '=';
 }
@@ -13,7 +13,7 @@ static const char *find(str_list settings, const char *name)
 {
     const char *value = NULL;
     VEC_EACH_POINTER(setting, settings)
-        if (is_of(setting, name))
+        if (sets_variable(setting, name))
             value = setting + strlen(name) + 1;
     return value;
 }
@@ -31,13 +31,13 @@ bool environment_was_given(const struct environment *environment, const char *na
 void environment_put(str_list *settings, const char *setting)
 {
     size_t length = strcspn(setting, "=") + 1;
-    bool is_there = false;
+    bool is_set = false;
     VEC_EACH(known, *settings)
         if (strncmp(*known, setting, length) == 0) {
             *known = setting;
-            is_there = true;
+            is_set = true;
         }
-    if (!is_there)
+    if (!is_set)
         VEC_PUSH(*settings, setting);
 }
 
@@ -54,7 +54,7 @@ str_list environment_without(str_list settings, const char *name)
 {
     str_list kept = {0};
     VEC_EACH_POINTER(setting, settings)
-        if (!is_of(setting, name))
+        if (!sets_variable(setting, name))
             VEC_PUSH(kept, setting);
     return kept;
 }
@@ -76,15 +76,19 @@ const char *environment_path(const struct environment *environment)
 
 str_list library_path_split(const char *value)
 {
-    return value && *value ? str_split(value, ":;") : (str_list){0};
+    if (!value || !*value)
+        return (str_list){0};
+    return str_split(value, ":;");
 }
 
 const char *library_path_join(str_list entries)
 {
-    /* One empty entry alone would read as no path at all. */
-    return !entries.count                             ? NULL
-           : entries.count == 1 && !*entries.items[0] ? "."
-                                                      : str_join(entries, ":");
+    if (!entries.count)
+        return NULL;
+    /* A single empty entry would give an empty value, which glibc treats as unset. */
+    if (entries.count == 1 && !*entries.items[0])
+        return ".";
+    return str_join(entries, ":");
 }
 
 str_list preloads_split(const char *value)

@@ -12,17 +12,17 @@ struct environment {
 /* NULL when unset. */
 const char *environment_get(const struct environment *environment, const char *name);
 bool environment_was_given(const struct environment *environment, const char *name);
-/* The same, with what was given in place of what it overrides. */
+/* A copy in which `given` is merged into `inherited`. */
 struct environment environment_applied(const struct environment *environment);
 /* Replaces or adds NAME=VALUE. */
 void environment_put(str_list *settings, const char *setting);
-/* The same settings without those of one variable. */
+/* A copy of `settings` without the variable `name`. */
 str_list environment_without(str_list settings, const char *name);
 /* The NAME of NAME=VALUE. */
 const char *variable_name(const char *setting);
-/* From the working folder. */
+/* Resolves `path` against the working folder. */
 const char *environment_absolute(const struct environment *environment, const char *path);
-/* PATH, or what a shell takes without one. */
+/* PATH, or the shell's default if it is unset. */
 const char *environment_path(const struct environment *environment);
 
 /* LD_LIBRARY_PATH as glibc reads it. An empty entry stands for the working folder, so it is kept.

@@ -23,7 +23,9 @@ static size_t printable_length(const unsigned char *text)
     for (size_t i = 1; i < length; i++)
         code = code << 6 | (text[i] & 0x3fU);
     bool valid = code >= shortest[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-    return valid && !is_control(code) ? length : 0;
+    if (!valid || is_control(code))
+        return 0;
+    return length;
 }
 
 const char *escape_text(const char *text)

@@ -1,4 +1,4 @@
-/* Keeps foreign text from acting as anything but text. */
+/* Escapes untrusted text for a terminal, HTML or a shell. */
 #pragma once
 
 /* Valid UTF-8 with no control or direction character; those become \xNN. */

@@ -26,22 +26,26 @@ static struct host split(const char *name)
     return (struct host){str_slice(name, start), str_slice(name + start, end - start), name + end};
 }
 
-static int compare_families(const struct host *a, const struct host *b)
+static int compare_groups(const struct host *a, const struct host *b)
 {
     int order = strcmp(a->prefix, b->prefix);
-    return order                      ? order
-           : *a->number && *b->number ? strcmp(a->suffix, b->suffix)
-                                      : !!*a->number - !!*b->number;
+    if (order)
+        return order;
+    if (*a->number && *b->number)
+        return strcmp(a->suffix, b->suffix);
+    return !!*a->number - !!*b->number;
 }
 
 static int compare_hosts(const void *a, const void *b)
 {
     const struct host *first = a;
     const struct host *second = b;
-    int order = compare_families(first, second);
+    int order = compare_groups(first, second);
     if (!order)
         order = (int)strlen(first->number) - (int)strlen(second->number);
-    return order ? order : strcmp(first->number, second->number);
+    if (order)
+        return order;
+    return strcmp(first->number, second->number);
 }
 
 /* A range is padded to the width of its first number. */
@@ -51,7 +55,7 @@ static bool continues(const struct host *first, const struct host *last, const s
                      next->number);
 }
 
-static const char *write_family(const struct host *host, const struct host *end)
+static const char *format_group(const struct host *host, const struct host *end)
 {
     if (end - host == 1 || !*host->number)
         return str_format("%s%s%s", host->prefix, host->number, host->suffix);
@@ -60,8 +64,10 @@ static const char *write_family(const struct host *host, const struct host *end)
         const struct host *last = first;
         while (last + 1 < end && continues(first, last, last + 1))
             last++;
-        VEC_PUSH(ranges,
-                 last == first ? first->number : str_format("%s-%s", first->number, last->number));
+        if (last == first)
+            VEC_PUSH(ranges, first->number);
+        else
+            VEC_PUSH(ranges, str_format("%s-%s", first->number, last->number));
         first = last + 1;
     }
     return str_format("%s[%s]%s", host->prefix, str_join(ranges, ","), host->suffix);
@@ -70,14 +76,14 @@ static const char *write_family(const struct host *host, const struct host *end)
 const char *hostlist(str_list names)
 {
     struct host *hosts = arena_array(names.count, sizeof *hosts);
-    str_list families = {0};
+    str_list groups = {0};
     for (size_t i = 0; i < names.count; i++)
         hosts[i] = split(names.items[i]);
     qsort(hosts, names.count, sizeof *hosts, compare_hosts);
     for (size_t first = 0, next = 0; first < names.count; first = next) {
-        while (next < names.count && compare_families(&hosts[first], &hosts[next]) == 0)
+        while (next < names.count && compare_groups(&hosts[first], &hosts[next]) == 0)
             next++;
-        VEC_PUSH(families, write_family(&hosts[first], &hosts[next]));
+        VEC_PUSH(groups, format_group(&hosts[first], &hosts[next]));
     }
-    return str_join(families, ",");
+    return str_join(groups, ",");
 }

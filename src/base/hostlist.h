@@ -2,5 +2,5 @@
 
 #include "base/str.h"
 
-/* As Slurm writes them: "login1,node[001-616,618-999]". */
+/* Compresses host names into Slurm's notation: "login1,node[001-616,618-999]". */
 const char *hostlist(str_list names);

@@ -24,7 +24,9 @@ static struct map_entry *find_slot(const struct map *map, const char *key)
 
 void *map_get(const struct map *map, const char *key)
 {
-    return map->capacity ? find_slot(map, key)->value : NULL;
+    if (!map->capacity)
+        return NULL;
+    return find_slot(map, key)->value;
 }
 
 bool map_has(const struct map *map, const char *key)

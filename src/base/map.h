@@ -10,6 +10,6 @@ struct map {
 };
 
 void *map_get(const struct map *map, const char *key);
-/* Also for a key whose value is NULL. */
+/* True even if the key's value is NULL. */
 bool map_has(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);

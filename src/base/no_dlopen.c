@@ -1,4 +1,4 @@
-/* The static program's dlopen: cuwhy never loads a library, whatever its own libraries can do. */
+/* Replaces dlopen in the static program, so that no linked library (SQLite) can load code. */
 #include <stddef.h>
 
 void *refuse_dlopen(const char *path, int flags) __asm__("__wrap_dlopen");

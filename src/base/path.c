@@ -22,13 +22,17 @@ const char *path_folder(const char *path)
     const char *slash = strrchr(path, '/');
     if (!slash)
         return ".";
-    return slash == path ? "/" : str_slice(path, (size_t)(slash - path));
+    if (slash == path)
+        return "/";
+    return str_slice(path, (size_t)(slash - path));
 }
 
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    if (slash)
+        return slash + 1;
+    return path;
 }
 
 const char *path_tidy(const char *absolute)
@@ -40,7 +44,9 @@ const char *path_tidy(const char *absolute)
     VEC_EACH_POINTER(part, parts)
         if (!str_equal(part, "."))
             str_append_format(&result, "/%s", part);
-    return result.count ? str_finish(&result) : "/";
+    if (result.count)
+        return str_finish(&result);
+    return "/";
 }
 
 const char *path_below(const char *path, const char *folder)
@@ -50,7 +56,9 @@ const char *path_below(const char *path, const char *folder)
     const char *rest = path + strlen(folder);
     if (str_ends(folder, "/"))
         return rest;
-    return *rest == '/' ? rest + 1 : NULL;
+    if (*rest != '/')
+        return NULL;
+    return rest + 1;
 }
 
 bool path_is_shared_object(const char *path)

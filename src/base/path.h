@@ -1,9 +1,9 @@
-/* Path text; nothing here looks at a file. */
+/* String operations on paths. Nothing here touches the file system. */
 #pragma once
 
 #include "base/str.h"
 
-/* An absolute `name` stands for itself. */
+/* An absolute `name` is returned unchanged. */
 const char *path_join(const char *folder, const char *name);
 const char *path_folder(const char *path);
 const char *path_name(const char *path);
@@ -13,9 +13,9 @@ const char *path_below(const char *path, const char *folder);
 bool path_is_shared_object(const char *path);
 /* Drops "." and repeated slashes. ".." stays, since a link may precede it. */
 const char *path_tidy(const char *absolute);
-/* Its names from the top, with "." and ".." worked out by the text alone. */
+/* The path's components, with "." and ".." resolved lexically. */
 str_list path_steps(const char *path);
-/* Whether it is below one of the folders. */
+/* Whether `path` is below one of `folders`. */
 bool path_is_within(const char *path, str_list folders);
-/* Whether it is among the distribution's own libraries. */
+/* Whether `path` is in one of the distribution's library folders. */
 bool path_is_system_library(const char *path);

@@ -82,7 +82,9 @@ const char *pattern_group(const struct pattern *pattern, size_t index, struct sp
 /* The number of groups set, the whole match included. */
 static int run(const struct pattern *compiled, struct bytes subject)
 {
-    const unsigned char *data = subject.size ? subject.data : (const unsigned char *)"";
+    const unsigned char *data = subject.data;
+    if (!subject.size)
+        data = (const unsigned char *)"";
     return pcre2_match(compiled->code, data, subject.size, 0, 0, compiled->match, NULL);
 }
 
@@ -97,7 +99,9 @@ const char *pattern_capture_bytes(const char *pattern, struct bytes subject)
     int groups = run(compiled, subject);
     if (groups <= 0)
         return NULL;
-    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(compiled->match) + (groups > 1 ? 2 : 0);
+    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(compiled->match);
+    if (groups > 1)
+        span += 2;
     if (span[0] == span[1])
         return "";
     return str_slice((const char *)subject.data + span[0], span[1] - span[0]);
@@ -105,5 +109,7 @@ const char *pattern_capture_bytes(const char *pattern, struct bytes subject)
 
 const char *pattern_capture(const char *pattern, const char *text)
 {
-    return text ? pattern_capture_bytes(pattern, bytes_of(text)) : NULL;
+    if (!text)
+        return NULL;
+    return pattern_capture_bytes(pattern, bytes_of(text));
 }

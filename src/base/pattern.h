@@ -11,9 +11,9 @@ struct span {
     size_t start, end;
 };
 
-/* For searching much text: it ignores case, lets ^ and $ match at each line, and is made fast. */
+/* For large texts: case-insensitive, multi-line and JIT-compiled. */
 struct pattern *pattern_for_text(const char *source);
-/* As the functions at the end of this file compile it. */
+/* Compiled with default options and cached, as pattern_matches and pattern_capture use it. */
 struct pattern *pattern_compiled(const char *source);
 /* The first match from `offset` on. It allocates nothing. */
 bool pattern_search(const struct pattern *pattern, struct bytes subject, size_t offset,

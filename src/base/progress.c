@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 
-enum { FIRST_MS = 700, EVERY_MS = 100, BAR_WIDTH = 20, USUAL_COLUMNS = 80 };
+enum { FIRST_MS = 700, EVERY_MS = 100, BAR_WIDTH = 20, DEFAULT_COLUMNS = 80 };
 
 static bool is_shown, is_forbidden;
 
@@ -34,13 +34,16 @@ void progress_show(double done, const char *format, ...)
     if (!is_due())
         return;
     const char *line = escape_text(STR_FORMAT_REST(format));
-    done = done > 1 ? 1 : done;
+    if (done > 1)
+        done = 1;
     if (done >= 0)
         line = str_format("[%-*.*s] %3.0f%% %s", BAR_WIDTH, (int)(done * BAR_WIDTH),
                           "####################", 100 * done, line);
     struct winsize size = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    fprintf(stderr, "\r%.*s\033[K", (size.ws_col ? size.ws_col : USUAL_COLUMNS) - 1, line);
+    if (!size.ws_col)
+        size.ws_col = DEFAULT_COLUMNS;
+    fprintf(stderr, "\r%.*s\033[K", size.ws_col - 1, line);
     is_shown = true;
 }
 

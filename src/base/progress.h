@@ -1,10 +1,10 @@
-/* One line on standard error for long work. It shows only on a terminal, and not at once. */
+/* A progress line on standard error. It appears only on a terminal, after a short delay. */
 #pragma once
 
 #include "base/str.h"
 
 /* `done` runs from 0 to 1; below 0, there is no bar. */
 void progress_show(double done, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Takes the line away, before anything else is printed. */
+/* Erases the line. Call it before printing anything else. */
 void progress_clear(void);
 void progress_forbid(void);

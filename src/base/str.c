@@ -11,12 +11,16 @@
 char *str_slice(const char *text, size_t length)
 {
     char *slice = arena_alloc(length + 1);
-    return length ? memcpy(slice, text, length) : slice;
+    if (length)
+        memcpy(slice, text, length);
+    return slice;
 }
 
 char *str_copy(const char *text)
 {
-    return text ? str_slice(text, strlen(text)) : NULL;
+    if (!text)
+        return NULL;
+    return str_slice(text, strlen(text));
 }
 
 char *str_vformat(const char *format, va_list values)
@@ -65,12 +69,16 @@ char *str_replace(const char *text, const char *old, const char *replacement)
 
 const char *str_or(const char *text, const char *fallback)
 {
-    return text ? text : fallback;
+    if (text)
+        return text;
+    return fallback;
 }
 
 const char *str_plural(size_t count)
 {
-    return count == 1 ? "" : "s";
+    if (count == 1)
+        return "";
+    return "s";
 }
 
 bool str_equal(const char *a, const char *b)
@@ -96,8 +104,12 @@ bool str_contains(const char *text, const char *part)
 
 int str_number(const char *text)
 {
-    long number = text ? strtol(text, NULL, 10) : 0;
-    return number > INT_MAX || number < INT_MIN ? INT_MAX : (int)number;
+    long number = 0;
+    if (text)
+        number = strtol(text, NULL, 10);
+    if (number > INT_MAX || number < INT_MIN)
+        return INT_MAX;
+    return (int)number;
 }
 
 static str_list split(const char *text, const char *separators, bool keep_empty)
@@ -133,10 +145,13 @@ char *str_join_some(str_list list, size_t most)
 {
     if (list.count < 2)
         return str_join(list, "");
-    size_t shown = list.count > most ? most : list.count - 1;
-    const char *last =
-        list.count > most ? str_format("%zu more", list.count - most) : list.items[shown];
-    list.count = shown;
+    const char *last = *VEC_LAST(list);
+    if (list.count > most) {
+        last = str_format("%zu more", list.count - most);
+        list.count = most;
+    } else {
+        list.count--;
+    }
     return str_format("%s and %s", str_join(list, ", "), last);
 }
 
@@ -208,7 +223,7 @@ void str_list_sort(str_list list)
 
 str_list str_list_after(str_list list, size_t count)
 {
-    return count < list.count
-               ? (str_list){list.items + count, list.count - count, list.count - count}
-               : (str_list){0};
+    if (count >= list.count)
+        return (str_list){0};
+    return (str_list){list.items + count, list.count - count, list.count - count};
 }

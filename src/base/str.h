@@ -1,4 +1,4 @@
-/* Strings in the arena. The tests accept NULL, which stands for "unknown" and matches nothing. */
+/* Strings in the arena. The predicates accept NULL, which means "unknown" and matches nothing. */
 #pragma once
 
 #include <stdarg.h>
@@ -51,7 +51,7 @@ void str_list_add_once(str_list *list, const char *text);
 void str_list_add_all(str_list *list, str_list more);
 /* The items of `list` that `other` lacks. */
 str_list str_list_without(str_list list, str_list other);
-/* What follows the first `count`; it shares their items. */
+/* The list without its first `count` items. The storage is shared. */
 str_list str_list_after(str_list list, size_t count);
 void str_list_sort(str_list list);
 

@@ -10,5 +10,7 @@ void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size)
         return items;
     *capacity = count ? count * 2 : 4;
     void *grown = arena_array(*capacity, item_size);
-    return count ? memcpy(grown, items, count * item_size) : grown;
+    if (count)
+        memcpy(grown, items, count * item_size);
+    return grown;
 }

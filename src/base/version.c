@@ -8,7 +8,9 @@
 static const char *next_field(const char *field)
 {
     field += strspn(field, "0123456789");
-    return field[0] == '.' && isdigit((unsigned char)field[1]) ? field + 1 : NULL;
+    if (field[0] != '.' || !isdigit((unsigned char)field[1]))
+        return NULL;
+    return field + 1;
 }
 
 bool version_is_valid(const char *text)
@@ -44,9 +46,12 @@ const char *version_cut(const char *version, int count)
 
 int version_compare(const char *a, const char *b)
 {
-    for (; a && b; a = next_field(a), b = next_field(b))
-        if (str_number(a) != str_number(b))
-            return str_number(a) < str_number(b) ? -1 : 1;
+    for (; a && b; a = next_field(a), b = next_field(b)) {
+        int first = str_number(a);
+        int second = str_number(b);
+        if (first != second)
+            return (first > second) - (first < second);
+    }
     return 0;
 }
 
@@ -73,7 +78,9 @@ bool version_within(const char *version, const char *from, const char *below)
 const char *version_newer(const char *a, const char *b)
 {
     int order = version_compare(a, b);
-    return order > 0 || (order == 0 && version_length(a) >= version_length(b)) ? a : b;
+    if (order > 0 || (order == 0 && version_length(a) >= version_length(b)))
+        return a;
+    return b;
 }
 
 const char *version_from_cuda_number(long number)

@@ -20,7 +20,7 @@ bool version_agrees(const char *a, const char *b);
 
 /* from <= version < below, where a NULL bound is open. */
 bool version_within(const char *version, const char *from, const char *below);
-/* The later of the two, and on a tie the more exact; NULL loses. */
+/* The newer of the two; on a tie, the one with more fields. NULL counts as oldest. */
 const char *version_newer(const char *a, const char *b);
 /* From CUDA's encoding: 12090 is "12.9". */
 const char *version_from_cuda_number(long number);

@@ -1,4 +1,4 @@
-/* The shells' scripts are thin: they ask cuwhy for the words, so they never go stale. */
+/* The completion scripts ask cuwhy for the candidates, so they never go out of date. */
 #include <stdio.h>
 
 #include "base/embedded.h"
@@ -40,13 +40,15 @@ static void offer_values(struct offer to, const char *option)
                   str_or(row_text(row, "family"), ""));
 }
 
-static const char *awaits_value(const char *word)
+static const char *option_needing_value(const char *word)
 {
     option_help_list options = options_of(NULL);
     VEC_EACH(option, options)
         if (option->needs_value && str_starts(word, "--") && str_equal(word + 2, option->name))
             return option->name;
-    return str_equal(word, "-o") ? "output" : NULL;
+    if (!str_equal(word, "-o"))
+        return NULL;
+    return "output";
 }
 
 /* `words` follow "cuwhy", and the last is being typed. The shell adds the names of files. */
@@ -55,10 +57,14 @@ static void complete(str_list words)
     struct offer to = {*VEC_LAST(words), ""};
     str_list plain = {0};
     for (size_t i = 0; i + 1 < words.count; i++)
-        if (words.items[i][0] != '-' && (!i || !awaits_value(words.items[i - 1])))
+        if (words.items[i][0] != '-' && (!i || !option_needing_value(words.items[i - 1])))
             VEC_PUSH(plain, words.items[i]);
-    const struct command *command = plain.count ? command_find(plain.items[0]) : NULL;
-    const char *option = words.count > 1 ? awaits_value(words.items[words.count - 2]) : NULL;
+    const struct command *command = NULL;
+    if (plain.count)
+        command = command_find(plain.items[0]);
+    const char *option = NULL;
+    if (words.count > 1)
+        option = option_needing_value(words.items[words.count - 2]);
     if (str_list_has((str_list){words.items, words.count - 1}, "--") ||
         (command == &command_run && plain.count > 1))
         return;
@@ -69,7 +75,9 @@ static void complete(str_list words)
     if (option) {
         offer_values(to, option);
     } else if (to.typed[0] == '-') {
-        option_help_list options = options_of((command ? command : &command_check)->name);
+        if (!command)
+            command = &command_check;
+        option_help_list options = options_of(command->name);
         VEC_EACH(each, options)
             offer(to, str_format("--%s", each->name), each->help);
     } else if (command == &command_completion) {
@@ -87,7 +95,9 @@ static void complete(str_list words)
 
 static enum exit_status run(const struct options *options)
 {
-    const char *shell = options->arguments.count ? options->arguments.items[0] : "";
+    const char *shell = "";
+    if (options->arguments.count)
+        shell = options->arguments.items[0];
     if (str_equal(shell, "words") && options->arguments.count > 1) {
         complete(str_list_after(options->arguments, 1));
         return EXIT_CLEAN;

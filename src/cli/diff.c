@@ -7,36 +7,38 @@
 #include "diagnose/targets/saved.h"
 #include "report/report.h"
 
-struct gathering {
+struct inputs {
     member_list members;
     str_list hosts; /* one for each member; NULL for a live target */
     struct comparison failures;
     bool has_folder, writes_over_input;
 };
 
-static void add_member(struct gathering *gathering, const struct options *options,
+static const char *job_name(struct job job)
+{
+    if (job.meaning == TARGET_BY_CONTENT)
+        return job.argument;
+    if (job.meaning == TARGET_IS_PID)
+        return str_format("process %s", job.argument);
+    return str_format("class path %s", job.argument);
+}
+
+static void add_member(struct inputs *inputs, const struct options *options,
                        struct diagnosis_request *request, struct job job)
 {
     struct diagnosis diagnosis = {0};
     struct error error;
-    progress_show(-1, "%zu read; now %s", gathering->members.count, job.argument);
+    progress_show(-1, "%zu read; now %s", inputs->members.count, job.argument);
     request->target = job.argument;
     request->meaning = job.meaning;
     if (!diagnose_collect(request, &diagnosis.evidence, &error)) {
         command_fail("%s", error.message);
-        VEC_PUSH(gathering->failures.unread, (struct unchecked){job.argument, error.message});
+        VEC_PUSH(inputs->failures.unread, (struct unchecked){job.argument, error.message});
         return;
     }
-    gathering->writes_over_input |=
-        options->output && session_is_input(options->output, &diagnosis);
-    VEC_PUSH(gathering->members,
-             (struct member){
-                 job.meaning == TARGET_BY_CONTENT
-                     ? job.argument
-                     : str_format("%s %s", job.meaning == TARGET_IS_PID ? "process" : "class path",
-                                  job.argument),
-                 traits_of(&diagnosis.evidence)});
-    VEC_PUSH(gathering->hosts, diagnosis.evidence.snapshot ? diagnosis.evidence.host : NULL);
+    inputs->writes_over_input |= options->output && session_is_input(options->output, &diagnosis);
+    VEC_PUSH(inputs->members, (struct member){job_name(job), traits_of(&diagnosis.evidence)});
+    VEC_PUSH(inputs->hosts, diagnosis.evidence.snapshot ? diagnosis.evidence.host : NULL);
 }
 
 static bool are_distinct(str_list names)
@@ -50,22 +52,26 @@ static bool are_distinct(str_list names)
     return true;
 }
 
-/* Two targets go by their arguments; many, by their hosts' names, else by their files'. */
-static void name_members(struct gathering *gathering)
+/* Two targets are named by their arguments. More are named by host, or else by file name. */
+static void name_members(struct inputs *inputs)
 {
-    if (gathering->members.count <= 2 && !gathering->has_folder)
+    if (inputs->members.count <= 2 && !inputs->has_folder)
         return;
     str_list stems = {0};
-    VEC_EACH(member, gathering->members) {
+    VEC_EACH(member, inputs->members) {
         const char *name = path_name(member->name);
-        VEC_PUSH(stems,
-                 str_ends(name, ".json") ? str_slice(name, strlen(name) - strlen(".json")) : NULL);
+        const char *stem = NULL;
+        if (str_ends(name, ".json"))
+            stem = str_slice(name, strlen(name) - strlen(".json"));
+        VEC_PUSH(stems, stem);
     }
-    str_list names = are_distinct(gathering->hosts) ? gathering->hosts
-                     : are_distinct(stems)          ? stems
-                                                    : (str_list){0};
+    str_list names = {0};
+    if (are_distinct(inputs->hosts))
+        names = inputs->hosts;
+    else if (are_distinct(stems))
+        names = stems;
     for (size_t i = 0; i < names.count; i++)
-        gathering->members.items[i].name = names.items[i];
+        inputs->members.items[i].name = names.items[i];
 }
 
 static enum exit_status report(const struct options *options, const struct comparison *comparison,
@@ -82,14 +88,16 @@ static enum exit_status report(const struct options *options, const struct compa
     writers[options->format](out, comparison, &style);
     if (!session_close_output(options, out) || comparison->unread.count)
         return EXIT_UNUSABLE;
-    return comparison->differences.count ? EXIT_FOUND_ERRORS : EXIT_CLEAN;
+    if (comparison->differences.count)
+        return EXIT_FOUND_ERRORS;
+    return EXIT_CLEAN;
 }
 
 static enum exit_status run(const struct options *options)
 {
     struct diagnosis_request request;
     struct error error;
-    struct gathering gathering = {0};
+    struct inputs inputs = {0};
     if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.wants_origins = request.wants_everything = true;
@@ -97,31 +105,30 @@ static enum exit_status run(const struct options *options)
     VEC_EACH(job, jobs) {
         if (!job->argument)
             break;
-        str_list paths =
-            job->meaning == TARGET_BY_CONTENT
-                ? saved_in_folder(request.fs,
-                                  path_join(request.environment.working_folder, job->argument))
-                : (str_list){0};
-        gathering.has_folder |= paths.count > 0;
+        str_list paths = {0};
+        if (job->meaning == TARGET_BY_CONTENT)
+            paths = saved_in_folder(request.fs,
+                                    path_join(request.environment.working_folder, job->argument));
+        inputs.has_folder |= paths.count > 0;
         VEC_EACH_POINTER(path, paths)
-            add_member(&gathering, options, &request,
+            add_member(&inputs, options, &request,
                        (struct job){path_join(job->argument, path_name(path))});
         if (!paths.count)
-            add_member(&gathering, options, &request, *job);
+            add_member(&inputs, options, &request, *job);
     }
-    if (gathering.members.count < 2)
+    if (inputs.members.count < 2)
         return command_fail("diff needs two targets that can be read, or a folder of snapshots");
-    if (gathering.writes_over_input)
+    if (inputs.writes_over_input)
         return command_fail("will not write over %s, which is being examined", options->output);
-    name_members(&gathering);
-    /* Before the names are joined into ranges. */
+    name_members(&inputs);
+    /* Redact before the host names are compressed into ranges. */
     struct redaction *redaction = session_style(options, stdout, VIEW_SUMMARY).redaction;
-    for (size_t i = 0; redaction && i < gathering.hosts.count; i++)
-        redaction_add_host(redaction, gathering.hosts.items[i]);
-    VEC_EACH(member, gathering.members)
+    for (size_t i = 0; redaction && i < inputs.hosts.count; i++)
+        redaction_add_host(redaction, inputs.hosts.items[i]);
+    VEC_EACH(member, inputs.members)
         member->name = redact(member->name, redaction);
-    struct comparison comparison = compare(gathering.members);
-    comparison.unread = gathering.failures.unread;
+    struct comparison comparison = compare(inputs.members);
+    comparison.unread = inputs.failures.unread;
     return report(options, &comparison, redaction);
 }
 
@@ -131,7 +138,7 @@ const struct command command_diff = {
     .summary = "show what differs between snapshots, targets or nodes",
     .description = "Compares snapshots, a folder of them, or any targets: libraries and their "
                    "origins, the driver,\n"
-                   "the GPUs and the stack's settings, the most telling first. Equal nodes are "
+                   "the GPUs and the stack's settings, the most important first. Equal nodes are "
                    "grouped. It exits\n"
                    "1 when something differs.",
     .run = run,

@@ -12,8 +12,9 @@ static struct diagnosis *explain_one(const struct options *options,
 {
     request->target = options->target;
     bool also_checks = options->here || options->target || options->root || request->given_machine;
-    return explain(str_equal(argument, "-") ? NULL : argument, request,
-                   also_checks ? fix_diagnose : NULL, error);
+    if (str_equal(argument, "-"))
+        argument = NULL;
+    return explain(argument, request, also_checks ? fix_diagnose : NULL, error);
 }
 
 static enum exit_status run(const struct options *options)

@@ -65,14 +65,18 @@ void help_print_usage(const struct command *command)
 
 static enum exit_status run(const struct options *options)
 {
-    const char *name = options->arguments.count ? options->arguments.items[0] : NULL;
+    const char *name = NULL;
+    if (options->arguments.count)
+        name = options->arguments.items[0];
     const struct explanation *explanation = explanations_find(name);
     const struct help_topic *topic = help_topics;
     while (topic->name && !str_equal(topic->name, name))
         topic++;
-    if ((options->format == FORMAT_MAN || options->format == FORMAT_MARKDOWN) &&
-        (!name || topic->print == print_findings))
-        (name ? manual_findings : manual_commands)(options->format);
+    bool wants_manual = options->format == FORMAT_MAN || options->format == FORMAT_MARKDOWN;
+    if (wants_manual && !name)
+        manual_commands(options->format);
+    else if (wants_manual && topic->print == print_findings)
+        manual_findings(options->format);
     else if (!name || command_find(name))
         help_print_usage(command_find(name));
     else if (explanation)

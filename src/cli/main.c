@@ -36,7 +36,7 @@ enum exit_status command_fail(const char *format, ...)
     return EXIT_UNUSABLE;
 }
 
-str_list command_edition(void)
+str_list command_version_lines(void)
 {
     const struct table *drivers = table_get("drivers");
     str_list lines = str_list_of("cuwhy " CUWHY_VERSION);
@@ -46,7 +46,7 @@ str_list command_edition(void)
     return lines;
 }
 
-void command_settle(void)
+void command_set_up_process(void)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write then fails, and is reported */
     /* Each library stays open while it is examined. */
@@ -59,13 +59,15 @@ void command_settle(void)
 
 static enum exit_status dispatch(struct options *options)
 {
-    const struct command *command =
-        options->arguments.count ? command_find(options->arguments.items[0]) : NULL;
+    const struct command *command = NULL;
+    if (options->arguments.count)
+        command = command_find(options->arguments.items[0]);
     if (command)
         options->arguments = str_list_after(options->arguments, 1);
-    if (!command || !command->settles_itself)
-        command_settle();
-    const char *misplaced = options_misplaced(options, (command ? command : &command_check)->name);
+    if (!command || !command->sets_up_process)
+        command_set_up_process();
+    const struct command *to_run = command ? command : &command_check;
+    const char *misplaced = options_misplaced(options, to_run->name);
     if (misplaced)
         return command_fail("%s", misplaced);
     if (options->format == FORMAT_MAN && command != &command_help)
@@ -74,11 +76,11 @@ static enum exit_status dispatch(struct options *options)
         !str_equal(options->output, "-") && !freopen(options->output, "we", stdout))
         return command_fail("cannot write %s: %m", options->output);
     if (options->wants_version)
-        puts(str_join(command_edition(), "\n"));
+        puts(str_join(command_version_lines(), "\n"));
     else if (options->wants_help)
         help_print_usage(command);
     else
-        return (command ? command : &command_check)->run(options);
+        return to_run->run(options);
     return EXIT_CLEAN;
 }
 
@@ -88,7 +90,8 @@ int main(int argc, char **argv)
     struct error error;
     if (!options_parse(argc, argv, &options, &error))
         return (int)command_fail("%s", error.message);
-    /* Symbol tables come and go by the hundred, and fresh pages cost more than reading them. */
+    /* Hundreds of symbol tables are allocated and freed. Keeping the memory avoids page faults,
+     * which cost more than reading the tables. */
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     enum exit_status status = dispatch(&options);

@@ -20,7 +20,9 @@ static const char *for_markdown(const char *text)
     str_builder result = {0};
     for (bool is_code = false; *text; text++) {
         is_code ^= *text == '`';
-        str_append_format(&result, "%s%c", !is_code && strchr("<*$\\", *text) ? "\\" : "", *text);
+        if (!is_code && strchr("<*$\\", *text))
+            str_append(&result, "\\", 1);
+        str_append(&result, text, 1);
     }
     return str_finish(&result);
 }
@@ -36,7 +38,16 @@ static void write_title(const char *name, int section, const char *title, const 
 
 static void write_heading(const char *text)
 {
-    printf(is_roff ? ".SH %s\n" : "\n## %s\n", is_roff ? for_roff(text) : text);
+    if (is_roff)
+        printf(".SH %s\n", for_roff(text));
+    else
+        printf("\n## %s\n", text);
+}
+
+/* Manual pages have conventional names for their sections. */
+static void write_section(const char *man_name, const char *markdown_name)
+{
+    write_heading(is_roff ? man_name : markdown_name);
 }
 
 /* A paragraph that starts with a space is an example. */
@@ -44,8 +55,10 @@ static void write_text(const char *text)
 {
     str_list paragraphs = str_words(str_replace(text, "\n\n", "\r"), "\r");
     VEC_EACH_POINTER(paragraph, paragraphs) {
-        if (is_roff)
-            printf(*paragraph == ' ' ? ".PP\n.nf\n%s\n.fi\n" : ".PP\n%s\n", for_roff(paragraph));
+        if (is_roff && *paragraph == ' ')
+            printf(".PP\n.nf\n%s\n.fi\n", for_roff(paragraph));
+        else if (is_roff)
+            printf(".PP\n%s\n", for_roff(paragraph));
         else if (*paragraph == ' ')
             printf("\n```text\n%s\n```\n", str_replace(str_trim(paragraph), "\n  ", "\n"));
         else
@@ -85,13 +98,13 @@ void manual_commands(enum format format)
 {
     is_roff = format == FORMAT_MAN;
     write_title("cuwhy", 1, "Commands",
-                "tell why a CUDA program will not build, load, run or compute right");
-    write_heading(is_roff ? "SYNOPSIS" : "Overview");
+                "tell why a CUDA program will not build, load, run or compute correctly");
+    write_section("SYNOPSIS", "Overview");
     write_text("  cuwhy [COMMAND] [OPTIONS] [TARGET...]");
     start_list("Command", "Job");
     for (const struct command *const *each = commands; *each; each++)
         write_item((*each)->name, (*each)->summary);
-    write_heading(is_roff ? "OPTIONS" : "Options of every command");
+    write_section("OPTIONS", "Options of every command");
     write_options(NULL);
     for (const struct command *const *each = commands; *each; each++) {
         write_heading(str_format("cuwhy %s", (*each)->name));
@@ -99,12 +112,12 @@ void manual_commands(enum format format)
                               (*each)->description));
         write_options((*each)->name);
     }
-    write_heading(is_roff ? "EXIT STATUS" : "Exit status");
+    write_section("EXIT STATUS", "Exit status");
     start_list("Status", "Meaning");
     write_item("0", "no error was found");
     write_item("1", "errors were found; with --strict, warnings too; from diff, a difference");
     write_item("2", "bad usage, unreadable input, or nothing could be done");
-    write_heading(is_roff ? "ENVIRONMENT" : "Environment");
+    write_section("ENVIRONMENT", "Environment");
     start_list("Variable", "Effect");
     write_item("CUWHY_PROBE_SECONDS", "how long the driver may take to answer");
     write_item("NO_COLOR", "turns colour off");
@@ -118,7 +131,7 @@ void manual_findings(enum format format)
     explanation_list all = explanations_all();
     is_roff = format == FORMAT_MAN;
     write_title("cuwhy-findings", 7, "Findings", "what each of cuwhy's findings means");
-    write_heading(is_roff ? "DESCRIPTION" : "Severities");
+    write_section("DESCRIPTION", "Severities");
     write_text("An error fails, or did, or cannot be relied on. A warning may fail. A note is "
                "worth knowing.\n"
                "`cuwhy help ID` prints one entry, and `--ignore ID` leaves a finding out.");

@@ -43,7 +43,7 @@ static const struct {
     struct option option;
     const char *usage, *help;
     const char *commands; /* those whose help lists it; NULL for all */
-    bool is_theirs_alone; /* the others refuse it */
+    bool is_exclusive;    /* other commands reject it */
 } known[] = {
     {{"driver", required_argument, NULL, DRIVER},
      "--driver VERSION",
@@ -89,17 +89,17 @@ static const struct {
      "explain"},
     {{"timeout", required_argument, NULL, TIMEOUT},
      "--timeout SECONDS",
-     "run: then report where it is, and end it; verify: the wait for one call",
+     "run: then print stack traces and kill it; verify: the limit for one call",
      "run verify",
      true},
     {{"hang-after", required_argument, NULL, HANG_AFTER},
      "--hang-after SECONDS",
-     "run: report after this much silence, and let it go on",
+     "run: report after this long without output, and keep running",
      "run",
      true},
     {{"no-capture", no_argument, NULL, NO_CAPTURE},
      "--no-capture",
-     "run: leave its output alone, and unread",
+     "run: do not capture or read the command's output",
      "run",
      true},
     {{"device", required_argument, NULL, DEVICE},
@@ -114,7 +114,7 @@ static const struct {
      true},
     {{"for", required_argument, NULL, FOR},
      "--for DURATION",
-     "verify: then soak the GPUs this long, such as 90s, 10m or 2h",
+     "verify: then stress-test the GPUs this long, such as 90s, 10m or 2h",
      "verify",
      true},
     {{"snapshot", required_argument, NULL, SNAPSHOT},
@@ -165,11 +165,13 @@ static const char formats[] = "text json markdown html", colours[] = "auto alway
 
 str_list options_choices(const char *name)
 {
-    return str_words(str_equal(name, "format")  ? formats
-                     : str_equal(name, "color") ? colours
-                     : str_equal(name, "shell") ? "sh fish csh"
-                                                : "",
-                     " ");
+    if (str_equal(name, "format"))
+        return str_words(formats, " ");
+    if (str_equal(name, "color"))
+        return str_words(colours, " ");
+    if (str_equal(name, "shell"))
+        return str_words("sh fish csh", " ");
+    return (str_list){0};
 }
 
 option_help_list options_of(const char *command)
@@ -187,7 +189,7 @@ option_help_list options_of(const char *command)
 const char *options_misplaced(const struct options *options, const char *command)
 {
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].is_theirs_alone && options->given >> i & 1 &&
+        if (known[i].is_exclusive && options->given >> i & 1 &&
             !str_contains(known[i].commands, command))
             return str_format("--%s belongs to `cuwhy %s`", known[i].option.name,
                               str_replace(known[i].commands, " ", "` and `cuwhy "));
@@ -207,8 +209,11 @@ static int choice(const char *choices, const char *word)
 static bool take_colour(int argc, char **argv, struct options *options, struct error *error)
 {
     const char *word = optarg;
-    if (!word) /* "--color never" is meant, not a target named "never" */
-        word = optind < argc && choice(colours, argv[optind]) >= 0 ? argv[optind++] : "always";
+    /* Read "--color never" as the option's value, not as a target named "never". */
+    if (!word && optind < argc && choice(colours, argv[optind]) >= 0)
+        word = argv[optind++];
+    if (!word)
+        word = "always";
     if (choice(colours, word) < 0)
         return error_set(error, "--color takes always, never or auto, not '%s'", word);
     options->colour = (enum colour)choice(colours, word);
@@ -232,7 +237,10 @@ static bool take_duration(const char *option, long *milliseconds, struct error *
     enum { LONGEST_SECONDS = 366 * 24 * 3600 };
     char *unit;
     double seconds = strtod(optarg, &unit);
-    seconds *= *unit == 'm' ? 60 : *unit == 'h' ? 3600 : 1;
+    if (*unit == 'm')
+        seconds *= 60;
+    else if (*unit == 'h')
+        seconds *= 3600;
     if (!pattern_matches("^\\d*\\.?\\d+[smh]?\\z", optarg) || seconds < 0.001 ||
         seconds > LONGEST_SECONDS)
         return error_set(error, "%s takes a time above 0, such as 30, 90s, 10m or 2h, not '%s'",
@@ -296,8 +304,10 @@ static bool take(int code, struct options *options, struct error *error)
         if (choice(formats, optarg) < 0 && !str_equal(optarg, "man"))
             return error_set(error, "--format takes text, json, markdown or html, not '%s'",
                              optarg);
-        options->format =
-            str_equal(optarg, "man") ? FORMAT_MAN : (enum format)choice(formats, optarg);
+        if (str_equal(optarg, "man"))
+            options->format = FORMAT_MAN;
+        else
+            options->format = (enum format)choice(formats, optarg);
     }
     return true;
 }
@@ -314,11 +324,13 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
             return error_set(error, "%s needs a value", argv[at]);
         if (code == '?')
             return error_set(error, "unknown option %s; `cuwhy help` lists the options", argv[at]);
-        if (!(code == COLOR ? take_colour(argc, argv, options, error) : take(code, options, error)))
+        if (code == COLOR && !take_colour(argc, argv, options, error))
+            return false;
+        if (code != COLOR && !take(code, options, error))
             return false;
         for (size_t i = 0; i < COUNT_OF(known); i++)
             options->given |= (unsigned long long)(known[i].option.val == code) << i;
-        /* From the command's name on, the options are its own. */
+        /* After `run COMMAND`, the remaining options belong to COMMAND. */
         if (options->arguments.count == 2 && str_equal(options->arguments.items[0], "run"))
             break;
     }

@@ -35,7 +35,7 @@ struct option_help {
 };
 typedef VEC(struct option_help) option_help_list;
 
-/* Those of one command, or all for NULL. */
+/* The options of one command, or all options for NULL. */
 option_help_list options_of(const char *command);
-/* The words that an option takes, if it has a choice. */
+/* The values that an option accepts; empty if it takes free text. */
 str_list options_choices(const char *name);

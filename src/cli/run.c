@@ -31,13 +31,15 @@ static void report(struct diagnosis *diagnosis, const void *context)
     VEC_PUSH(one, diagnosis);
     if (to->snapshot)
         saving_save(to->options, to->snapshot, to->working_folder, diagnosis, to->rank);
-    bool is_taken = to->report && session_is_input(to->report, diagnosis);
-    if (is_taken)
+    bool is_input = to->report && session_is_input(to->report, diagnosis);
+    if (is_input)
         command_fail("will not write over %s, which the command has loaded", to->report);
-    FILE *out = to->report && !is_taken ? session_open_output(to->options) : NULL;
+    FILE *out = NULL;
+    if (to->report && !is_input)
+        out = session_open_output(to->options);
     if (out)
         session_write(to->options, out, one, VIEW_SUMMARY);
-    /* The run cannot be had again, so its report is not lost with the file. */
+    /* If the file cannot be written, print the report: the run may not be repeatable. */
     if ((out && session_close_output(to->options, out)) || to->is_quiet)
         return;
     if (to->options->format == FORMAT_TEXT)
@@ -46,11 +48,11 @@ static void report(struct diagnosis *diagnosis, const void *context)
     fflush(stderr);
 }
 
-static void settle(void)
+static void set_up_process(void)
 {
-    static char buffer[1 << 16]; /* so that the report is not cut up by the command's output */
-    command_settle();
-    progress_forbid(); /* the terminal is the command's */
+    static char buffer[1 << 16]; /* keeps the command's output from interleaving with the report */
+    command_set_up_process();
+    progress_forbid(); /* the command owns the terminal */
     signal(SIGPIPE, SIG_IGN);
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
 }
@@ -76,7 +78,7 @@ static enum exit_status run(const struct options *options)
     ranks_read(&own, request.environment.inherited);
     struct destination to = {options, request.host_folder, options->output, options->snapshot,
                              .rank = own.rank};
-    if (to.report && !to.snapshot && saving_is_to_folder(path_join(to.working_folder, to.report)))
+    if (to.report && !to.snapshot && saving_is_folder(path_join(to.working_folder, to.report)))
         to = (struct destination){options, to.working_folder, NULL, to.report, true, to.rank};
     if (!saving_can_write(to.report, to.working_folder) ||
         !saving_can_write(to.snapshot, to.working_folder))
@@ -87,18 +89,19 @@ static enum exit_status run(const struct options *options)
     int status;
     if (diagnose_run(&request,
                      &(struct run_plan){options->arguments, options->timeout_ms,
-                                        options->silence_ms, !options->leaves_output, settle,
-                                        report, &to},
+                                        options->silence_ms, !options->leaves_output,
+                                        set_up_process, report, &to},
                      &status, &error)) {
         fflush(NULL);
         watch_exit_as_command(status);
     }
-    command_fail("cannot run %s: %s%s", request.target, error.message,
-                 error.code == ENOENT && access(request.target, F_OK) == 0
-                     ? "; its loader or interpreter is missing, as `cuwhy check` shows"
-                     : "");
-    return !error.code ? EXIT_UNUSABLE
-                       : (enum exit_status)(error.code == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+    const char *hint = "";
+    if (error.code == ENOENT && access(request.target, F_OK) == 0)
+        hint = "; its loader or interpreter is missing, as `cuwhy check` shows";
+    command_fail("cannot run %s: %s%s", request.target, error.message, hint);
+    if (!error.code)
+        return EXIT_UNUSABLE;
+    return (enum exit_status)(error.code == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
 }
 
 const struct command command_run = {
@@ -114,5 +117,5 @@ const struct command command_run = {
         "  srun cuwhy run -o ranks/ -- ./app\n\n"
         "It exits as COMMAND does, or with 124 after --timeout.",
     .run = run,
-    .settles_itself = true,
+    .sets_up_process = true,
 };

@@ -16,7 +16,7 @@
 static const char *working_folder(void)
 {
     char *found = getcwd(NULL, 0);
-    const char *folder = str_copy(found ? found : "/");
+    const char *folder = str_copy(str_or(found, "/"));
     free(found);
     return folder;
 }
@@ -78,7 +78,7 @@ struct report_style session_style(const struct options *options, FILE *out, enum
 {
     struct report_style style = {wants_colour(options, out), options->verbose, view};
     if (options->format == FORMAT_MARKDOWN || options->format == FORMAT_HTML)
-        style.edition = str_join(command_edition(), "; ");
+        style.edition = str_join(command_version_lines(), "; ");
     if (!options->redacts && options->format != FORMAT_MARKDOWN)
         return style;
     style.redaction = ARENA_NEW(struct redaction);
@@ -108,7 +108,9 @@ static bool writes_to_file(const struct options *options)
 FILE *session_open_output(const struct options *options)
 {
     progress_clear();
-    FILE *out = writes_to_file(options) ? fopen(options->output, "we") : stdout;
+    FILE *out = stdout;
+    if (writes_to_file(options))
+        out = fopen(options->output, "we");
     if (!out)
         command_fail("cannot write %s: %m", options->output);
     return out;
@@ -118,9 +120,10 @@ bool session_close_output(const struct options *options, FILE *out)
 {
     bool failed = fflush(out) != 0 || ferror(out);
     failed |= writes_to_file(options) && fclose(out) != 0;
-    if (failed)
-        command_fail("cannot write %s: %m",
-                     writes_to_file(options) ? options->output : "to standard output");
+    if (failed && writes_to_file(options))
+        command_fail("cannot write %s: %m", options->output);
+    else if (failed)
+        command_fail("cannot write to standard output: %m");
     return !failed;
 }
 
@@ -133,10 +136,12 @@ void session_write(const struct options *options, FILE *out, diagnosis_list diag
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (style.redaction)
             redaction_add_evidence(style.redaction, &diagnosis->evidence);
-    FILE *rehearsal = style.redaction ? fopencookie(NULL, "w", (cookie_io_functions_t){0}) : NULL;
-    if (rehearsal) { /* in which it learns the names */
-        writers[options->format](rehearsal, diagnoses, &style);
-        fclose(rehearsal);
+    FILE *discarded = NULL;
+    if (style.redaction)
+        discarded = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+    if (discarded) { /* a first pass collects the names to hide */
+        writers[options->format](discarded, diagnoses, &style);
+        fclose(discarded);
     }
     if (options->shell)
         report_shell(out, diagnoses.items[0], options->shell);
@@ -156,9 +161,11 @@ enum exit_status session_report(const struct options *options, diagnosis_list di
     session_write(options, out, diagnoses, view);
     if (!session_close_output(options, out))
         return EXIT_UNUSABLE;
+    enum severity failing = SEVERITY_ERROR;
+    if (options->strict)
+        failing = SEVERITY_WARNING;
     VEC_EACH_POINTER(diagnosis, diagnoses)
-        if (conclusions_alarm(&diagnosis->conclusions) >=
-            (options->strict ? SEVERITY_WARNING : SEVERITY_ERROR))
+        if (conclusions_alarm(&diagnosis->conclusions) >= failing)
             return EXIT_FOUND_ERRORS;
     return EXIT_CLEAN;
 }
@@ -173,7 +180,7 @@ struct diagnosis *session_check(const struct options *options, struct diagnosis_
     return NULL;
 }
 
-/* As a shell's wildcard gives them: such jars work only together. */
+/* A shell wildcard can give jars that work only together, so they form one class path. */
 static bool are_one_class_path(str_list arguments)
 {
     bool has_known = false;
@@ -224,7 +231,10 @@ enum exit_status session_run(const struct options *options, session_step *step, 
         else
             command_fail("%s", error.message);
     }
-    enum exit_status status =
-        diagnoses.count ? session_report(options, diagnoses, view) : EXIT_UNUSABLE;
-    return diagnoses.count < jobs.count ? EXIT_UNUSABLE : status;
+    enum exit_status status = EXIT_UNUSABLE;
+    if (diagnoses.count)
+        status = session_report(options, diagnoses, view);
+    if (diagnoses.count < jobs.count)
+        return EXIT_UNUSABLE;
+    return status;
 }

@@ -15,9 +15,9 @@ static enum exit_status run(const struct options *options)
     request.meaning = jobs.items->meaning;
     request.wants_origins = request.wants_everything = true;
     struct diagnosis *diagnosis = session_check(options, &request, jobs.items->argument, &error);
-    return diagnosis
-               ? saving_save(options, options->output, request.host_folder, diagnosis, NO_RANK)
-               : command_fail("%s", error.message);
+    if (!diagnosis)
+        return command_fail("%s", error.message);
+    return saving_save(options, options->output, request.host_folder, diagnosis, NO_RANK);
 }
 
 const struct command command_snapshot = {

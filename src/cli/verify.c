@@ -33,14 +33,15 @@ static enum exit_status run(const struct options *options)
         return EXIT_UNUSABLE;
     if (verification->no_gpu)
         return command_fail("nothing was verified: %s", verification->no_gpu);
-    return status == EXIT_CLEAN && verification_is_incomplete(verification) ? EXIT_UNUSABLE
-                                                                            : status;
+    if (status == EXIT_CLEAN && verification_is_incomplete(verification))
+        return EXIT_UNUSABLE;
+    return status;
 }
 
 const struct command command_verify = {
     .name = "verify",
     .arguments = "[TARGET]",
-    .summary = "test on the GPU that the numbers are right and repeatable",
+    .summary = "test on the GPU that the results are correct and repeatable",
     .description =
         "Tests the driver, cuwhy's own kernels, and the copies of NVIDIA's libraries that TARGET\n"
         "would load (with none, the active environment's or the machine's), on every visible GPU.\n"

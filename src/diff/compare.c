@@ -27,7 +27,8 @@ static column_list make_columns(member_list members)
                 VEC_PUSH(columns, column);
             }
             column->cells[i] = trait;
-            column->first = trait->weight < column->first->weight ? trait : column->first;
+            if (trait->weight < column->first->weight)
+                column->first = trait;
         }
     return columns;
 }
@@ -49,34 +50,35 @@ static struct map find_rebuilt(const struct column *column, size_t count)
     return rebuilt;
 }
 
-/* The same file is no difference, though one copy's name tells more of its version. */
+/* Copies of one build get the same value, even if one's file name gives a longer version. */
 static const char *value_in(const struct trait *cell, const struct map *rebuilt,
                             struct map *by_build)
 {
-    if (!cell->build || str_contains(cell->value, " and "))
+    if (!cell->build || cell->values)
         return cell->value;
     const char *value = map_get(by_build, cell->build);
     if (!value) {
-        value = map_get(rebuilt, cell->value)
-                    ? str_format("%s (build %.8s)", cell->value, cell->build)
-                    : cell->value;
+        value = cell->value;
+        if (map_get(rebuilt, cell->value))
+            value = str_format("%s (build %.8s)", cell->value, cell->build);
         map_put(by_build, cell->build, (void *)value);
     }
     return value;
 }
 
-static int commonest_first(const void *a, const void *b)
+static int most_common_first(const void *a, const void *b)
 {
     const struct variant *first = a;
     const struct variant *second = b;
-    return first->names.count != second->names.count
-               ? (first->names.count < second->names.count) -
-                     (first->names.count > second->names.count)
-               : (first->first_member > second->first_member) -
-                     (first->first_member < second->first_member);
+    if (first->names.count > second->names.count)
+        return -1;
+    if (first->names.count < second->names.count)
+        return 1;
+    return (first->first_member > second->first_member) -
+           (first->first_member < second->first_member);
 }
 
-/* Also gives each member's value, or NULL where that is unknown. */
+/* Also sets `values` to each member's value, or NULL where that is unknown. */
 static struct difference compare_column(const struct column *column, member_list members,
                                         const char **values)
 {
@@ -86,7 +88,10 @@ static struct difference compare_column(const struct column *column, member_list
     struct map places = {0};
     for (size_t i = 0; i < members.count; i++) {
         const struct trait *cell = column->cells[i];
-        values[i] = cell ? value_in(cell, &rebuilt, &by_build) : column->first->absent;
+        if (cell)
+            values[i] = value_in(cell, &rebuilt, &by_build);
+        else
+            values[i] = column->first->absent;
         if (!values[i])
             continue;
         size_t *place = map_get(&places, values[i]);
@@ -101,20 +106,22 @@ static struct difference compare_column(const struct column *column, member_list
     }
     if (difference.variants.count > 1)
         qsort(difference.variants.items, difference.variants.count, sizeof(struct variant),
-              commonest_first);
+              most_common_first);
     return difference;
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    return commonest_first(*(const struct variant *const *)a, *(const struct variant *const *)b);
+    return most_common_first(*(const struct variant *const *)a, *(const struct variant *const *)b);
 }
 
 static void make_groups(struct comparison *comparison, member_list members, str_builder *signatures)
 {
     struct map by_signature = {0};
     for (size_t i = 0; i < members.count; i++) {
-        const char *signature = signatures[i].count ? str_finish(&signatures[i]) : "";
+        const char *signature = "";
+        if (signatures[i].count)
+            signature = str_finish(&signatures[i]);
         struct variant *group = map_get(&by_signature, signature);
         if (!group) {
             group = ARENA_NEW(struct variant);
@@ -137,9 +144,9 @@ struct comparison compare(member_list members)
     str_builder *signatures = arena_array(members.count, sizeof *signatures);
     for (enum weight weight = WEIGHT_RESULT; weight <= WEIGHT_SYSTEM; weight++)
         VEC_EACH_POINTER(column, columns) {
-            struct difference difference = column->first->weight == weight
-                                               ? compare_column(column, members, values)
-                                               : (struct difference){0};
+            if (column->first->weight != weight)
+                continue;
+            struct difference difference = compare_column(column, members, values);
             if (difference.variants.count < 2)
                 continue;
             VEC_PUSH(comparison.differences, difference);

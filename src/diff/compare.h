@@ -12,7 +12,7 @@ struct variant {
 struct difference {
     const char *what;
     enum weight weight;
-    VEC(struct variant) variants; /* the commonest first */
+    VEC(struct variant) variants; /* the most common first */
 };
 
 struct member {
@@ -23,7 +23,7 @@ typedef VEC(struct member) member_list;
 
 struct comparison {
     size_t member_count;
-    VEC(struct difference) differences; /* the most telling first */
+    VEC(struct difference) differences; /* the most important first */
     VEC(struct variant *) groups;       /* of members in which nothing differs; the largest first */
     VEC(struct unchecked) unread;
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "facts/java.h"
@@ -9,73 +10,108 @@
 #include "facts/variables.h"
 #include "judge/describe.h"
 
+/* A trait has several values for the parts of one product, or for copies that different imports
+ * load. */
+static void add_value(struct trait *trait, const char *value)
+{
+    if (!trait->values) {
+        if (str_equal(trait->value, value))
+            return;
+        trait->values = ARENA_NEW(str_list);
+        VEC_PUSH(*trait->values, trait->value);
+    }
+    if (str_list_has(*trait->values, value))
+        return;
+    VEC_PUSH(*trait->values, value);
+    str_list_sort(*trait->values);
+    trait->value = str_join(*trait->values, " and ");
+}
+
 static void add(trait_list *traits, struct trait trait)
 {
     if (!trait.value)
         return;
-    VEC_EACH(known, *traits) {
-        if (strcmp(known->what, trait.what) != 0)
-            continue;
-        /* The parts of one product, or two copies that different imports load. */
-        str_list values = str_split(str_replace(known->value, " and ", "\n"), "\n");
-        if (str_list_has(values, trait.value))
+    VEC_EACH(known, *traits)
+        if (strcmp(known->what, trait.what) == 0) {
+            add_value(known, trait.value);
             return;
-        VEC_PUSH(values, trait.value);
-        str_list_sort(values);
-        known->value = str_join(values, " and ");
-        return;
-    }
+        }
     VEC_PUSH(*traits, trait);
 }
 
 static const char *value_of(const struct object *object)
 {
+    if (object->state == OBJECT_MISSING)
+        return "not found";
     if (object->state != OBJECT_LOADED)
-        return object->state == OBJECT_MISSING ? "not found" : "damaged";
+        return "damaged";
     if (object->identity.stub_symptom)
         return "a stub";
     if (object->identity.member.role == ROLE_MPI)
         return str_trim(str_format("%s %s", library_title(object_kind(object)),
                                    str_or(object->identity.version, "")));
+    if (object->identity.version && object->is_compat)
+        return str_format("%s, a compat library", object->identity.version);
     if (object->identity.version)
-        return object->is_compat ? str_format("%s, a compat library", object->identity.version)
-                                 : object->identity.version;
-    return object->identity.component
-               ? "an unknown version"
-               : path_name(object->via == VIA_TARGET ? object->name : object->real_path);
+        return object->identity.version;
+    if (object->identity.component)
+        return "an unknown version";
+    if (object->via == VIA_TARGET)
+        return path_name(object->name);
+    return path_name(object->real_path);
+}
+
+/* Such a library says nothing that the trait "driver" does not. */
+static bool is_machines_driver(const struct object *object, const struct machine *machine)
+{
+    if (!object->identity.is_driver_part || object->is_compat || object->identity.stub_symptom)
+        return false;
+    if (object->state == OBJECT_LOADED)
+        return str_equal(object->identity.version, machine->driver);
+    return !machine->module_loaded;
+}
+
+static const char *title_of(const struct object *object, const struct row *foreign,
+                            const char *stem)
+{
+    if (object->identity.component)
+        return library_title(object->identity.component);
+    if (object->identity.member.role == ROLE_MPI)
+        return "MPI";
+    if (object->identity.member.role == ROLE_CORE)
+        return library_title(object_kind(object));
+    if (foreign)
+        return str_format("%s (%s)", row_text(foreign, "title"), stem);
+    return stem;
 }
 
 static void add_object(trait_list *traits, const struct evidence *evidence,
                        const struct object *object)
 {
     const char *component = object->identity.component;
-    bool is_own_driver = object->identity.is_driver_part && !object->is_compat &&
-                         !object->identity.stub_symptom &&
-                         (object->state == OBJECT_LOADED
-                              ? str_equal(object->identity.version, evidence->machine.driver)
-                              : !evidence->machine.module_loaded);
+
     bool is_of_a_wheel =
         !component && evidence->python && python_relative(evidence->python, object->path);
-    if (object->state == OBJECT_ASSUMED || is_own_driver || is_of_a_wheel)
+    if (object->state == OBJECT_ASSUMED || is_machines_driver(object, &evidence->machine) ||
+        is_of_a_wheel)
         return;
     const char *stem = library_stem(object->name);
-    const struct row *foreign = component ? NULL : table_match("stack-libraries", "pattern", stem);
-    const char *what = component                                  ? library_title(component)
-                       : object->identity.member.role == ROLE_MPI ? "MPI"
-                       : object->identity.member.role == ROLE_CORE
-                           ? library_title(object_kind(object))
-                       : foreign ? str_format("%s (%s)", row_text(foreign, "title"), stem)
-                                 : stem;
-    struct trait trait = {
-        what,
-        value_of(object),
-        object->identity.build_id,
-        object->path ? str_format("%s, %s", object->path, object_reason(object)) : NULL,
-        object->identity.is_driver_part ? "the driver's own" : "not loaded",
-        component || foreign || !object_is_present(object) ? WEIGHT_LIBRARY : WEIGHT_SYSTEM};
+    const struct row *foreign = NULL;
+    if (!component)
+        foreign = table_match("stack-libraries", "pattern", stem);
+    const char *what = title_of(object, foreign, stem);
+    struct trait trait = {what, value_of(object), object->identity.build_id, .absent = "not loaded",
+                          .weight = WEIGHT_SYSTEM};
+    if (object->path)
+        trait.detail = str_format("%s, %s", object->path, object_reason(object));
+    if (object->identity.is_driver_part)
+        trait.absent = "the driver's own";
+    if (component || foreign || !object_is_present(object))
+        trait.weight = WEIGHT_LIBRARY;
     if (object->is_aside && !object->identity.member.family)
         trait.weight = WEIGHT_SYSTEM;
-    /* Which lesser libraries load at all follows from the others, or from being two programs. */
+    /* A system library that only one target loads is no difference: it follows from the other
+     * libraries, or from the programs being different. */
     if (trait.weight == WEIGHT_SYSTEM && object->via != VIA_PRELOAD)
         trait.absent = NULL;
     if (object->package && trait.detail)
@@ -86,47 +122,66 @@ static void add_object(trait_list *traits, const struct evidence *evidence,
                                    .weight = WEIGHT_ORIGIN});
 }
 
+static const char *gpu_model(const struct gpu *gpu)
+{
+    if (gpu->name)
+        return gpu->name;
+    if (gpu->sm)
+        return str_format("sm_%d", gpu->sm);
+    return "unknown model";
+}
+
 static const char *describe_gpus(const struct machine *machine)
 {
     str_list names = {0};
     str_list counted = {0};
     VEC_EACH(gpu, machine->gpus)
-        VEC_PUSH(names, str_format("%s%s",
-                                   gpu->name ? gpu->name
-                                   : gpu->sm ? str_format("sm_%d", gpu->sm)
-                                             : "unknown model",
-                                   gpu->off_the_bus ? " (off the bus)" : ""));
+        VEC_PUSH(names,
+                 str_format("%s%s", gpu_model(gpu), gpu->off_the_bus ? " (off the bus)" : ""));
     str_list_sort(names);
     for (size_t first = 0, next = 0; first < names.count; first = next) {
         while (next < names.count && str_equal(names.items[next], names.items[first]))
             next++;
         VEC_PUSH(counted, str_format("%zu x %s", next - first, names.items[first]));
     }
-    return counted.count ? str_join(counted, ", ") : "none";
+    if (counted.count)
+        return str_join(counted, ", ");
+    return "none";
+}
+
+static const char *describe_driver_state(const struct driver_answers *answers)
+{
+    int status = answers->cuda_status;
+    if (status < 0)
+        status = answers->nvml_status;
+    if (answers->hung)
+        return "it does not answer";
+    if (status > 0)
+        return str_format("it fails with error %d", status);
+    if (status == 0)
+        return "it answers";
+    return NULL;
 }
 
 static void add_machine(trait_list *traits, const struct machine *machine)
 {
-    const struct driver_answers *answers = &machine->answers;
-    int status = answers->cuda_status >= 0 ? answers->cuda_status : answers->nvml_status;
-    const char *driver =
-        str_or(machine->driver, machine_has_driver(machine) ? "an unknown version" : "none");
-    add(traits, (struct trait){"driver", driver, .weight = WEIGHT_DRIVER});
-    add(traits, (struct trait){"the driver's state",
-                               answers->hung ? "it does not answer"
-                               : status > 0  ? str_format("it fails with error %d", status)
-                               : status == 0 ? "it answers"
-                                             : NULL,
+    const char *driver = "none";
+    if (machine_has_driver(machine))
+        driver = "an unknown version";
+    add(traits, (struct trait){"driver", str_or(machine->driver, driver), .weight = WEIGHT_DRIVER});
+    add(traits, (struct trait){"the driver's state", describe_driver_state(&machine->answers),
                                .weight = WEIGHT_DRIVER});
     add(traits, (struct trait){"GPUs", describe_gpus(machine), .weight = WEIGHT_GPU});
 }
 
-/* Each node has its own GPUs' ids, and its own name. */
+/* GPU UUIDs and the host name differ on every node, so they are masked. */
 static const char *without_own_names(const char *value, const char *host)
 {
     for (const char *id; (id = pattern_capture("(?:GPU|MIG)-[0-9a-f][0-9a-f-]+", value));)
         value = str_replace(value, id, "UUID");
-    return host && strlen(host) > 3 ? str_replace(value, host, "HOST") : value;
+    if (host && strlen(host) > 3)
+        return str_replace(value, host, "HOST");
+    return value;
 }
 
 static void add_settings(trait_list *traits, const struct evidence *evidence, str_list settings)
@@ -136,34 +191,41 @@ static void add_settings(trait_list *traits, const struct evidence *evidence, st
         if (use < VARIABLE_PRESENT)
             continue;
         const char *name = variable_name(setting);
-        const char *value =
-            use == VARIABLE_PRESENT
-                ? "set"
-                : without_own_names(environment_get(&evidence->environment, name), evidence->host);
-        add(traits, (struct trait){name, *value ? value : "empty", .absent = "unset",
-                                   .weight = WEIGHT_SETTING});
+        const char *value = "set";
+        if (use != VARIABLE_PRESENT)
+            value =
+                without_own_names(environment_get(&evidence->environment, name), evidence->host);
+        if (!*value)
+            value = "empty";
+        add(traits, (struct trait){name, value, .absent = "unset", .weight = WEIGHT_SETTING});
     }
 }
 
 static void add_tools(trait_list *traits, const struct toolchain *toolchain)
 {
-    const struct toolkit *active = toolchain->active;
-    add(traits,
-        (struct trait){"toolkit", active ? str_or(active->version, "an unknown version") : "none",
-                       .detail = active ? active->folder : NULL, .weight = WEIGHT_TOOLS});
-    add(traits,
-        (struct trait){"compiler",
-                       toolchain->compiler.path ? compiler_describe(&toolchain->compiler) : "none",
-                       .weight = WEIGHT_TOOLS});
+    struct trait toolkit = {"toolkit", "none", .weight = WEIGHT_TOOLS};
+    struct trait compiler = {"compiler", "none", .weight = WEIGHT_TOOLS};
+    if (toolchain->active) {
+        toolkit.value = str_or(toolchain->active->version, "an unknown version");
+        toolkit.detail = toolchain->active->folder;
+    }
+    if (toolchain->compiler.path)
+        compiler.value = compiler_describe(&toolchain->compiler);
+    add(traits, toolkit);
+    add(traits, compiler);
     add(traits, (struct trait){"glibc", toolchain->glibc, .weight = WEIGHT_TOOLS});
 }
 
 static void add_python(trait_list *traits, const struct python_environment *python)
 {
     VEC_EACH(framework, python->frameworks) {
-        const char *value = str_format("%s, %s%s", str_or(framework->version, "an unknown version"),
-                                       framework->uses_cuda ? "for CUDA" : "without CUDA",
-                                       framework->cuda ? str_format(" %s", framework->cuda) : "");
+        const char *build = "without CUDA";
+        if (framework->uses_cuda)
+            build = "for CUDA";
+        const char *value =
+            str_format("%s, %s", str_or(framework->version, "an unknown version"), build);
+        if (framework->cuda)
+            value = str_format("%s %s", value, framework->cuda);
         add(traits,
             (struct trait){row_text(table_find("frameworks", "package", framework->name), "title"),
                            value, .absent = "not installed", .weight = WEIGHT_LIBRARY});
@@ -174,15 +236,19 @@ static void add_python(trait_list *traits, const struct python_environment *pyth
 static const char *describe_results(const struct verification *verification)
 {
     str_list faults = {0};
-    VEC_EACH_POINTER(test, verification->tests)
-        if (gpu_test_is_bad(test))
-            str_list_add_once(
-                &faults,
-                str_format("%s: %s%s", gpu_test_layer_title(test), gpu_test_result(test),
-                           test->gpu == ALL_GPUS ? "" : str_format(" on GPU %d", test->gpu)));
-    return faults.count                               ? str_join_some(faults, 4)
-           : verification_is_incomplete(verification) ? "could not check"
-                                                      : "right and repeatable";
+    VEC_EACH_POINTER(test, verification->tests) {
+        if (!gpu_test_is_bad(test))
+            continue;
+        const char *fault = str_format("%s: %s", gpu_test_layer_title(test), gpu_test_result(test));
+        if (test->gpu != ALL_GPUS)
+            fault = str_format("%s on GPU %d", fault, test->gpu);
+        str_list_add_once(&faults, fault);
+    }
+    if (faults.count)
+        return str_join_some(faults, 4);
+    if (verification_is_incomplete(verification))
+        return "could not check";
+    return "correct and repeatable";
 }
 
 trait_list traits_of(const struct evidence *evidence)

@@ -1,9 +1,9 @@
-/* What is worth comparing in one target's evidence. */
+/* The properties of one target that `diff` compares. */
 #pragma once
 
 #include "evidence/evidence.h"
 
-/* The most telling first. */
+/* The order in which differences are listed: the most important first. */
 enum weight {
     WEIGHT_RESULT,
     WEIGHT_LIBRARY,
@@ -20,8 +20,10 @@ struct trait {
     const char *what, *value;
     const char *build;  /* tells two files of one version apart; may be NULL */
     const char *detail; /* shown, but not compared */
-    const char *absent; /* what its lack means; NULL when that is merely unknown */
+    const char
+        *absent; /* shown for a target without this trait; NULL if that only means "unknown" */
     enum weight weight;
+    str_list *values; /* NULL unless there are several, which `value` then lists */
 };
 typedef VEC(struct trait) trait_list;
 
