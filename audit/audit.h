@@ -48,7 +48,7 @@ struct object {
     const struct link_map *map; /* NULL once it is unloaded */
     const ElfW(Phdr) * segments;
     size_t segment_count;
-    const char *library; /* its name in traced-calls.tsv, or NULL */
+    const char *library; /* its name in the table `traced-calls`, or NULL */
     bool is_redirected;
 };
 struct object *objects_add(const struct link_map *map, const ElfW(Phdr) * segments, size_t count);

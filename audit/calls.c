@@ -1,4 +1,4 @@
-/* Stands between a program and the functions of data/traced-calls.tsv. It never changes an
+/* Stands between a program and the functions of the table `traced-calls`. It never changes an
  * argument or a result, but for the addresses that cuGetProcAddress hands out. */
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -23,7 +23,7 @@ struct elf_file {
     Elf *libelf;
     struct bytes mapped; /* libelf reads a member of a larger file only from memory */
     Elf64_Ehdr header;
-    const struct row *processor; /* in machines.tsv */
+    const struct row *processor; /* in the table `machines` */
     VEC(Elf64_Phdr) segments;
     VEC(Elf64_Dyn) dynamic;
     struct bytes strings;

@@ -5,11 +5,11 @@
 
 struct toolkit {
     const char *folder, *version;
-    const char *nvcc;       /* NULL for a toolkit without its compiler */
-    const char *found;      /* "PATH", "CUDA_HOME", "a module", ... */
-    int max_gcc, max_clang; /* the newest major that it accepts; 0 is unknown */
-    const char
-        *header_conflict; /* the `functions` of the row of glibc-conflicts.tsv that applies */
+    const char *nvcc;            /* NULL for a toolkit without its compiler */
+    const char *found;           /* "PATH", "CUDA_HOME", "a module", ... */
+    int max_gcc, max_clang;      /* the newest major that it accepts; 0 is unknown */
+    const char *header_conflict; /* the `functions` of the row of the table `glibc-conflicts` that
+                                    applies */
     const char *conflict_header; /* NULL when only the versions show it */
 };
 

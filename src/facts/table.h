@@ -53,7 +53,7 @@ const char *row_place(const struct row *row, const char *field, size_t index);
 /* "data/FILE:LINE" of an `origin`. */
 const char *table_place(const char *origin);
 
-/* For the checker: reads these files in place of those compiled in, and tells `on_problem` what
- * cannot be parsed. Call it before any table is read. A NULL name ends `files`. */
-void table_use_files(const struct embedded_file *files,
+/* For the checker: reads other files in place of those compiled in, and tells `on_problem` what
+ * cannot be parsed. Call it before any table is read. A NULL name ends the list. */
+void table_use_files(const struct embedded_file *others,
                      void (*on_problem)(const char *place, const char *problem));

@@ -3,7 +3,7 @@
 
 #include "loader/system.h"
 
-/* Whether the row of machines.tsv is the processor that cuwhy runs on. */
+/* Whether the row of the table `machines` is the processor that cuwhy runs on. */
 bool hwcaps_is_native(const struct row *processor);
 
 /* Sets the platform, the hwcaps and the subfolders. Loaders know glibc-hwcaps from 2.33 on, and

@@ -18,7 +18,7 @@ typedef VEC(struct jar *) jar_list;
 
 struct java {
     struct collector *collector;
-    const struct row *platform; /* in java-platforms.tsv */
+    const struct row *platform; /* in the table `java-platforms` */
     struct maven maven;
     struct map jars; /* by path; each is read once */
 };

@@ -28,7 +28,7 @@ struct python_files python_files_read(struct collector *collector,
 /* The first folder of sys.path that has it wins. */
 str_list python_files_glob(const struct collector *collector,
                            const struct python_environment *python, const char *pattern);
-/* The record of data/frameworks whose libraries include this name, or NULL. */
+/* The record of the table `frameworks` whose libraries include this name, or NULL. */
 const struct row *python_framework_providing(const char *library);
 
 /* In clashes.c: finds the wheels that wrote over each other's libraries. */

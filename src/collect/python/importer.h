@@ -31,11 +31,12 @@ bool source_scan_shares_symbols(struct source_scan *scan);
 /* Lists the assumptions as not checked. */
 void source_scan_report(const struct source_scan *scan);
 
-/* frameworks.c: the packages that data/frameworks describes. */
+/* frameworks.c: the packages that the table `frameworks` describes. */
 /* NULL `folder` in the result means that it is not installed. */
 struct framework framework_read(struct importer *importer, const struct row *record);
 struct preloading framework_preloading(struct importer *importer,
                                        const struct framework *framework);
-/* Takes the steps of python-loads.tsv for one stage: "before" its modules load, or "after". */
+/* Takes the steps of the table `python-loads` for one stage: "before" its modules load, or "after".
+ */
 void framework_load(struct importer *importer, struct loader *loader,
                     const struct framework *framework, const char *stage);
