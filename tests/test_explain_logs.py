@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import tables
 from support import cuwhy
 
 CASES = {
@@ -24,7 +25,10 @@ def explain_all(folder, contents):
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     findings = cuwhy.report("explain", *paths)["findings"]
-    return [[finding for finding in findings if finding["target"] == str(path)] for path in paths]
+    by_path = {str(path): [] for path in paths}
+    for finding in findings:
+        by_path[finding["target"]].append(finding)
+    return list(by_path.values())
 
 
 def alarms(findings):
@@ -47,33 +51,51 @@ def test_case(name):
         )
 
 
-def records():
-    for path in sorted((cuwhy.PROJECT / "data/logs/signatures").glob("*.rec")):
-        for block in path.read_text().split("\n\n"):
-            if not block.startswith("#"):
-                yield [line.split(": ", 1) for line in block.splitlines()]
+WATCHDOG = "[rank0]: Watchdog caught collective operation timeout: WorkNCCL(OpType=ALLREDUCE)"
+# These signatures give a finding only together with another line.
+WITH_PARTNER = {
+    "nccl-version": ("{}\nNCCL version 1.0.0+cuda9.0", "library-mixed-releases"),
+    "own-exception": ("[rank7]: {}\n" + WATCHDOG, "rank-failed"),
+    "rank-aborted": ("{}\n" + WATCHDOG.replace("rank0", "rank7"), "rank-failed"),
+    "rank-waiting": ("[rank7]: ValueError: bad batch\n[rank3]: {}", "rank-failed"),
+}
+# These only give values to others. The build checks that their examples fire.
+WITHOUT_FINDING = ("context", "rank-of-pid")
 
 
-def test_every_signature_fires_on_its_examples(tmp_path):
-    examples = []
-    for record in records():
-        fields = dict(record)
-        own = [
-            (text.replace("\\n", "\n"), fields.get("id"))
-            for name, text in record
-            if name == "example"
-        ]
-        assert own or fields["rule"] in ("context", "rank-of-pid", "own-exception"), fields
-        assert fields["source"]
-        examples += own
-    for (text, wanted), findings in zip(
-        examples, explain_all(tmp_path, [text for text, _ in examples]), strict=True
-    ):
-        assert findings and wanted in (None, findings[0]["id"]), text
-        assert findings[0]["fixes"] and not re.search(
-            r"\{[a-z_|]+\}|<<", json.dumps(findings[0]["fixes"]) + findings[0]["title"]
-        ), text
-        assert findings[0]["title"] not in text, text
+def examples():
+    """Each example as a log, with the id that it must give, or None for any."""
+    causes = {cause["name"]: cause["id"] for cause in tables.rows("causes")}
+    for record in tables.rows("signatures"):
+        own_id = record.get("id") or causes.get(record.get("cause"))
+        form, wanted = WITH_PARTNER.get(record["name"], ("{}", own_id))
+        for field in ("captured", "reported", "constructed"):
+            for text in record.get(field, "").splitlines():
+                yield record["name"], form.format(text.replace("\\n", "\n")), wanted
+
+
+def test_every_example_gives_its_finding(tmp_path):
+    cases = list(examples())
+    reports = explain_all(tmp_path, [text + "\n" for _, text, _ in cases])
+    wrong = []
+    for (name, text, wanted), findings in zip(cases, reports, strict=True):
+        if name in WITHOUT_FINDING:
+            continue
+        if not findings or wanted not in (None, findings[0]["id"]):
+            wrong.append((name, text, [finding["id"] for finding in findings]))
+            continue
+        title, fixes = findings[0]["title"], findings[0]["fixes"]
+        if not fixes or title in text or re.search(r"\{[a-z_|]+\}|<<", json.dumps(fixes) + title):
+            wrong.append((name, text, title, fixes))
+    assert wrong == []
+
+
+def test_a_message_with_a_backquote_is_found_deep_in_a_long_log(tmp_path):
+    """Past the first megabyte, only lines with a key are examined."""
+    texts = [text + "\n" for name, text, _ in examples() if name == "version-node"]
+    assert texts
+    reports = explain_all(tmp_path, [NOISE + text for text in texts])
+    assert [alarms(findings) for findings in reports] == [["system-runtime-too-old"]] * len(texts)
 
 
 def each_line(change):

@@ -11,3 +11,8 @@ const char *check_pattern_problem(const char *pattern);
 
 /* fields.c: holds the rows of each table against its declaration. */
 void check_fields(str_list tables);
+/* examples.c: each pattern of a log signature compiles, and has an example that fires it. */
+void check_examples(void);
+/* templates.c: the rules, values and filters that signatures and causes name exist. It relies on
+ * patterns that compile. */
+void check_templates(void);

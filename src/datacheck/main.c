@@ -117,5 +117,8 @@ int main(int argc, char **argv)
     if (check_failure_count())
         return 1;
     /* Checks that run cuwhy's own code on the tables go here: it relies on valid fields. */
+    check_examples();
+    if (!check_failure_count())
+        check_templates();
     return check_failure_count() ? 1 : 0;
 }

@@ -1,8 +1,6 @@
 #include "facts/signatures.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "facts/statuses.h"
@@ -48,19 +46,21 @@ static size_t expand_shorthand(const char *at, str_builder *out)
 static size_t verbatim_length(const char *at)
 {
     if (*at == '\\')
-        return 2;
+        return strnlen(at, 2);
     if (str_starts(at, "(?#")) /* keys may hold brackets, so it runs to the end */
         return strlen(at);
     if (str_starts(at, "(?<!") || str_starts(at, "(?<="))
-        return strcspn(at, ")") + 1;
+        return strnlen(at, strcspn(at, ")") + 1);
+    if (*at != '[')
+        return 0;
     size_t length = 1;
-    while (*at == '[' && at[length] && (at[length] != ']' || length == 1))
-        length += at[length] == '\\' ? 2 : 1;
-    return *at == '[' ? length + 1 : 0;
+    while (at[length] && (at[length] != ']' || length == 1))
+        length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+    return length + (at[length] == ']');
 }
 
 /* A space stands for any white space or none, so that a wrapped line still matches. */
-static const char *expand(const char *source)
+const char *signature_expand(const char *source)
 {
     str_builder out = {0};
     for (const char *at = source; *at && !str_starts(at, "(?#");) {
@@ -73,7 +73,8 @@ static const char *expand(const char *source)
             str_append_format(&out, *at == '<' ? "(?:" : ")?");
             length = 2;
         } else if (*at == ' ') {
-            str_append_format(&out, at[1] && strchr("?+*", at[1]) ? "\\s" : "\\s*");
+            bool has_own_count = at[1] && strchr("?+*", at[1]);
+            str_append_format(&out, has_own_count ? "\\s" : "\\s*");
         } else {
             VEC_PUSH(out, *at);
         }
@@ -85,7 +86,7 @@ static const char *expand(const char *source)
 const struct pattern *signature_pattern(struct signature *signature)
 {
     if (!signature->compiled)
-        signature->compiled = pattern_for_text(expand(signature->source));
+        signature->compiled = pattern_for_text(signature_expand(signature->source));
     return signature->compiled;
 }
 
@@ -95,9 +96,10 @@ static const char *longest_literal(const char *at)
     const char *longest = "";
     str_builder run = {0};
     for (int depth = 0;; at++) {
-        const char *named =
-            depth ? NULL : pattern_capture("^\\(\\?<\\w+>([\\w :/-]*)\\)(?!\\?)", at);
-        bool is_escaped = *at == '\\' && !isalnum((unsigned char)at[1]);
+        const char *named = NULL;
+        if (!depth && *at == '(')
+            named = pattern_capture("^\\(\\?<\\w+>([\\w :/-]*)\\)(?!\\?)", at);
+        bool is_escaped = *at == '\\' && at[1] && !isalnum((unsigned char)at[1]);
         if (named) {
             str_append(&run, named, strlen(named));
             at = strchr(at, ')');
@@ -123,23 +125,20 @@ static const char *longest_literal(const char *at)
     }
 }
 
-static void add_signature(signature_list *all, struct signature signature)
+str_list signature_keys(const char *source)
 {
-    const char *listed = strstr(signature.source, "(?#key:");
-    if (listed)
-        signature.keys = str_words(
-            str_slice(listed + strlen("(?#key:"), strlen(listed) - strlen("(?#key:)")), ";");
-    else if (!signature.keys.count)
-        signature.keys = str_list_of(longest_literal(signature.source));
-    VEC_EACH(key, signature.keys) {
-        *key = str_lower(str_replace(*key, "\\n", "\n"));
-        if (strlen(*key) < SIGNATURE_SHORTEST_KEY) {
-            fprintf(stderr, "cuwhy: internal error: the key of %s is too short\n",
-                    signature.source);
-            exit(2);
-        }
+    static const char mark[] = "(?#key:";
+    const char *listed = strstr(source, mark);
+    str_list keys = {0};
+    if (listed) {
+        listed += strlen(mark);
+        keys = str_words(str_slice(listed, strlen(listed) - str_ends(listed, ")")), ";");
+    } else {
+        keys = str_list_of(longest_literal(source));
     }
-    VEC_PUSH(*all, signature);
+    VEC_EACH(key, keys)
+        *key = str_lower(str_replace(*key, "\\n", "\n"));
+    return keys;
 }
 
 /* A message as plain as "invalid argument" counts only after a CUDA name on its line. */
@@ -150,17 +149,22 @@ static void add_messages(signature_list *all, const char *table)
     TABLE_EACH(row, table) {
         const char *message = row_text(row, "message");
         bool is_repeat = table_find(table, "message", message) != row;
-        if (!message || is_repeat || row_is(row, "api", "nvml"))
+        if (!message || is_repeat || row_is(row, "api", "nvml") ||
+            strlen(message) < SIGNATURE_SHORTEST_KEY)
             continue;
         str_builder source = {0};
         if (strlen(message) < DISTINCTIVE_LENGTH ||
             !status_has_own_cause(status_by_name(row_text(row, "name"))))
             str_append_format(&source, "(?:\\bcuda|\\bnccl|\\bcublas|\\b(?-i:cu[A-Z])){near}");
-        for (const char *at = message; *at; at++)
-            str_append_format(&source, isalnum((unsigned char)*at) || *at == ' ' ? "%c" : "\\%c",
-                              *at);
-        add_signature(all, (struct signature){record, str_finish(&source), str_list_of(message),
-                                              row_text(row, "name")});
+        for (const char *at = message; *at; at++) {
+            if (!isalnum((unsigned char)*at) && *at != ' ')
+                VEC_PUSH(source, '\\');
+            VEC_PUSH(source, *at);
+        }
+        VEC_PUSH(*all, (struct signature){.record = record,
+                                          .source = str_finish(&source),
+                                          .keys = str_list_of(str_lower(message)),
+                                          .status = row_text(row, "name")});
     }
 }
 
@@ -171,8 +175,9 @@ signature_list signatures_all(void)
         return all;
     TABLE_EACH(record, "signatures") {
         str_list sources = row_list(record, "match");
-        VEC_EACH_POINTER(source, sources)
-            add_signature(&all, (struct signature){.record = record, .source = source});
+        for (size_t i = 0; i < sources.count; i++)
+            VEC_PUSH(all, (struct signature){record, sources.items[i], i,
+                                             signature_keys(sources.items[i])});
     }
     add_messages(&all, "status-aliases");
     add_messages(&all, "statuses");

@@ -9,6 +9,7 @@ enum { SIGNATURE_SHORTEST_KEY = 7 };
 struct signature {
     const struct row *record;
     const char *source; /* as the record writes it */
+    size_t position;    /* among the record's patterns */
     str_list keys;      /* every match holds one of these texts; they are in lower case */
     const char *status; /* the name that a status message stands for */
     struct pattern *compiled;
@@ -17,5 +18,8 @@ struct signature {
 typedef VEC(struct signature) signature_list;
 
 signature_list signatures_all(void);
+/* A `match` field as PCRE2 takes it. */
+const char *signature_expand(const char *source);
+str_list signature_keys(const char *source);
 /* Compiled on first use. */
 const struct pattern *signature_pattern(struct signature *signature);

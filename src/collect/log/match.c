@@ -36,6 +36,11 @@ struct matcher matcher_make(struct log *log)
     return matcher;
 }
 
+bool matcher_has_matched(const struct matcher *matcher, size_t index)
+{
+    return matcher->tallies[index].distinct > 0;
+}
+
 static struct span line_around(struct bytes text, struct span span)
 {
     struct span line = span;

@@ -21,6 +21,8 @@ struct matcher {
 };
 
 struct matcher matcher_make(struct log *log);
+/* Whether the signature of that index has given a clue. */
+bool matcher_has_matched(const struct matcher *matcher, size_t index);
 /* Takes the matches that touch the lines from `first` to `last`; the rest of the piece, which
  * starts at line `number`, is their context. */
 void matcher_run(struct matcher *matcher, struct bytes piece, unsigned long number,

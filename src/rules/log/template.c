@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/demangle.h"
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -48,8 +47,10 @@ static const char *as_toolkits(const char *arch)
 
 static const char *as_flag(const char *soname)
 {
-    return str_format("-l%s",
-                      library_stem(soname) + (str_starts(soname, "lib") ? strlen("lib") : 0));
+    const char *stem = library_stem(soname);
+    if (str_starts(stem, "lib"))
+        stem += strlen("lib");
+    return str_format("-l%s", stem);
 }
 
 /* Without the hash that nvcc adds for each file. */
@@ -67,10 +68,12 @@ static const char *as_gcc_releases(const char *limit)
             last = version_cut(row_text(row, "release"), 2);
             first = str_or(first, last);
         }
-    return !first || str_equal(first, last) ? first : str_format("%s to %s", first, last);
+    if (!first || str_equal(first, last))
+        return first;
+    return str_format("%s to %s", first, last);
 }
 
-static const struct {
+static const struct filter {
     const char *name;
     const char *(*apply)(const char *value);
 } filters[] = {
@@ -91,63 +94,124 @@ static const struct {
     {"ptx_release", release_of_ptx},
 };
 
-static const char *look_up(const char *placeholder, value_list values, bool is_command)
+enum { DEEPEST = 4, LONGEST_VALUE = 200 };
+
+static const struct filter *find_filter(const char *name)
 {
-    enum { LONGEST_VALUE = 200 };
-    str_list parts = str_split(placeholder, "|");
-    const char *value = values_get(values, parts.items[0]);
-    const char *filter = parts.count > 1 ? parts.items[1] : NULL;
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (str_equal(name, filters[i].name))
+            return &filters[i];
+    return NULL;
+}
+
+/* "name" or "name|filter" when `at` is the brace before it, or NULL. */
+static const char *placeholder_at(const char *at)
+{
+    return *at == '{' ? pattern_capture("^\\{([a-z_|]+)\\}", at) : NULL;
+}
+
+static const char *filter_of(const char *placeholder)
+{
+    const char *bar = strchr(placeholder, '|');
+    return bar ? bar + 1 : NULL;
+}
+
+static const char *name_of(const char *placeholder)
+{
+    return str_slice(placeholder, strcspn(placeholder, "|"));
+}
+
+/* NULL when the value is unknown, or the condition does not hold. */
+static const char *look_up(const char *placeholder, value_list values, template_quoter *quote)
+{
+    const char *value = values_get(values, name_of(placeholder));
+    const char *filter = filter_of(placeholder);
+    bool is_empty = !value || !*value;
     if (str_equal(filter, "present"))
         return value ? "" : NULL;
     if (str_equal(filter, "absent"))
-        return value && *value ? NULL : "";
-    for (size_t i = 0; value && *value && i < COUNT_OF(filters); i++)
-        if (str_equal(filter, filters[i].name))
-            value = filters[i].apply(value);
+        return is_empty ? "" : NULL;
+    if (is_empty)
+        return NULL;
+    if (filter)
+        value = find_filter(filter)->apply(value);
     if (!value || !*value)
         return NULL;
-    if (is_command) /* a leading dash would make an option of it */
-        return escape_shell(escape_text(value[0] == '-' ? str_format("./%s", value) : value));
-    return strlen(value) > LONGEST_VALUE ? str_format("%.*s...", LONGEST_VALUE, value) : value;
+    return quote(value);
 }
 
-static const char *fill(const char *text, value_list values, bool is_command)
+const char *template_fill_quoted(const char *text, value_list values, template_quoter *quote)
 {
-    enum { DEEPEST = 4 };
-    struct {
+    if (!text)
+        return NULL;
+    struct part {
         size_t start;
-        bool failed;
+        bool lacks_value;
     } parts[DEEPEST] = {{0}};
     size_t depth = 0;
     str_builder out = {0};
-    for (const char *at = text; at && *at; at++) {
-        const char *placeholder = *at == '{' ? pattern_capture("^\\{([a-z_|]+)\\}", at) : NULL;
+    for (const char *at = text; *at; at++) {
+        const char *placeholder = placeholder_at(at);
         if (placeholder) {
-            const char *value = look_up(placeholder, values, is_command);
-            parts[depth].failed |= !value;
+            const char *value = look_up(placeholder, values, quote);
+            parts[depth].lacks_value |= !value;
             str_append_format(&out, "%s", str_or(value, ""));
             at += strlen(placeholder) + 1;
         } else if (str_starts(at, "<<") && depth + 1 < DEEPEST) {
-            parts[++depth].start = out.count;
-            parts[depth].failed = false;
+            parts[++depth] = (struct part){out.count};
             at++;
         } else if (str_starts(at, ">>") && depth) {
-            out.count = parts[depth].failed ? parts[depth].start : out.count;
+            if (parts[depth].lacks_value)
+                out.count = parts[depth].start;
             depth--;
             at++;
         } else {
             VEC_PUSH(out, *at);
         }
     }
-    return !text || parts[0].failed ? NULL : str_finish(&out);
+    return parts[0].lacks_value ? NULL : str_finish(&out);
+}
+
+static const char *shorten(const char *value)
+{
+    if (strlen(value) > LONGEST_VALUE)
+        return str_format("%.*s...", LONGEST_VALUE, value);
+    return value;
 }
 
 const char *template_fill(const char *text, value_list values)
 {
-    return fill(text, values, false);
+    return template_fill_quoted(text, values, shorten);
 }
 
-const char *template_fill_command(const char *text, value_list values)
+static const char *placeholder_problem(const char *placeholder, str_list known_values)
 {
-    return fill(text, values, true);
+    const char *filter = filter_of(placeholder);
+    bool is_condition = str_equal(filter, "present") || str_equal(filter, "absent");
+    if (filter && !is_condition && !find_filter(filter))
+        return str_format("src/rules/log/template.c has no filter `%s`", filter);
+    if (!str_list_has(known_values, name_of(placeholder)))
+        return str_format("nothing gives the value `%s`", name_of(placeholder));
+    return NULL;
+}
+
+const char *template_problem(const char *text, str_list known_values)
+{
+    int depth = 0;
+    for (const char *at = text; *at && depth >= 0 && depth < DEEPEST; at++) {
+        if (*at == '{') {
+            if (!placeholder_at(at))
+                return "a brace starts neither {name} nor {name|filter}";
+            const char *problem = placeholder_problem(placeholder_at(at), known_values);
+            if (problem)
+                return problem;
+        } else if (str_starts(at, "<<")) {
+            depth++;
+            at++;
+        } else if (str_starts(at, ">>")) {
+            depth--;
+            at++;
+        }
+    }
+    return depth ? "<< and >> do not pair, or nest too deeply" : NULL;
 }

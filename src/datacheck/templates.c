@@ -1,0 +1,96 @@
+/* Checks what the signatures and causes of logs say: their rules, their texts and their fixes. */
+#include <string.h>
+
+#include "base/pattern.h"
+#include "datacheck/check.h"
+#include "facts/signatures.h"
+#include "rules/log/dispatch.h"
+#include "rules/log/fixes.h"
+#include "rules/log/template.h"
+
+static void add_groups(str_list *names, const struct row *record)
+{
+    signature_list signatures = signatures_all();
+    VEC_EACH(signature, signatures) {
+        if (signature->record != record || signature->status)
+            continue;
+        for (const char *at = signature_expand(signature->source); (at = strstr(at, "(?<")); at++)
+            str_list_add_once(names, pattern_capture("^\\(\\?<(\\w+)>", at));
+    }
+}
+
+static str_list context_values(void)
+{
+    str_list names = {0};
+    TABLE_EACH(record, "signatures")
+        if (row_is(record, "rule", "context"))
+            add_groups(&names, record);
+    return names;
+}
+
+/* A cause can be reached from many signatures and rules. */
+static str_list all_values(void)
+{
+    str_list names = {0};
+    TABLE_EACH(record, "signatures")
+        add_groups(&names, record);
+    for (const struct log_rule *rule = log_rules; rule->name; rule++)
+        str_list_add_all(&names, str_words(rule->gives, " "));
+    return names;
+}
+
+static void check_conditions(const struct row *record, str_list known)
+{
+    static const char *const fields[] = {"needs", "unless", "note_if"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const char *name = row_text(record, fields[i]);
+        if (name && !str_list_has(known, name))
+            check_fail(row_place(record, fields[i], 0), "nothing gives the value `%s`", name);
+    }
+}
+
+static void check_texts(const struct row *record, str_list known)
+{
+    static const char *const fields[] = {"title", "summary", "symptom", "evidence", "also", "fix"};
+    for (size_t field = 0; field < COUNT_OF(fields); field++) {
+        str_list texts = row_list(record, fields[field]);
+        for (size_t i = 0; i < texts.count; i++) {
+            const char *problem = template_problem(texts.items[i], known);
+            if (problem)
+                check_fail(row_place(record, fields[field], i), "%s", problem);
+        }
+    }
+    check_conditions(record, known);
+    bool is_whole =
+        row_text(record, "title") && row_text(record, "symptom") && row_text(record, "fix");
+    if (row_text(record, "id") && !is_whole)
+        check_fail(row_place(record, NULL, 0),
+                   "a finding needs a `title`, a `symptom` and a `fix`");
+}
+
+static void check_meaning(const struct row *signature)
+{
+    const char *rule = row_text(signature, "rule");
+    int meanings = !!rule + !!row_text(signature, "cause") + !!row_text(signature, "id");
+    if (meanings != 1)
+        check_fail(row_place(signature, NULL, 0),
+                   "a signature has one of `id`, `cause` and `rule`");
+    if (rule && !log_rule_find(rule))
+        check_fail(row_place(signature, "rule", 0), "src/rules/log/dispatch.c has no rule `%s`",
+                   rule);
+}
+
+void check_templates(void)
+{
+    str_list context = context_values();
+    TABLE_EACH(signature, "signatures") {
+        str_list known = {0};
+        str_list_add_all(&known, context);
+        add_groups(&known, signature);
+        check_meaning(signature);
+        check_texts(signature, known);
+    }
+    str_list all = all_values();
+    TABLE_EACH(cause, "causes")
+        check_texts(cause, all);
+}
