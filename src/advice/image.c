@@ -75,12 +75,12 @@ void rules_image_advice(struct judge *judge)
     object_list objects = evidence_objects(judge->evidence);
     if (image->entry_problem)
         report_entry(judge, image);
-    if (image->is_path_in_doubt)
+    if (image->is_path_uncertain)
         unchecked_add(judge->conclusions, "the exact LD_LIBRARY_PATH",
                       "a start-up script computes it, so what it could mend is only a warning; "
                       "give it with --env");
     VEC_EACH_POINTER(finding, judge->conclusions->findings) {
-        if (image->is_path_in_doubt && str_starts(finding->id, "library-"))
+        if (image->is_path_uncertain && str_starts(finding->id, "library-"))
             finding->severity = severity_lower(finding->severity, SEVERITY_WARNING);
         name_layers(finding, objects);
         VEC_EACH(fix, finding->fixes) {

@@ -68,17 +68,17 @@ static struct process_model *add_damaged_file(struct collector *collector, const
                                               const char *problem)
 {
     struct object *object = ARENA_NEW(struct object);
-    struct process_model *image = ARENA_NEW(struct process_model);
+    struct process_model *process = ARENA_NEW(struct process_model);
     *object = (struct object){.name = path_name(path),
                               .path = path,
                               .state = OBJECT_CORRUPT,
                               .problem = problem,
                               .via = VIA_TARGET,
                               .worst = SEVERITY_ERROR};
-    image->kind = PROCESS_LIBRARY;
-    VEC_PUSH(image->objects, object);
-    VEC_PUSH(collector->evidence->processes, image);
-    return image;
+    process->kind = PROCESS_LIBRARY;
+    VEC_PUSH(process->objects, object);
+    VEC_PUSH(collector->evidence->processes, process);
+    return process;
 }
 
 struct process_model *collector_file(struct collector *collector, const char *path,
@@ -94,10 +94,10 @@ struct process_model *collector_file(struct collector *collector, const char *pa
     const char *link = why.code == ENOENT ? fs_link_target(collector->setup.fs, path) : NULL;
     if (link)
         error_set(error, "it is a link to %s, which does not exist", link);
+    else if (why.message)
+        error_set(error, "%s", why.message);
     else
-        error_set(error, "%s",
-                  str_or(why.message,
-                         "it is a core dump or the like, not a program or a shared library"));
+        error_set(error, "it is a core dump or the like, not a program or a shared library");
     return NULL;
 }
 
@@ -139,8 +139,9 @@ str_list collector_search_path(const struct collector *collector)
 
 const char *collector_which(const struct collector *collector, const char *name)
 {
-    str_list folders = strchr(name, '/') ? str_list_of(collector_absolute(collector, "."))
-                                         : collector_search_path(collector);
+    str_list folders = collector_search_path(collector);
+    if (strchr(name, '/'))
+        folders = str_list_of(collector_absolute(collector, "."));
     VEC_EACH_POINTER(folder, folders) {
         const char *path = path_tidy(path_join(folder, name));
         if (fs_exists(collector->base, path) && !fs_is_folder(collector->base, path))

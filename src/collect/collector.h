@@ -1,4 +1,4 @@
-/* What the collectors share while they examine one target. */
+/* Gathers one target's evidence: it models each process, and records what could not be read. */
 #pragma once
 
 #include "base/map.h"
@@ -13,7 +13,7 @@ struct collector {
     struct map pip_sites, conda_prefixes; /* the records that have been read */
     struct map known_gaps;
     bool wants_build_ids;  /* of every file, not only NVIDIA's */
-    bool is_trial;         /* of a fix, whose search shows its own progress */
+    bool is_trial;         /* a fix is being tried, and its search shows its own progress */
     bool keeps_files_open; /* one process needs few descriptors, and later steps read them again */
     struct fs *mounts;     /* the setup's view, once it has one */
 };
@@ -28,16 +28,19 @@ struct object *collector_open(struct loader *loader, const char *path,
                               struct dlopen_request request);
 /* Examines what has loaded, and adds the process to the evidence. */
 struct process_model *collector_finish(struct collector *collector, struct loader *loader);
-/* All of that for one program or library. NULL when the file is neither, sound or damaged. */
+/* Starts and finishes the process of one program or library. A damaged one gives a process too; any
+ * other file gives NULL. */
 struct process_model *collector_file(struct collector *collector, const char *path,
                                      struct error *error);
 
 /* Shows an archive's entries below the archive's own path, which it returns without links. */
 const char *collector_mount(struct collector *collector, const char *path, struct fs *entries);
+/* Records something that was not checked, once for each `what`. */
 void collector_add_gap(struct collector *collector, const char *what, const char *why_format, ...)
     PRINTF_LIKE(3, 4);
 /* As fs_walk, with a gap when a limit cuts it short. */
 str_list collector_walk(struct collector *collector, const char *folder, struct walk *walk);
+/* NULL when it is unset or empty. */
 const char *collector_variable(const struct collector *collector, const char *name);
 /* From the working folder. */
 const char *collector_absolute(const struct collector *collector, const char *path);

@@ -20,7 +20,7 @@ struct diagnosis_request {
     const struct machine *given_machine; /* NULL: the one that `fs` shows */
     str_list ignored_ids;
     struct fs *imagined; /* for a test: `fs` from memory, maybe with links that do not exist yet */
-    bool is_trial;       /* of a fix: nobody will read its advice */
+    bool is_trial;       /* a fix is being tried, so no advice is needed */
 };
 
 struct diagnosis {
@@ -36,7 +36,7 @@ struct collector *diagnose_start(const struct diagnosis_request *request,
 void diagnose_finish(const struct diagnosis_request *request, struct collector *collector);
 void diagnose_judge(const struct diagnosis_request *request, struct diagnosis *diagnosis);
 
-/* All but the judging. */
+/* Collects the evidence, and applies no rules. */
 bool diagnose_collect(const struct diagnosis_request *request, struct evidence *evidence,
                       struct error *error);
 /* NULL when the target cannot be examined at all. */

@@ -42,7 +42,8 @@ void process_set_aside(struct process_model *process, object_list optional)
                 need->object->is_aside = false;
                 VEC_PUSH(reached, need->object);
             }
-    /* A preload has a user, though that does not list it. */
+    /* A preload has a `needed_by` but is in nobody's `needs`, so it was not reached above. Only
+     * what came by dlopen can be optional. */
     VEC_EACH_POINTER(object, process->objects)
         object->is_aside &= object->by_dlopen;
 }

@@ -30,7 +30,7 @@ struct process_model {
     const char *title;                   /* one among several: "import torch" */
     const char *framework;               /* the one whose import it is */
     const struct class_path *class_path; /* the one that it was loaded from */
-    /* For a part that the target can do without: the most that its faults can mean. */
+    /* For a part that the target can do without: the highest severity of its findings. */
     enum severity ceiling;
     const char *purpose;
     const char *processor;         /* "x86-64" */
@@ -40,7 +40,7 @@ struct process_model {
     bool lacks_execute_bit;
     bool was_traced;    /* it is what really loaded in a run */
     bool trusts_driver; /* that run gives no reason to judge the driver and the GPUs */
-    /* Where these are not the whole target's. */
+    /* NULL unless they differ from the evidence's own. */
     const struct environment *environment;
     const struct machine *machine;
     const char *cuda_turned_off_in; /* a file of Open MPI's settings */

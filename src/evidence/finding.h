@@ -62,6 +62,8 @@ struct verdict {
     int sm;
     enum severity severity;
     const char *text;
+    ptrdiff_t gpu_index; /* the two parts of `gpu` */
+    const char *gpu_model;
 };
 
 /* What an image asks of any host. */

@@ -17,7 +17,7 @@ struct code_group {
     VEC(struct code_target) targets;
     size_t containers;
     bool without_kernels; /* such as the one that nvcc's link step adds */
-    /* From -rdc: the driver links these anew where the linked code does not fit. */
+    /* From -rdc: the driver links these again where the linked code does not fit. */
     bool relocatable;
 };
 

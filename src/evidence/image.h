@@ -7,8 +7,9 @@ struct image {
     const char *form;          /* "OCI", "Docker", "SIF" or "sandbox" */
     const char *entry;         /* what it runs, as far as that shows */
     const char *entry_problem; /* why its command cannot start */
-    const char *path_setter;   /* a script that sets LD_LIBRARY_PATH anew, so that ENV cannot */
-    bool is_path_in_doubt;
+    const char
+        *path_setter; /* a script that overwrites LD_LIBRARY_PATH, so that ENV has no effect */
+    bool is_path_uncertain; /* a script may set LD_LIBRARY_PATH in a way that cannot be followed */
     size_t layer_count;
     bool is_apptainer; /* whose --nv reads none of NVIDIA's variables */
 };

@@ -28,9 +28,9 @@ bool artifact_runs(const struct artifact *artifact)
 
 const struct artifact *class_path_preset(const struct class_path *class_path)
 {
-    const struct artifact *glue =
-        artifact_find(class_path->artifacts, "cuda", class_path->platform, NULL);
     const struct artifact *preset =
-        glue ? glue : artifact_find(class_path->artifacts, "cuda", NULL, NULL);
+        artifact_find(class_path->artifacts, "cuda", class_path->platform, NULL);
+    if (!preset)
+        preset = artifact_find(class_path->artifacts, "cuda", NULL, NULL);
     return preset && str_equal(preset->group, "org.bytedeco") ? preset : NULL;
 }

@@ -1,6 +1,6 @@
 #include "evidence/machine.h"
 
-const char *gpu_label(const struct machine *machine, const struct gpu *gpu)
+const char *gpu_describe(const struct gpu *gpu)
 {
     str_list details = {0};
     str_list_add_once(&details, gpu->name);
@@ -8,7 +8,12 @@ const char *gpu_label(const struct machine *machine, const struct gpu *gpu)
         VEC_PUSH(details, str_format("sm_%d", gpu->sm));
     if (!details.count)
         VEC_PUSH(details, str_or(gpu->bus_id, "unknown model"));
-    return str_format("GPU %td (%s)", gpu - machine->gpus.items, str_join(details, ", "));
+    return str_join(details, ", ");
+}
+
+const char *gpu_label(const struct machine *machine, const struct gpu *gpu)
+{
+    return str_format("GPU %td (%s)", gpu - machine->gpus.items, gpu_describe(gpu));
 }
 
 bool machine_has_driver(const struct machine *machine)

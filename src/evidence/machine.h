@@ -38,6 +38,8 @@ struct machine {
     struct driver_answers answers;
 };
 
+/* "NVIDIA H100, sm_90" */
+const char *gpu_describe(const struct gpu *gpu);
 /* "GPU 0 (NVIDIA H100, sm_90)" */
 const char *gpu_label(const struct machine *machine, const struct gpu *gpu);
 /* False on a login node or in CI. */

@@ -30,8 +30,9 @@ const char *via_name(enum via via)
 const char *object_reason(const struct object *object)
 {
     const char *reason = ways[object->via].reason;
-    return object->via_owner ? str_format("%s of %s", reason, object_label(object->via_owner))
-                             : reason;
+    if (!object->via_owner)
+        return reason;
+    return str_format("%s of %s", reason, object_label(object->via_owner));
 }
 
 const char *object_label(const struct object *object)
@@ -41,8 +42,9 @@ const char *object_label(const struct object *object)
 
 bool object_is(const struct object *object, const char *component)
 {
-    enum role role = object ? object->identity.member.role : ROLE_PLUGIN;
-    return role < ROLE_PART && str_equal(object_kind(object), component);
+    if (!object)
+        return false;
+    return object->identity.member.role < ROLE_PART && str_equal(object_kind(object), component);
 }
 
 const char *object_kind(const struct object *object)
@@ -97,8 +99,11 @@ const char *copy_describe(const struct copy *copy)
         return str_format("%s: %s", copy->path, copy->problem);
     const char *version = copy->identity.stub_symptom ? "stub" : copy->identity.version;
     const char *place = copy->awaits_ldconfig ? "not yet in ld.so.cache" : ways[copy->via].reason;
-    return str_format("%s (%s%s%s%s)", copy->path, str_or(version, ""), version ? ", " : "",
-                      copy->via == VIA_NONE ? "" : "later, ", place);
+    if (copy->via != VIA_NONE)
+        place = str_format("later, %s", place);
+    if (!version)
+        return str_format("%s (%s)", copy->path, place);
+    return str_format("%s (%s, %s)", copy->path, version, place);
 }
 
 const char *object_soname(const struct object *object)

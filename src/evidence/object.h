@@ -55,7 +55,7 @@ struct copy {
     enum via via;        /* VIA_NONE: it is off the search path */
     const char *problem; /* why it cannot load; NULL when it merely came later */
     struct identity identity;
-    bool has_what_is_missing; /* it is no stub, and defines all that the winner lacks */
+    bool has_what_is_missing; /* it is no stub, and defines all that the loaded copy lacks */
     bool awaits_ldconfig;     /* its folder is in ld.so.conf, but it is not in the cache */
 };
 
@@ -113,7 +113,7 @@ struct object {
 
     /* Set for what is loaded after the start, its dependencies included. */
     bool by_dlopen;
-    enum severity worst;        /* the most that its absence can mean */
+    enum severity worst;        /* the highest severity that its absence can have */
     const char *absent_symptom; /* what its absence looks like */
 
     /* It is there only for a plugin, or for a dlopen that failed: the process goes on without it.

@@ -385,7 +385,7 @@ static const struct field image_fields[] = {
     {ONE(image, entry, TEXT)},
     {ONE(image, entry_problem, TEXT)},
     {ONE(image, path_setter, TEXT)},
-    {ONE(image, is_path_in_doubt, FLAG)},
+    {ONE_AS("is_path_in_doubt", image, is_path_uncertain, FLAG)},
     {ONE(image, layer_count, NUMBER)},
     {ONE(image, is_apptainer, FLAG)},
     {0},

@@ -8,7 +8,7 @@ bool toolkit_accepts(const struct toolkit *toolkit, const struct compiler *compi
 
 const char *compiler_describe(const struct compiler *compiler)
 {
-    return compiler->version
-               ? str_format("%s %s", compiler->is_clang ? "Clang" : "GCC", compiler->version)
-               : "of an unknown version";
+    if (!compiler->version)
+        return "of an unknown version";
+    return str_format("%s %s", compiler->is_clang ? "Clang" : "GCC", compiler->version);
 }

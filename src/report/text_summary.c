@@ -18,8 +18,9 @@ const char *text_version(const struct object *object)
         (version_agrees(identity->version, identity->cuda) &&
          !str_contains(identity->component, "cublas") && version_length(identity->cuda) > 1))
         return str_or(identity->version, "");
-    return str_format("%s%s(CUDA %s)", str_or(identity->version, ""), identity->version ? " " : "",
-                      identity->cuda);
+    if (!identity->version)
+        return str_format("(CUDA %s)", identity->cuda);
+    return str_format("%s (CUDA %s)", identity->version, identity->cuda);
 }
 
 struct line {
@@ -28,12 +29,18 @@ struct line {
 };
 typedef VEC(struct line) line_list;
 
+static void add_line(line_list *lines, const char *label, const char *value, const char *detail)
+{
+    VEC_PUSH(*lines, (struct line){label, value, detail, INK_PLAIN});
+}
+
 static void write_lines(const struct terminal *terminal, line_list lines)
 {
     int labels = 0;
     int values = 0;
     VEC_EACH(line, lines) {
-        labels = (int)strlen(line->label) > labels ? (int)strlen(line->label) : labels;
+        if ((int)strlen(line->label) > labels)
+            labels = (int)strlen(line->label);
         if (line->detail && (int)strlen(line->value) > values)
             values = (int)strlen(line->value);
     }
@@ -46,7 +53,7 @@ static void write_lines(const struct terminal *terminal, line_list lines)
     }
 }
 
-/* One line serves the parts of a product while they agree. */
+/* The parts of a product share one line as long as their versions agree. */
 static bool repeats_earlier_part(const struct process_model *process, const struct object *object)
 {
     VEC_EACH_POINTER(earlier, process->objects) {
@@ -59,70 +66,59 @@ static bool repeats_earlier_part(const struct process_model *process, const stru
     return false;
 }
 
+static const char *describe_version(const struct object *object)
+{
+    const char *version = text_version(object);
+    if (*version)
+        return version;
+    if (object->package && object->package->version)
+        return str_format("package %s", object->package->version);
+    return "unknown version";
+}
+
 static void add_object(line_list *lines, const struct terminal *terminal,
                        const struct process_model *process, const struct object *object,
                        bool lists_code)
 {
     const struct gpu_code *code = &object->code;
     const char *component = object_is(object, object_kind(object)) ? object_kind(object) : NULL;
-    if (component && (terminal->verbose || !repeats_earlier_part(process, object))) {
-        const char *version = text_version(object);
-        VEC_PUSH(*lines, (struct line){library_title(component),
-                                       *version ? version
-                                       : object->package && object->package->version
-                                           ? str_format("package %s", object->package->version)
-                                           : "unknown version",
-                                       object->path, INK_PLAIN});
-    }
+    if (component && (terminal->verbose || !repeats_earlier_part(process, object)))
+        add_line(lines, library_title(component), describe_version(object), object->path);
     if (!lists_code || (component && object->via != VIA_TARGET))
         return;
-    const char *whose =
-        object->via == VIA_TARGET ? "" : str_format(", in %s", object_label(object));
+    const char *whose = "";
+    if (object->via != VIA_TARGET)
+        whose = str_format(", in %s", object_label(object));
     if (code->static_cudart && !component)
-        VEC_PUSH(*lines,
-                 (struct line){library_title("cudart"),
-                               str_format("%s, linked statically%s", code->static_cudart, whose),
-                               NULL, INK_PLAIN});
+        add_line(lines, library_title("cudart"),
+                 str_format("%s, linked statically%s", code->static_cudart, whose), NULL);
     const char *targets = gpu_code_describe(code);
-    if (targets)
-        VEC_PUSH(
-            *lines,
-            (struct line){
-                "GPU code",
-                str_format("%s%s%s", targets,
-                           code->toolkit ? str_format(", from CUDA %s", code->toolkit) : "", whose),
-                NULL, INK_PLAIN});
+    if (!targets)
+        return;
+    if (code->toolkit)
+        targets = str_format("%s, from CUDA %s", targets, code->toolkit);
+    add_line(lines, "GPU code", str_format("%s%s", targets, whose), NULL);
 }
 
 static void add_machine(line_list *lines, const struct diagnosis *diagnosis)
 {
     const struct machine *machine = &diagnosis->evidence.machine;
     if (machine->driver || machine->max_cuda) {
-        const char *limit =
-            machine->max_cuda ? str_format(", for CUDA up to %s", machine->max_cuda) : "";
-        VEC_PUSH(*lines, (struct line){"driver",
-                                       str_format("%s%s%s", str_or(machine->driver, "running"),
-                                                  limit, machine->given ? " (given)" : ""),
-                                       NULL, INK_PLAIN});
+        const char *driver = str_or(machine->driver, "running");
+        if (machine->max_cuda)
+            driver = str_format("%s, for CUDA up to %s", driver, machine->max_cuda);
+        if (machine->given)
+            driver = str_format("%s (given)", driver);
+        add_line(lines, "driver", driver, NULL);
     } else if (!diagnosis->evidence.target && !machine_has_driver(machine)) {
-        VEC_PUSH(*lines,
-                 (struct line){"driver",
-                               machine->gpus.count ? "not loaded" : "none, and no NVIDIA GPU", NULL,
-                               INK_PLAIN});
+        add_line(lines, "driver", machine->gpus.count ? "not loaded" : "none, and no NVIDIA GPU",
+                 NULL);
     }
     VEC_EACH(verdict, diagnosis->conclusions.verdicts) {
-        const char *details = strchr(verdict->gpu, '(');
-        const char *text =
-            str_format("%.*s: %s", (int)strlen(details) - 2, details + 1, verdict->text);
-        VEC_PUSH(*lines,
-                 (struct line){str_slice(verdict->gpu, (size_t)(details - 1 - verdict->gpu)), text,
-                               NULL, terminal_ink(verdict->severity)});
+        add_line(lines, str_format("GPU %td", verdict->gpu_index),
+                 str_format("%s: %s", verdict->gpu_model, verdict->text), NULL);
+        VEC_LAST(*lines)->ink = terminal_ink(verdict->severity);
     }
-}
-
-static void add_line(line_list *lines, const char *label, const char *value, const char *detail)
-{
-    VEC_PUSH(*lines, (struct line){label, value, detail, INK_PLAIN});
 }
 
 static void add_toolchain(line_list *lines, const struct terminal *terminal,
@@ -134,15 +130,15 @@ static void add_toolchain(line_list *lines, const struct terminal *terminal,
         const struct toolkit *one = *toolkit;
         const char *version = str_or(one->version, "unknown version");
         if (one != toolchain->active && toolkit >= toolchain->toolkits.items + MOST_LISTED &&
-            !terminal->verbose)
+            !terminal->verbose) {
             VEC_PUSH(more, version);
-        else
-            add_line(lines, "toolkit",
-                     str_format("%s%s", version,
-                                one == toolchain->active ? " (active)"
-                                : one->nvcc              ? ""
-                                                         : " (no nvcc)"),
-                     str_format("%s, by %s", one->folder, one->found));
+            continue;
+        }
+        if (one == toolchain->active)
+            version = str_format("%s (active)", version);
+        else if (!one->nvcc)
+            version = str_format("%s (no nvcc)", version);
+        add_line(lines, "toolkit", version, str_format("%s, by %s", one->folder, one->found));
     }
     if (more.count)
         add_line(lines, "toolkit", str_format("also %s; -v lists them", str_join_some(more, 8)),
@@ -154,22 +150,33 @@ static void add_toolchain(line_list *lines, const struct terminal *terminal,
              toolchain->compiler.path);
 }
 
-static void add_python(line_list *lines, const struct evidence *evidence)
+static void add_active_environment(line_list *lines, const struct python_environment *python)
 {
-    const struct python_environment *python = evidence->python;
-    if (!evidence->target)
-        add_line(lines, "environment",
-                 !python           ? "none is active"
-                 : python->version ? str_format("%s, Python %s", python->kind, python->version)
-                                   : python->kind,
-                 python ? python->prefix : NULL);
-    for (size_t i = 0; python && i < python->frameworks.count; i++) {
-        const struct framework *framework = &python->frameworks.items[i];
-        const char *build = framework->cuda        ? str_format(" (CUDA %s)", framework->cuda)
-                            : framework->uses_cuda ? " (CUDA)"
-                                                   : " (no CUDA)";
-        add_line(lines, row_text(table_find("frameworks", "package", framework->name), "title"),
-                 str_format("%s%s", str_or(framework->version, "unknown version"), build), NULL);
+    if (!python) {
+        add_line(lines, "environment", "none is active", NULL);
+        return;
+    }
+    const char *text = python->kind;
+    if (python->version)
+        text = str_format("%s, Python %s", text, python->version);
+    add_line(lines, "environment", text, python->prefix);
+}
+
+static const char *describe_build(const struct framework *framework)
+{
+    if (framework->cuda)
+        return str_format("CUDA %s", framework->cuda);
+    return framework->uses_cuda ? "CUDA" : "no CUDA";
+}
+
+static void add_frameworks(line_list *lines, const struct python_environment *python)
+{
+    if (!python)
+        return;
+    VEC_EACH(framework, python->frameworks) {
+        const char *title = row_text(table_find("frameworks", "package", framework->name), "title");
+        const char *version = str_or(framework->version, "unknown version");
+        add_line(lines, title, str_format("%s (%s)", version, describe_build(framework)), NULL);
     }
 }
 
@@ -184,10 +191,10 @@ static void add_artifacts(line_list *lines, const struct evidence *evidence)
                 str_list_has(seen, artifact_describe(artifact)))
                 continue;
             VEC_PUSH(seen, artifact_describe(artifact));
-            add_line(lines, artifact->name,
-                     str_format("%s%s%s", str_or(artifact->version, "unknown version"),
-                                artifact->classifier ? " " : "", str_or(artifact->classifier, "")),
-                     NULL);
+            const char *text = str_or(artifact->version, "unknown version");
+            if (artifact->classifier)
+                text = str_format("%s %s", text, artifact->classifier);
+            add_line(lines, artifact->name, text, NULL);
         }
 }
 
@@ -218,11 +225,16 @@ static const char *count_results(gpu_test_list tests, enum ink *ink)
         passed += gpu_test_has_passed(test);
         bad += gpu_test_is_bad(test);
     }
-    *ink = bad ? INK_RED : passed == tests.count ? INK_GREEN : INK_YELLOW;
-    return bad ? str_format("%zu of %zu failed", bad, tests.count)
-           : passed == tests.count
-               ? str_format("%zu passed", passed)
-               : str_format("%zu passed, %zu not run", passed, tests.count - passed);
+    if (bad) {
+        *ink = INK_RED;
+        return str_format("%zu of %zu failed", bad, tests.count);
+    }
+    if (passed == tests.count) {
+        *ink = INK_GREEN;
+        return str_format("%zu passed", passed);
+    }
+    *ink = INK_YELLOW;
+    return str_format("%zu passed, %zu not run", passed, tests.count - passed);
 }
 
 static void add_layer(line_list *lines, const struct terminal *terminal,
@@ -297,10 +309,10 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
     if (evidence->log)
         return;
     bool is_machine = !evidence->target;
-    /* The machine is one screen; its environment's libraries show when that is the target. */
-    struct process_model all = {.objects = is_machine && !terminal->verbose
-                                               ? evidence->processes.items[0]->objects
-                                               : evidence_objects(evidence)};
+    struct process_model all = {.objects = evidence_objects(evidence)};
+    /* To fit one screen, the machine's summary lists only the driver's libraries. */
+    if (is_machine && !terminal->verbose)
+        all.objects = evidence->processes.items[0]->objects;
     bool lists_code = target_kind_of(evidence)->is_one_program || terminal->verbose;
     line_list lines = {0};
     if (evidence->verification) {
@@ -309,7 +321,7 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         return;
     }
     if (!is_machine)
-        add_python(&lines, evidence);
+        add_frameworks(&lines, evidence->python);
     add_artifacts(&lines, evidence);
     VEC_EACH_POINTER(object, all.objects)
         if (object->state == OBJECT_LOADED && (object_kind(object) || lists_code) &&
@@ -321,7 +333,9 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         add_gpus_used(&lines, evidence->run);
     if (evidence->toolchain && (is_machine || evidence->toolchain->toolkits.count))
         add_toolchain(&lines, terminal, evidence->toolchain);
-    if (is_machine)
-        add_python(&lines, evidence);
+    if (is_machine) {
+        add_active_environment(&lines, evidence->python);
+        add_frameworks(&lines, evidence->python);
+    }
     write_lines(terminal, lines);
 }

@@ -20,14 +20,14 @@ static bool is_for_running(const char *folder)
     return !library_search_skips("tree", folder);
 }
 
-static void mark_loaded(struct tree *tree, const struct process_model *image)
+static void mark_loaded(struct tree *tree, const struct process_model *process)
 {
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         if (object->path)
             map_put(&tree->loaded, str_or(object->real_path, object->path), object);
 }
 
-static void sort_file(struct tree *tree, const char *path)
+static void classify_file(struct tree *tree, const char *path)
 {
     struct fs *fs = tree->collector->setup.fs;
     struct stat status;
@@ -39,15 +39,17 @@ static void sort_file(struct tree *tree, const char *path)
         fs_link_target(fs, path))
         return;
     enum elf_status opened = elf_open(fs, path, &elf, NULL);
-    if (opened == ELF_DAMAGED && !str_ends(path, ".debug"))
-        VEC_PUSH(*(has_library_name ? &tree->libraries : &tree->programs), path);
-    if (opened == ELF_OK && elf->segments.count)
-        VEC_PUSH(*(elf_is_program(elf) ? &tree->programs : &tree->libraries), path);
+    bool is_damaged = opened == ELF_DAMAGED && !str_ends(path, ".debug");
+    bool is_loadable = opened == ELF_OK && elf->segments.count;
+    if ((is_damaged && !has_library_name) || (is_loadable && elf_is_program(elf)))
+        VEC_PUSH(tree->programs, path);
+    else if (is_damaged || is_loadable)
+        VEC_PUSH(tree->libraries, path);
     elf_release(elf);
 }
 
 /* A plugin may take any function from the program that opens it. */
-static void forgive_host_symbols(struct object *plugin)
+static void drop_host_symbols(struct object *plugin)
 {
     size_t kept = 0;
     VEC_EACH(symbol, plugin->unbound)
@@ -59,16 +61,17 @@ static void forgive_host_symbols(struct object *plugin)
 static void check_file(struct tree *tree, const char *path, enum severity ceiling)
 {
     const char *real = fs_resolve(tree->collector->setup.fs, path, NULL);
-    struct process_model *image =
-        real && !map_get(&tree->loaded, real) ? collector_file(tree->collector, path, NULL) : NULL;
-    if (!image)
+    if (!real || map_get(&tree->loaded, real))
         return;
-    image->title = str_equal(tree->top, "/") ? path : str_or(path_below(path, tree->top), path);
+    struct process_model *process = collector_file(tree->collector, path, NULL);
+    if (!process)
+        return;
+    process->title = str_equal(tree->top, "/") ? path : str_or(path_below(path, tree->top), path);
     /* A tree may ship builds for other processors beside this one's. */
-    image->ceiling = image->foreign_processor ? SEVERITY_NOTE : ceiling;
-    if (image->kind == PROCESS_LIBRARY)
-        forgive_host_symbols(image->objects.items[0]);
-    mark_loaded(tree, image);
+    process->ceiling = process->foreign_processor ? SEVERITY_NOTE : ceiling;
+    if (process->kind == PROCESS_LIBRARY)
+        drop_host_symbols(process->objects.items[0]);
+    mark_loaded(tree, process);
 }
 
 static void check_files(struct tree *tree, bool has_users)
@@ -76,7 +79,8 @@ static void check_files(struct tree *tree, bool has_users)
     VEC_EACH_POINTER(path, tree->programs)
         if (!table_match("unused-files", "pattern", path))
             check_file(tree, path, SEVERITY_QUIET);
-    /* Whoever opens one of the others will know where its neighbours are. */
+    /* A library that no program here loads is opened by some other code, which is assumed to find
+     * the tree's other libraries too. */
     tree->collector->setup.preloading.last_folders = tree->use.folders;
     VEC_EACH_POINTER(path, tree->libraries)
         if (!table_match("unused-files", "pattern", path) &&
@@ -98,7 +102,7 @@ bool folder_collect(struct collector *collector, const char *folder, struct erro
             collector_add_gap(collector, path_folder(path),
                               "it is a Python environment; check it as a target of its own");
         else
-            sort_file(&tree, path);
+            classify_file(&tree, path);
     }
     check_files(&tree, tree.programs.count);
     if (jars.count && !java_collect_class_path(collector, jars, NULL, error) &&
@@ -118,9 +122,9 @@ void folder_collect_conda(struct collector *collector, const struct python_envir
     const char *prefix = python->prefix;
     struct fs *fs = collector->setup.fs;
     struct tree tree = {collector, prefix, {fs, fs_glob_in(fs, prefix, "lib*")}};
-    VEC_EACH_POINTER(image, collector->evidence->processes)
-        if (!image->ceiling)
-            mark_loaded(&tree, image);
+    VEC_EACH_POINTER(process, collector->evidence->processes)
+        if (!process->ceiling)
+            mark_loaded(&tree, process);
     str_list paths = fs_glob_in(fs, prefix, "bin*/*");
     VEC_EACH_POINTER(path, paths)
         if (!str_starts(path_name(path), "python") && cuda_use_shows(&tree.use, path))
@@ -134,8 +138,9 @@ void folder_collect_conda(struct collector *collector, const struct python_envir
 
 static bool is_a_products_main_library(const char *name)
 {
-    const struct row *library =
-        str_starts(name, "lib") && library_suffix(name) ? library_by_name(name) : NULL;
+    if (!str_starts(name, "lib") || !library_suffix(name))
+        return false;
+    const struct row *library = library_by_name(name);
     return library && !row_is(library, "driver", "part") &&
            library == table_find("libraries", "component", row_text(library, "product"));
 }
@@ -151,8 +156,8 @@ void folder_collect_libraries(struct collector *collector, enum severity ceiling
     str_list paths = collector_walk(
         collector, "/", &(struct walk){may_hold_system_libraries, is_a_products_main_library});
     str_list sonames = {0};
-    VEC_EACH_POINTER(image, collector->evidence->processes)
-        mark_loaded(&tree, image);
+    VEC_EACH_POINTER(process, collector->evidence->processes)
+        mark_loaded(&tree, process);
     VEC_EACH_POINTER(path, paths) {
         struct elf_file *elf;
         if (elf_open(collector->setup.fs, path, &elf, NULL) == ELF_OK)

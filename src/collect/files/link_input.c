@@ -13,12 +13,12 @@
 #include "facts/libraries.h"
 
 enum { LARGEST_THIN_ARCHIVE = 64 << 20 };
-static const char thin_mark[] = "!<thin>\n";
+static const char thin_magic[] = "!<thin>\n";
 
 struct reading {
     struct collector *collector;
     struct link_input *input;
-    struct process_model *image;
+    struct process_model *process;
     struct map states; /* a symbol's name to `defined` or `wanted` */
     str_list wanted;
 };
@@ -27,7 +27,7 @@ static const char defined[] = "defined", wanted[] = "wanted";
 bool link_input_is(struct fs *fs, const char *path)
 {
     struct bytes start = fs_read_all(fs, path, sizeof(Elf64_Ehdr));
-    return bytes_starts(start, ARMAG) || bytes_starts(start, thin_mark) ||
+    return bytes_starts(start, ARMAG) || bytes_starts(start, thin_magic) ||
            (bytes_starts(start, ELFMAG) &&
             bytes_u16(start, offsetof(Elf64_Ehdr, e_type)) == ET_REL &&
             bytes_u16(start, offsetof(Elf64_Ehdr, e_machine)) != EM_CUDA);
@@ -51,9 +51,9 @@ static bool read_symbols(struct reading *reading, Elf *member)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(member, section));) {
         GElf_Shdr header;
         GElf_Sym symbol;
-        Elf_Data *table = gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB
-                              ? elf_getdata(section, NULL)
-                              : NULL;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
+            continue;
+        Elf_Data *table = elf_getdata(section, NULL);
         for (int i = 1; table && gelf_getsym(table, i, &symbol); i++) {
             const char *name = elf_strptr(member, header.sh_link, symbol.st_name);
             if (name && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
@@ -95,12 +95,12 @@ static void read_member(struct reading *reading, Elf *member, struct fs_file fil
     }
     file.start += (uint64_t)elf_getbase(member);
     struct elf_file elf = {.file = file, .libelf = member};
-    reading->image->processor =
+    reading->process->processor =
         row_text(table_find("machines", "elf_machine", str_format("%d", header.e_machine)), "name");
     if (elf_section(&elf, "__nv_relfatbin").size)
         VEC_PUSH(reading->input->relocatable_members, str_copy(name));
     struct gpu_code code = gpu_code_read(&elf);
-    add_code(&reading->image->objects.items[0]->code, &code);
+    add_code(&reading->process->objects.items[0]->code, &code);
 }
 
 static void read_members(struct reading *reading, Elf *archive, const struct fs_file *file)
@@ -112,7 +112,8 @@ static void read_members(struct reading *reading, Elf *archive, const struct fs_
         const Elf_Arhdr *header = elf_getarhdr(member);
         if (header && header->ar_name[0] != '/')
             read_member(reading, member, *file, header->ar_name);
-        end = header ? (uint64_t)elf_getbase(member) + (uint64_t)header->ar_size : end;
+        if (header)
+            end = (uint64_t)elf_getbase(member) + (uint64_t)header->ar_size;
         next = elf_next(member);
     }
     if (end + 1 < (uint64_t)file->status.st_size || end > (uint64_t)file->status.st_size)
@@ -162,9 +163,9 @@ bool link_input_collect(struct collector *collector, const char *path, struct er
                               .real_path = fs_resolve(collector->setup.fs, path, NULL),
                               .via = VIA_TARGET};
     *reading.input = (struct link_input){path, !bytes_starts(start, ELFMAG)};
-    reading.image->kind = PROCESS_OBJECT;
-    VEC_PUSH(reading.image->objects, object);
-    if (bytes_starts(start, thin_mark))
+    reading.process->kind = PROCESS_OBJECT;
+    VEC_PUSH(reading.process->objects, object);
+    if (bytes_starts(start, thin_magic))
         read_thin(&reading, path);
     else if (!read_file(&reading, path, error))
         return false;
@@ -176,6 +177,6 @@ bool link_input_collect(struct collector *collector, const char *path, struct er
         if (map_get(&reading.states, name) == wanted && symbol_link_flags(name))
             VEC_PUSH(reading.input->undefined, name);
     collector->evidence->link_input = reading.input;
-    VEC_PUSH(collector->evidence->processes, reading.image);
+    VEC_PUSH(collector->evidence->processes, reading.process);
     return true;
 }

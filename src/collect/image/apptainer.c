@@ -49,12 +49,14 @@ bool apptainer_unpack(struct collector *collector, const char *path, struct unpa
     bool is_sandbox = fs_is_folder(collector->base, path);
     *unpacked->image =
         (struct image){is_sandbox ? "Apptainer sandbox" : "Apptainer SIF", .is_apptainer = true};
-    unpacked->fs =
-        is_sandbox ? fs_overlay(collector->base) : open_sif(collector->base, path, error);
+    if (is_sandbox) {
+        unpacked->fs = fs_overlay(collector->base);
+        fs_overlay_mount(unpacked->fs, "/", collector->base, path);
+    } else {
+        unpacked->fs = open_sif(collector->base, path, error);
+    }
     if (!unpacked->fs)
         return false;
-    if (is_sandbox)
-        fs_overlay_mount(unpacked->fs, "/", collector->base, path);
 
     struct environment environment = {.working_folder = "/"};
     struct shell shell = {unpacked->fs, &environment};

@@ -7,31 +7,9 @@
 #include "collect/image/shell.h"
 #include "facts/table.h"
 
-enum { MOST_SETTINGS = 5000 };
-
-const char *shell_variable(const struct shell *shell, const char *name)
-{
-    const char *local = environment_get(&(struct environment){.given = shell->locals}, name);
-    return str_equal(name, "PWD") ? shell->environment->working_folder
-                                  : str_or(local, environment_get(shell->environment, name));
-}
-
 static bool is_assignment(const char *word)
 {
     return pattern_matches("^[A-Za-z_]\\w*=", word);
-}
-
-void shell_assign(struct shell *shell, const char *setting, bool exports, enum truth certainty)
-{
-    const char *name = variable_name(setting);
-    if (certainty == MAYBE || str_contains(setting, SHELL_UNKNOWN))
-        str_list_add_once(&shell->doubts, name);
-    shell->was_cut |= shell->locals.count == MOST_SETTINGS;
-    if (!shell_can_afford(shell, strlen(setting)))
-        return;
-    VEC_PUSH(shell->locals, setting);
-    if (exports || environment_get(shell->environment, name))
-        VEC_PUSH(shell->environment->given, str_replace(setting, SHELL_UNKNOWN, "/unknown"));
 }
 
 static void put_first_on_path(struct shell *shell, const char *name, const char *prefix)
@@ -61,10 +39,10 @@ static enum truth test(const struct shell *shell, str_list words)
         holds = fs_exists(shell->fs, environment_absolute(shell->environment, word[1]));
     else if (count == 3 && pattern_matches("^[!=]?=$", word[1]))
         holds = str_equal(word[0], word[2]) != (word[1][0] == '!');
-    else if (count == 3 && pattern_matches("^-(eq|ne|gt)$", word[1]))
-        holds = word[1][1] == 'g'
-                    ? str_number(word[0]) > str_number(word[2])
-                    : (str_number(word[0]) == str_number(word[2])) == (word[1][1] == 'e');
+    else if (count == 3 && str_equal(word[1], "-gt"))
+        holds = str_number(word[0]) > str_number(word[2]);
+    else if (count == 3 && pattern_matches("^-(eq|ne)$", word[1]))
+        holds = (str_number(word[0]) == str_number(word[2])) == str_equal(word[1], "-eq");
     else
         return MAYBE;
     return holds != negates ? YES : NO;
@@ -83,12 +61,8 @@ static void activate_conda(struct shell *shell, const char *name)
     }
 }
 
-void shell_source(struct shell *shell, const char *path)
-{
-    shell_run(shell, fs_read_text(shell->fs, path), str_list_of(path));
-}
-
-static void source(struct shell *shell, str_list words)
+/* The scripts that activate an environment are modelled. Gives the path of any other, or NULL. */
+static const char *source(struct shell *shell, str_list words)
 {
     const char *path = environment_absolute(shell->environment, words.items[1]);
     const char *prefix = pattern_capture("^(.*)/bin/activate$", path);
@@ -97,7 +71,8 @@ static void source(struct shell *shell, str_list words)
     else if (str_ends(path, "/activate"))
         activate_conda(shell, words.count > 2 ? words.items[2] : "base");
     else if (!str_ends(path, "/conda.sh"))
-        shell_source(shell, path);
+        return path;
+    return NULL;
 }
 
 static bool only_assigns(str_list words)
@@ -108,10 +83,11 @@ static bool only_assigns(str_list words)
     return true;
 }
 
-bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, enum truth *outcome)
+bool shell_builtin(struct shell *shell, str_list words, enum truth certainty,
+                   struct builtin_result *result)
 {
     const char *name = words.items[0];
-    *outcome = YES;
+    *result = (struct builtin_result){YES};
     if (only_assigns(words) || pattern_matches("^(export|local|declare|readonly)$", name)) {
         bool exports = str_equal(name, "export") || str_list_has(words, "-x");
         VEC_EACH_POINTER(word, words) {
@@ -121,7 +97,7 @@ bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, en
                              certainty);
         }
     } else if (pattern_matches("^(\\[\\[?|test)$", name)) {
-        *outcome = test(shell, words);
+        result->outcome = test(shell, words);
     } else if (words.count > 1 && str_equal(name, "unset")) {
         shell_assign(shell, str_format("%s=", *VEC_LAST(words)), false, certainty);
     } else if (words.count == 2 && str_equal(name, "cd") &&
@@ -130,7 +106,7 @@ bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, en
             environment_absolute(shell->environment, words.items[1]);
         shell->was_cut |= strlen(shell->environment->working_folder) >= PATH_MAX;
     } else if (words.count > 1 && pattern_matches("^(\\.|source)$", name)) {
-        source(shell, words);
+        result->script = source(shell, words);
     } else if (words.count > 2 && pattern_matches("^(conda|(micro)?mamba)$", name) &&
                str_equal(words.items[1], "activate")) {
         activate_conda(shell, words.items[2]);

@@ -29,10 +29,10 @@ static void start_shell(struct shell *shell, const char *name, bool is_login, co
         shell_source(shell, "/etc/profile");
     if (str_starts(extra, "/"))
         shell_source(shell, extra);
-    /* NVIDIA's entry point finds these with bash's extended wildcards. */
-    str_list parts = str_ends(script, "/nvidia_entrypoint.sh")
-                         ? fs_glob_in(shell->fs, path_folder(script), "entrypoint.d/*.sh")
-                         : (str_list){0};
+    if (!str_ends(script, "/nvidia_entrypoint.sh"))
+        return;
+    /* NVIDIA's entry point finds these with bash's extended wildcards, which are not modelled. */
+    str_list parts = fs_glob_in(shell->fs, path_folder(script), "entrypoint.d/*.sh");
     VEC_EACH_POINTER(part, parts)
         shell_source(shell, part);
 }
@@ -50,9 +50,9 @@ static str_list run_shell(struct collector *collector, struct image *image, str_
     }
     if (at >= command.count)
         return (str_list){0};
-    const char *script =
-        is_inline ? command.items[at]
-                  : fs_read_text(collector->base, collector_absolute(collector, command.items[at]));
+    const char *script = command.items[at];
+    if (!is_inline)
+        script = fs_read_text(collector->base, collector_absolute(collector, script));
     if (!script)
         collector_add_gap(collector, command.items[at],
                           "the entry point runs this script, which the image does not hold");
@@ -62,15 +62,15 @@ static str_list run_shell(struct collector *collector, struct image *image, str_
     if (shell.was_cut) {
         collector_add_gap(collector, "the rest of the start-up script",
                           "it does more, or nests deeper, than cuwhy's limits allow");
-        image->is_path_in_doubt = true;
+        image->is_path_uncertain = true;
         return (str_list){0};
     }
     image->path_setter = str_or(shell.path_setter, image->path_setter);
     if (shell.runs_ldconfig)
         collector->setup.preloading.last_folders =
             loader_config_folders(collector->base, "/etc/ld.so.conf");
-    VEC_EACH_POINTER(name, shell.doubts)
-        image->is_path_in_doubt |= str_equal(name, "LD_LIBRARY_PATH");
+    VEC_EACH_POINTER(name, shell.uncertain)
+        image->is_path_uncertain |= str_equal(name, "LD_LIBRARY_PATH");
     return command;
 }
 

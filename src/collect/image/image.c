@@ -32,8 +32,9 @@ bool image_is(struct fs *fs, const char *path)
 static const char *compat_folder(const struct collector *collector, const struct image *image)
 {
     static const char folder[] = "/usr/local/cuda/compat";
-    str_list files =
-        image->is_apptainer ? (str_list){0} : fs_glob_in(collector->base, folder, "libcuda.so.*.*");
+    if (image->is_apptainer)
+        return NULL;
+    str_list files = fs_glob_in(collector->base, folder, "libcuda.so.*.*");
     VEC_EACH_POINTER(file, files)
         if (version_below(collector->evidence->machine.driver,
                           version_cut(library_suffix(file), 1)))
@@ -89,7 +90,8 @@ static bool collect_entry(struct collector *collector, str_list command, struct 
     return true;
 }
 
-/* The one on PATH, else the first in a usual place. The others are named. */
+/* Checks the environment on PATH, else the first in a usual place. The others are listed as not
+ * checked. */
 static void collect_python(struct collector *collector, enum severity ceiling)
 {
     const struct python_environment *checked = collector->evidence->python;
@@ -102,10 +104,12 @@ static void collect_python(struct collector *collector, enum severity ceiling)
     str_list_add_once(&places, collector_which(collector, "python3"));
     VEC_EACH_POINTER(place, places) {
         struct python_environment *other = python_find(collector, place);
-        if (other && !checked && !python)
+        const struct python_environment *chosen = checked ? checked : python;
+        if (!other)
+            continue;
+        if (!chosen)
             python = other;
-        else if (other && !str_equal(other->prefix, (checked ? checked : python)->prefix) &&
-                 !str_equal(other->kind, "system"))
+        else if (!str_equal(other->prefix, chosen->prefix) && !str_equal(other->kind, "system"))
             collector_add_gap(collector, str_format("the environment %s", place),
                               "one is checked at a time; name it with --entry");
     }
@@ -114,7 +118,8 @@ static void collect_python(struct collector *collector, enum severity ceiling)
         python_collect(collector, python);
     for (size_t i = first; ceiling && i < collector->evidence->processes.count; i++) {
         struct process_model *process = collector->evidence->processes.items[i];
-        process->ceiling = process->ceiling ? process->ceiling : ceiling;
+        if (!process->ceiling)
+            process->ceiling = ceiling;
     }
 }
 
@@ -144,6 +149,12 @@ static void find_missing(struct collector *collector)
         }
 }
 
+/* Once the program that uses CUDA is known, a fault in anything else cannot stop it. */
+static enum severity ceiling_of_rest(const struct evidence *evidence)
+{
+    return evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET;
+}
+
 bool image_collect(struct collector *collector, const char *path, const char *entry,
                    struct error *error)
 {
@@ -151,8 +162,12 @@ bool image_collect(struct collector *collector, const char *path, const char *en
     struct evidence *evidence = collector->evidence;
     str_list given = evidence->environment.given;
     struct error why;
-    if (!(apptainer_is(collector->base, path) ? apptainer_unpack : layers_unpack)(collector, path,
-                                                                                  &unpacked, error))
+    bool is_unpacked;
+    if (apptainer_is(collector->base, path))
+        is_unpacked = apptainer_unpack(collector, path, &unpacked, error);
+    else
+        is_unpacked = layers_unpack(collector, path, &unpacked, error);
+    if (!is_unpacked)
         return false;
     enter(collector, &unpacked);
     /* The user's own settings come before a script's, as with `docker run -e`. */
@@ -164,9 +179,9 @@ bool image_collect(struct collector *collector, const char *path, const char *en
         return error_set(error, "--entry %s: %s", entry, unpacked.image->entry_problem);
     const char *own_path =
         environment_get(&(struct environment){.given = given}, "LD_LIBRARY_PATH");
-    if (own_path && unpacked.image->is_path_in_doubt) {
+    if (own_path && unpacked.image->is_path_uncertain) {
         VEC_PUSH(evidence->environment.given, str_format("LD_LIBRARY_PATH=%s", own_path));
-        unpacked.image->is_path_in_doubt = false;
+        unpacked.image->is_path_uncertain = false;
     }
     if (command.count && !collect_entry(collector, command, unpacked.image, &why)) {
         if (entry)
@@ -178,19 +193,17 @@ bool image_collect(struct collector *collector, const char *path, const char *en
         collector_add_gap(collector, "the image's own programs",
                           "no entry point shows one; name it with --entry PATH");
 
-    /* What an entry point that uses CUDA does not load cannot stop it. */
-    enum severity ceiling = evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET;
-    collect_python(collector, ceiling);
-    folder_collect_libraries(collector,
-                             evidence_uses_driver(evidence) ? SEVERITY_NOTE : SEVERITY_QUIET);
+    collect_python(collector, ceiling_of_rest(evidence));
+    folder_collect_libraries(collector, ceiling_of_rest(evidence));
     toolchain_collect(collector, evidence->python);
     find_missing(collector);
     if (fs_has_met_damage(unpacked.fs))
         return error_set(error, "its file system is damaged");
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
-            object->layer = layers_origin(
-                &unpacked, object->path ? fs_resolve(unpacked.fs, object->path, NULL) : NULL);
+            if (object->path)
+                object->layer =
+                    layers_origin(&unpacked, fs_resolve(unpacked.fs, object->path, NULL));
             if (!process->title)
                 process->title = unpacked.image->entry;
         }

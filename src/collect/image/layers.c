@@ -71,31 +71,34 @@ static const char *blob_of(const json_t *descriptor)
                       str_replace(str_or(text_at(descriptor, "digest"), "unnamed"), ":", "/"));
 }
 
-/* This processor's, else the first whose manifest was saved. */
+/* A manifest for Linux is preferred, then one that was saved, then one for this processor. */
+static int rank_manifest(const struct store *store, const json_t *manifest)
+{
+    const json_t *platform = json_object_get(manifest, "platform");
+    if (!str_equal(str_or(text_at(platform, "os"), "linux"), "linux"))
+        return 0;
+    bool is_saved = fs_exists(store->fs, str_format("/%s", blob_of(manifest)));
+    bool is_native =
+        str_equal(str_or(text_at(platform, "architecture"), own_architecture), own_architecture);
+    return 1 + 2 * is_saved + is_native;
+}
+
 static const char *choose_manifest(const struct store *store, const json_t *manifests)
 {
     const char *chosen = NULL;
     int best = -1;
     for (size_t i = 0; i < json_array_size(manifests); i++) {
-        const json_t *platform = json_object_get(json_array_get(manifests, i), "platform");
-        const char *blob = blob_of(json_array_get(manifests, i));
-        bool is_for_linux = str_equal(str_or(text_at(platform, "os"), "linux"), "linux");
-        int rank = is_for_linux
-                       ? 1 + 2 * fs_exists(store->fs, str_format("/%s", blob)) +
-                             str_equal(str_or(text_at(platform, "architecture"), own_architecture),
-                                       own_architecture)
-                       : 0;
-        if (rank == best && !platform)
-            collector_add_gap(
-                store->collector,
-                str_format(
-                    "the image %s",
-                    str_or(text_at(json_object_get(json_array_get(manifests, i), "annotations"),
-                                   "org.opencontainers.image.ref.name"),
-                           blob)),
-                "only the first image of several is checked; save this one alone");
+        const json_t *manifest = json_array_get(manifests, i);
+        int rank = rank_manifest(store, manifest);
+        if (rank == best && !json_object_get(manifest, "platform")) {
+            const char *name = text_at(json_object_get(manifest, "annotations"),
+                                       "org.opencontainers.image.ref.name");
+            collector_add_gap(store->collector,
+                              str_format("the image %s", str_or(name, blob_of(manifest))),
+                              "only the first image of several is checked; save this one alone");
+        }
         if (rank > best) {
-            chosen = blob;
+            chosen = blob_of(manifest);
             best = rank;
         }
     }
@@ -134,20 +137,19 @@ static bool read_docker(struct store *store, struct error *error)
 
 static void add_member(struct fs *tree, struct tar_member *member)
 {
-    if (member->is_hard_link)
+    if (member->is_hard_link) {
         fs_tree_link(tree, member->name, member->link_target);
-    else
-        fs_tree_add(tree, member->name,
-                    &(struct tree_file){
-                        member->mode, member->size,
-                        S_ISLNK(member->mode) ? str_or(member->link_target, "") : NULL, member});
+        return;
+    }
+    const char *link = S_ISLNK(member->mode) ? str_or(member->link_target, "") : NULL;
+    fs_tree_add(tree, member->name, &(struct tree_file){member->mode, member->size, link, member});
 }
 
 static bool open_store(struct store *store, const char *path, struct error *error)
 {
     struct fs_file file = {STDIN_FILENO};
-    if (fs_is_folder(store->collector->base,
-                     path)) { /* in a view of its own, so that no name leads out of it */
+    if (fs_is_folder(store->collector->base, path)) {
+        /* In a view of its own, so that no name leads out of it. */
         store->fs = fs_overlay(fs_tree(NULL));
         fs_overlay_mount(store->fs, "/", store->collector->base, path);
         return true;
@@ -173,13 +175,15 @@ static bool open_store(struct store *store, const char *path, struct error *erro
 static struct tar *read_layer(const struct store *store, const char *name, struct error *error)
 {
     const char *path = fs_resolve(store->fs, str_format("/%s", name), error);
-    const struct tar_member *member =
-        path && store->is_archive ? fs_tree_content(store->fs, path) : NULL;
-    struct fs_file file;
+    if (!path)
+        return NULL;
+    const struct tar_member *member = store->is_archive ? fs_tree_content(store->fs, path) : NULL;
     if (member && member->inner)
         return member->inner;
-    return path && fs_open(store->fs, path, &file, error) ? tar_read(&file, is_worth_keeping, false)
-                                                          : NULL;
+    struct fs_file file;
+    if (!fs_open(store->fs, path, &file, error))
+        return NULL;
+    return tar_read(&file, is_worth_keeping, false);
 }
 
 /* A layer's whiteouts concern only the layers below it. */
@@ -198,31 +202,35 @@ static void apply_layer(struct fs *tree, const struct tar *layer)
             add_member(tree, member);
 }
 
+/* A step of the history as a Dockerfile would have it, cut before anything that may be a secret. */
+static const char *describe_step(const char *step)
+{
+    /* What precedes the shell is the build's arguments, which may be secrets too. */
+    const char *command = pattern_capture("(?s)/bin/(?:ba)?sh -c (.*)", step);
+    if (str_starts(command, "#(nop)"))
+        step = str_trim(command + strlen("#(nop)"));
+    else if (command)
+        step = str_format("RUN %s", command);
+    step = str_join(str_words(str_replace(step, "# buildkit", ""), " \t\n"), " ");
+    step = str_slice(step, strnlen(step, 4 * LONGEST_STEP));
+    const char *safe =
+        pattern_capture("(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|pass\\b|pwd=|login|"
+                        "://[^/\\s]*@)|(?<=\\s)(?:-u|-H|--user|--header)\\b|https?:\\S*\\?|$)",
+                        step);
+    safe = str_or(safe, "");
+    bool is_cut = strlen(step) > strlen(safe) || strlen(safe) > LONGEST_STEP;
+    return str_format("%.*s%s", LONGEST_STEP, safe, is_cut ? "..." : "");
+}
+
 /* The build steps that made a layer, in order. */
 static str_list read_steps(const json_t *config)
 {
     const json_t *history = json_object_get(config, "history");
     str_list steps = {0};
     for (size_t i = 0; i < json_array_size(history); i++) {
-        const char *step = str_or(text_at(json_array_get(history, i), "created_by"), "");
-        /* What precedes the shell is the build's arguments, which may be secrets; so may a step's
-         * own. */
-        const char *command = pattern_capture("(?s)/bin/(?:ba)?sh -c (.*)", step);
-        step = command ? (str_starts(command, "#(nop)") ? str_trim(command + strlen("#(nop)"))
-                                                        : str_format("RUN %s", command))
-                       : step;
-        step = str_join(str_words(str_replace(step, "# buildkit", ""), " \t\n"), " ");
-        step = str_slice(step, strnlen(step, 4 * LONGEST_STEP));
-        const char *safe =
-            pattern_capture("(?i)^(.*?)(?:\\S*(?:token|secret|passw|auth|key\\b|pass\\b|pwd=|login|"
-                            "://[^/\\s]*@)|(?<=\\s)(?:-u|-H|--user|--header)\\b|https?:\\S*\\?|$)",
-                            step);
-        safe = str_or(safe, "");
-        if (!json_is_true(json_object_get(json_array_get(history, i), "empty_layer")))
-            VEC_PUSH(steps,
-                     str_format("%.*s%s", LONGEST_STEP, safe,
-                                strlen(step) > strlen(safe) || strlen(safe) > LONGEST_STEP ? "..."
-                                                                                           : ""));
+        const json_t *entry = json_array_get(history, i);
+        if (!json_is_true(json_object_get(entry, "empty_layer")))
+            VEC_PUSH(steps, describe_step(str_or(text_at(entry, "created_by"), "")));
     }
     return steps;
 }
@@ -270,7 +278,8 @@ bool layers_unpack(struct collector *collector, const char *path, struct unpacke
 
 const char *layers_origin(const struct unpacked *unpacked, const char *real_path)
 {
-    const struct tar_member *member =
-        unpacked->image->layer_count && real_path ? fs_tree_content(unpacked->fs, real_path) : NULL;
+    if (!unpacked->image->layer_count || !real_path)
+        return NULL;
+    const struct tar_member *member = fs_tree_content(unpacked->fs, real_path);
     return member ? member->holder->label : NULL;
 }

@@ -8,7 +8,7 @@
 #include "base/pattern.h"
 #include "facts/table.h"
 
-enum { DEEPEST = 16, MOST_COMMANDS = 20000, DEEPEST_BLOCK = 100, MOST_BYTES = 16 << 20 };
+enum { DEEPEST = 16, MOST_COMMANDS = 20000, DEEPEST_BLOCK = 100 };
 
 struct block {
     enum { BRANCH, LOOP, CASE, FUNCTION, SUBSHELL } kind;
@@ -35,11 +35,14 @@ static enum truth both(enum truth a, enum truth b)
     return a < b ? a : b;
 }
 
-bool shell_can_afford(struct shell *shell, size_t bytes)
+static enum truth either(enum truth a, enum truth b)
 {
-    shell->bytes_handled += bytes;
-    shell->was_cut |= shell->bytes_handled > MOST_BYTES;
-    return !shell->was_cut;
+    return a > b ? a : b;
+}
+
+static enum truth opposite(enum truth a)
+{
+    return YES - a;
 }
 
 static void note_program(struct run *run, str_list words, enum truth certainty)
@@ -52,11 +55,11 @@ static void note_program(struct run *run, str_list words, enum truth certainty)
     for (size_t i = 0; i < words.count && !pattern_matches("^\\d*[<>]", words.items[i]); i++)
         if (i != first || !is_exec)
             VEC_PUSH(command, words.items[i]);
-    const char *name = first + is_exec < words.count && command.count
-                           ? path_name(words.items[first + is_exec])
-                           : NULL;
+    if (first + is_exec >= words.count || !command.count)
+        return;
+    const char *name = path_name(words.items[first + is_exec]);
     run->shell->runs_ldconfig |= str_equal(name, "ldconfig");
-    if (!name || table_match("shell-commands", "pattern", name))
+    if (table_match("shell-commands", "pattern", name))
         return;
     run->last_program = command;
     run->shell->has_ended = is_exec && certainty == YES;
@@ -66,8 +69,13 @@ static void note_program(struct run *run, str_list words, enum truth certainty)
 static void run_command(struct run *run, str_list words, enum truth certainty)
 {
     const char *body = map_get(&run->shell->functions, words.items[0]);
-    if (shell_builtin(run->shell, words, certainty, &run->last))
+    struct builtin_result result;
+    if (shell_builtin(run->shell, words, certainty, &result)) {
+        run->last = result.outcome;
+        if (result.script)
+            shell_source(run->shell, result.script);
         return;
+    }
     run->last = MAYBE;
     if (!body) {
         note_program(run, words, certainty);
@@ -75,7 +83,8 @@ static void run_command(struct run *run, str_list words, enum truth certainty)
     }
     words.items[0] = run->arguments.count ? run->arguments.items[0] : "sh";
     str_list program = shell_run(run->shell, body, words);
-    run->last_program = program.count ? program : run->last_program;
+    if (program.count)
+        run->last_program = program;
     run->shell->has_ended &= certainty == YES;
 }
 
@@ -90,13 +99,12 @@ static struct block start_loop(struct run *run, str_list words)
     struct block loop = {LOOP, YES, .name = words.count > 1 ? words.items[1] : "", .body = run->at};
     for (size_t i = 3; i < words.count; i++) {
         const char *word = words.items[i];
-        str_list values =
-            strpbrk(word, "*?")
-                ? fs_glob_in(run->shell->fs,
-                             word[0] == '/' ? "/" : run->shell->environment->working_folder, word)
-                : str_list_of(word);
+        const char *folder = word[0] == '/' ? "/" : run->shell->environment->working_folder;
+        str_list values = str_list_of(word);
+        if (strpbrk(word, "*?"))
+            values = fs_glob_in(run->shell->fs, folder, word);
         VEC_EACH_POINTER(value, values)
-            if (shell_can_afford(run->shell, strlen(value)))
+            if (shell_count_bytes(run->shell, strlen(value)))
                 VEC_PUSH(loop.values, value);
     }
     if (loop.values.count)
@@ -113,11 +121,12 @@ static void end_block(struct run *run, struct block *block)
         run->at = block->body;
         return;
     }
-    if (block->kind == FUNCTION)
-        map_put(&run->shell->functions, block->name,
-                str_slice(block->body, run->command_start > block->body
-                                           ? (size_t)(run->command_start - block->body)
-                                           : 0));
+    if (block->kind == FUNCTION) {
+        size_t length = 0;
+        if (run->command_start > block->body)
+            length = (size_t)(run->command_start - block->body);
+        map_put(&run->shell->functions, block->name, str_slice(block->body, length));
+    }
     run->blocks.count--;
 }
 
@@ -138,19 +147,21 @@ static bool take_keyword(struct run *run, str_list *words)
             VEC_PUSH(VEC_LAST(run->blocks)->values, words->items[i]);
     } else if (str_equal(word, "function")) {
         run->function_name = words->count > 1 ? words->items[1] : NULL;
-        run->at = words->count > 2 ? str_or(strchr(run->command_start, '{'), run->at) : run->at;
+        if (words->count > 2)
+            run->at = str_or(strchr(run->command_start, '{'), run->at);
     } else if (str_equal(word, "{")) {
-        VEC_PUSH(run->blocks,
-                 (struct block){
-                     run->function_name ? FUNCTION : BRANCH, run->function_name ? NO : run->chained,
-                     .name = run->function_name,
-                     .body = str_or(strchr(run->command_start, '{'), run->command_start) + 1});
+        const char *body = str_or(strchr(run->command_start, '{'), run->command_start) + 1;
+        if (run->function_name)
+            VEC_PUSH(run->blocks,
+                     (struct block){FUNCTION, NO, .name = run->function_name, .body = body});
+        else
+            VEC_PUSH(run->blocks, (struct block){BRANCH, run->chained, .body = body});
         run->function_name = NULL;
     } else if (block && str_equal(word, "then")) {
         block->runs = both(block->runs, run->last);
-        block->any_ran = block->runs > block->any_ran ? block->runs : block->any_ran;
+        block->any_ran = either(block->runs, block->any_ran);
     } else if (block && pattern_matches("^(else|elif)$", word)) {
-        block->runs = YES - block->any_ran;
+        block->runs = opposite(block->any_ran);
     } else if (block && pattern_matches("^(fi|done|esac|\\})$", word)) {
         end_block(run, block);
         takes_all = true;
@@ -172,10 +183,10 @@ static bool take_patterns(struct run *run, str_list words)
         return true;
     enum truth matches = str_contains(block->name, SHELL_UNKNOWN) ? MAYBE : NO;
     VEC_EACH_POINTER(pattern, block->values)
-        matches = !matches && fnmatch(pattern, block->name, 0) == 0 ? YES : matches;
-    *block =
-        (struct block){CASE, both(matches, YES - block->any_ran),
-                       matches > block->any_ran ? matches : block->any_ran, block->name, run->at};
+        if (matches == NO && fnmatch(pattern, block->name, 0) == 0)
+            matches = YES;
+    *block = (struct block){CASE, both(matches, opposite(block->any_ran)),
+                            either(matches, block->any_ran), block->name, run->at};
     return true;
 }
 
@@ -215,29 +226,39 @@ static void end_subshell(struct run *run, const struct block *block)
     run->blocks.count--;
 }
 
+/* A program before && or || is taken to succeed; only the outcome of a test is known. The right
+ * side of a pipe is ignored. */
+static enum truth whether_next_runs(const struct run *run, str_list words)
+{
+    bool was_test = words.count && pattern_matches("^(\\[\\[?|test)$", words.items[0]);
+    if (str_starts(run->at, "&&"))
+        return was_test ? run->last : run->chained;
+    if (str_starts(run->at, "||") && was_test)
+        return opposite(run->last);
+    return *run->at == '|' ? NO : YES;
+}
+
 static void take_separator(struct run *run, str_list words)
 {
     const char *at = run->at;
     struct block *block = run->blocks.count ? VEC_LAST(run->blocks) : NULL;
-    /* A program before && is taken to succeed. */
-    bool was_test = words.count && pattern_matches("^(\\[\\[?|test)$", words.items[0]);
     VEC_EACH_POINTER(word, words)
         run->heredoc_end = str_or(pattern_capture("^<<-?(\\w+)$", word), run->heredoc_end);
     if (words.count > 1 && pattern_matches("^<<-?$", words.items[words.count - 2]))
         run->heredoc_end = *VEC_LAST(words);
-    if (str_starts(at, "&&"))
-        run->chained = was_test ? run->last : run->chained;
-    else
-        run->chained = str_starts(at, "||") && was_test ? YES - run->last : *at == '|' ? NO : YES;
+    run->chained = whether_next_runs(run, words);
     if (block && block->kind == CASE && str_starts(at, ";;"))
         *block = (struct block){CASE, NO, block->any_ran, block->name};
     if (block && block->kind == SUBSHELL && *at == ')')
         end_subshell(run, block);
     if (*at == '{')
         return;
-    run->at += *at == '#'                                     ? strcspn(at, "\n")
-               : str_starts(at, "&&") || str_starts(at, "||") ? 2
-                                                              : *at != '\0';
+    if (*at == '#')
+        run->at += strcspn(at, "\n");
+    else if (str_starts(at, "&&") || str_starts(at, "||"))
+        run->at += 2;
+    else if (*at)
+        run->at++;
     if (*at != '\n' || !run->heredoc_end)
         return;
     for (bool is_end = false; *run->at && !is_end;) {
@@ -255,7 +276,7 @@ str_list shell_run(struct shell *shell, const char *script, str_list arguments)
     if (arguments.count && pattern_matches("(?m)\\bLD_LIBRARY_PATH=(?!.*LD_LIBRARY_PATH)", script))
         shell->path_setter = arguments.items[0];
     shell->depth++;
-    shell_can_afford(shell, strlen(run.at));
+    shell_count_bytes(shell, strlen(run.at));
     while (*run.at && !shell->has_ended && !shell->was_cut) {
         shell->was_cut = shell->depth >= DEEPEST || shell->commands_run++ >= MOST_COMMANDS ||
                          run.blocks.count >= DEEPEST_BLOCK;
@@ -276,5 +297,10 @@ str_list shell_run(struct shell *shell, const char *script, str_list arguments)
     }
     shell->depth--;
     return run.last_program;
+}
+
+void shell_source(struct shell *shell, const char *path)
+{
+    shell_run(shell, fs_read_text(shell->fs, path), str_list_of(path));
 }
 // NOLINTEND(misc-no-recursion)

@@ -9,23 +9,28 @@ struct shell {
     struct fs *fs;
     struct environment *environment; /* exports and `cd` change it */
     str_list locals;                 /* NAME=VALUE */
-    str_list doubts;         /* the variables that it may set in a way that cannot be followed */
+    str_list uncertain;      /* the variables that it may set in a way that cannot be followed */
     struct map functions;    /* a name to its body */
-    const char *path_setter; /* the script that sets LD_LIBRARY_PATH anew */
+    const char *path_setter; /* the script that overwrites LD_LIBRARY_PATH */
     bool runs_ldconfig, has_ended;
     int depth;
     size_t commands_run, bytes_handled;
     bool was_cut; /* by a limit */
 };
 
-/* Counts text that is read or expanded. False once there has been too much. */
-bool shell_can_afford(struct shell *shell, size_t bytes);
-
 /* `arguments` starts with $0. Gives the command that it ends in, or none. */
 str_list shell_run(struct shell *shell, const char *script, str_list arguments);
 /* As `source` does; a file that is absent does nothing. */
 void shell_source(struct shell *shell, const char *path);
+
+/* Whether a command runs, or succeeds. */
+enum truth { NO, MAYBE, YES };
+
+/* state.c */
 const char *shell_variable(const struct shell *shell, const char *name);
+void shell_assign(struct shell *shell, const char *setting, bool exports, enum truth certainty);
+/* Counts text that is read or expanded. False once there has been too much. */
+bool shell_count_bytes(struct shell *shell, size_t bytes);
 
 /* words.c: one command's words, with quotes undone and variables filled in. It moves `at` to the
  * separator that ends them. What cannot be known becomes SHELL_UNKNOWN. */
@@ -33,8 +38,10 @@ const char *shell_variable(const struct shell *shell, const char *name);
 str_list shell_words(struct shell *shell, const char **at, str_list arguments);
 
 /* commands.c */
-enum truth { NO, MAYBE, YES };
-void shell_assign(struct shell *shell, const char *setting, bool exports, enum truth certainty);
-/* Carries out an assignment, a test or a built-in command, and gives how it ends. False for any
- * other. */
-bool shell_builtin(struct shell *shell, str_list words, enum truth certainty, enum truth *outcome);
+struct builtin_result {
+    enum truth outcome;
+    const char *script; /* for `source`: the file that the caller must run next */
+};
+/* Carries out an assignment, a test or a built-in command. False for any other command. */
+bool shell_builtin(struct shell *shell, str_list words, enum truth certainty,
+                   struct builtin_result *result);

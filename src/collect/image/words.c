@@ -19,7 +19,7 @@ struct scanner {
 
 static void add_text(struct scanner *scanner, const char *text, size_t length)
 {
-    if (!shell_can_afford(scanner->shell, length + !scanner->has_word * sizeof *scanner))
+    if (!shell_count_bytes(scanner->shell, length + !scanner->has_word * sizeof *scanner))
         return;
     if (scanner->word.count + length <= LONGEST_WORD)
         str_append(&scanner->word, text, length);
@@ -40,10 +40,14 @@ static void end_word(struct scanner *scanner)
 static const char *take_bracketed(struct scanner *scanner, char open, char close)
 {
     const char *start = ++scanner->at;
-    for (int depth = 1; *scanner->at && (depth += (*scanner->at == open && open != close) -
-                                                  (*scanner->at == close));
-         scanner->at++)
-        continue;
+    for (int depth = 1; *scanner->at; scanner->at++) {
+        if (*scanner->at == close)
+            depth--;
+        else if (*scanner->at == open)
+            depth++;
+        if (!depth)
+            break;
+    }
     const char *inside = str_slice(start, (size_t)(scanner->at - start));
     scanner->at += *scanner->at != '\0';
     return inside;
@@ -53,11 +57,10 @@ static const char *value_of(const struct scanner *scanner, const char *name)
 {
     if (str_equal(name, "#"))
         return str_format("%zu", scanner->arguments.count - (scanner->arguments.count > 0));
-    size_t index = str_starts(name, "BASH_SOURCE")   ? 0
-                   : isdigit((unsigned char)name[0]) ? (size_t)str_number(name)
-                                                     : SIZE_MAX;
-    if (index == SIZE_MAX)
+    bool is_position = isdigit((unsigned char)name[0]);
+    if (!is_position && !str_starts(name, "BASH_SOURCE"))
         return shell_variable(scanner->shell, str_slice(name, strcspn(name, "[")));
+    size_t index = is_position ? (size_t)str_number(name) : 0;
     return index < scanner->arguments.count ? scanner->arguments.items[index] : NULL;
 }
 
@@ -72,7 +75,8 @@ static str_list scan_inner(const struct scanner *outer, const char *text, bool i
     return inner.words;
 }
 
-/* Only the ways in which a script finds its own folder. */
+/* The output of $(command), known only for the commands with which a script finds its own folder.
+ */
 static const char *output_of(const struct scanner *scanner, const char *command)
 {
     str_list words = scan_inner(scanner, command, false);
@@ -86,8 +90,9 @@ static const char *output_of(const struct scanner *scanner, const char *command)
         return folder;
     bool resolves = pattern_matches("^(realpath|readlink)$", words.items[0]) ||
                     (str_equal(words.items[0], "cd") && str_contains(command, "pwd"));
-    return str_or(resolves ? fs_resolve(scanner->shell->fs, path_join(folder, last), NULL) : NULL,
-                  SHELL_UNKNOWN);
+    if (!resolves)
+        return SHELL_UNKNOWN;
+    return str_or(fs_resolve(scanner->shell->fs, path_join(folder, last), NULL), SHELL_UNKNOWN);
 }
 
 static const char *expand_braces(const struct scanner *scanner, const char *inside)
@@ -101,8 +106,9 @@ static const char *expand_braces(const struct scanner *scanner, const char *insi
         return SHELL_UNKNOWN;
     if (!*operation || (is_set && *operation != '+'))
         return str_or(value, "");
-    value = is_set == (*operation == '+') ? str_join(scan_inner(scanner, operation + 1, true), " ")
-                                          : "";
+    if (!is_set && *operation == '+')
+        return "";
+    value = str_join(scan_inner(scanner, operation + 1, true), " ");
     if (*operation == '=')
         shell_assign(scanner->shell, str_format("%s=%s", name, value), false, YES);
     return value;
@@ -125,19 +131,24 @@ static void expand(struct scanner *scanner, bool splits)
     const char *name = pattern_capture("^\\$([A-Za-z_]\\w*|[\\d#])", start);
     const char *value = SHELL_UNKNOWN;
     splits |= pattern_matches("^\\$\\{\\w+\\[@", start); /* an array is held as one text */
-    shell_can_afford(scanner->shell, LONGEST_NAME);
-    scanner->at += all ? strlen(all) : name ? 1 + strlen(name) : *scanner->at == '$';
+    shell_count_bytes(scanner->shell, LONGEST_NAME);
     if (all) {
+        scanner->at += strlen(all);
         add_arguments(scanner);
         return;
     }
+    if (*scanner->at == '$')
+        scanner->at++;
+    if (name)
+        scanner->at += strlen(name);
     if (name)
         value = str_or(value_of(scanner, name), "");
     else if (*scanner->at == '{')
         value = expand_braces(scanner, take_bracketed(scanner, '{', '}'));
-    else if (*scanner->at == '(' || *scanner->at == '`')
-        value = output_of(scanner,
-                          take_bracketed(scanner, *scanner->at, *scanner->at == '(' ? ')' : '`'));
+    else if (*scanner->at == '(')
+        value = output_of(scanner, take_bracketed(scanner, '(', ')'));
+    else if (*scanner->at == '`')
+        value = output_of(scanner, take_bracketed(scanner, '`', '`'));
     for (; *value && !scanner->shell->was_cut; value++) {
         if (splits && *value == ' ')
             end_word(scanner);

@@ -95,9 +95,9 @@ static void read_packed_pom(struct assembly *assembly)
             const struct pom *pom = pom_read(maven, packed->path, packed->entry);
             if (pom->problem)
                 collector_add_gap(maven->collector, pom->path, "%s", pom->problem);
-            artifact_list declared = pom->problem || (class_path->packed_pom && !is_named)
-                                         ? (artifact_list){0}
-                                         : maven_resolve(maven, pom, NULL);
+            if (pom->problem || (class_path->packed_pom && !is_named))
+                continue;
+            artifact_list declared = maven_resolve(maven, pom, NULL);
             if (!java_knows_any(declared))
                 continue;
             class_path->packed_pom = pom->path;

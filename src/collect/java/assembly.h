@@ -1,4 +1,5 @@
-/* Puts a class path together from its jars, whatever names them. */
+/* Puts a class path together from its jars, whether a command line, a POM or the JavaCPP cache
+ * lists them. */
 #pragma once
 
 #include "collect/java/jars.h"

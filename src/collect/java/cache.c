@@ -31,8 +31,9 @@ void java_collect_cache(struct collector *collector, const char *folder)
             !str_equal(artifact.classifier, java->maven.platform))
             continue;
         VEC_PUSH(versions, artifact.version);
-        newest =
-            last_use(collector->base, path) > newest ? last_use(collector->base, path) : newest;
+        time_t used = last_use(collector->base, path);
+        if (used > newest)
+            newest = used;
     }
     VEC_EACH_POINTER(version, versions) {
         struct assembly assembly = assembly_start(java);

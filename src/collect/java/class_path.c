@@ -7,10 +7,11 @@
 static str_list expand(struct collector *collector, const char *entry)
 {
     const char *path = collector_absolute(collector, entry);
-    str_list paths = str_equal(path_name(path), "*")
-                         ? fs_glob_in(collector->base, path_folder(path), "*.[jJ][aA][rR]")
-                     : fs_exists(collector->base, path) ? str_list_of(path)
-                                                        : (str_list){0};
+    str_list paths = {0};
+    if (str_equal(path_name(path), "*"))
+        paths = fs_glob_in(collector->base, path_folder(path), "*.[jJ][aA][rR]");
+    else if (fs_exists(collector->base, path))
+        paths = str_list_of(path);
     if (fs_glob_in(collector->base, path, "*.jar").count)
         collector_add_gap(collector, str_format("the jars in %s", entry),
                           "Java takes only classes from a folder; write '%s' for its jars",

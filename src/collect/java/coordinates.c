@@ -60,8 +60,8 @@ static artifact_list stated_artifacts(struct java *java, struct jar *jar)
 
 static bool has_entry(const struct java *java, const struct jar *jar, const char *pattern)
 {
-    pattern =
-        pattern ? str_replace(pattern, "{platform}", row_text(java->platform, "javacpp")) : NULL;
+    if (pattern)
+        pattern = str_replace(pattern, "{platform}", row_text(java->platform, "javacpp"));
     VEC_EACH_POINTER(name, jar->names)
         if (pattern_matches(pattern, name))
             return true;

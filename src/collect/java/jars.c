@@ -50,7 +50,8 @@ static void read_zip(struct java *java, struct jar *jar, const char *file_name, 
     VEC_EACH(entry, entries) {
         VEC_PUSH(jar->names, entry->name);
         needs_mount |= path_is_shared_object(entry->name) || str_ends(entry->name, ".jar");
-        manifest = str_equal(entry->name, "META-INF/MANIFEST.MF") ? entry : manifest;
+        if (str_equal(entry->name, "META-INF/MANIFEST.MF"))
+            manifest = entry;
     }
     if (manifest && !depth)
         read_manifest(jar, manifest);

@@ -18,7 +18,8 @@ struct loading {
     struct java *java;
     jar_list jars;
     const struct class_path *class_path;
-    const struct artifact *preset; /* any jar of org.bytedeco:cuda; its glue by choice */
+    const struct artifact
+        *preset; /* any jar of org.bytedeco:cuda; the one with the glue if there is one */
     struct preloading preloading;
     struct map bundled; /* by stem */
     str_list glue, others;
@@ -57,6 +58,14 @@ static bool is_users_class(const char *name)
     return str_ends(name, ".class") && !table_match("java-library-classes", "pattern", name);
 }
 
+static struct bytes load_class(const struct loading *loading, const struct jar *jar, size_t index)
+{
+    if (jar->zip)
+        return zip_load(&zip_entries(jar->zip).items[index], LARGEST_CLASS);
+    const char *path = path_join(jar->path, jar->names.items[index]);
+    return fs_load(loading->java->collector->base, path, LARGEST_CLASS);
+}
+
 /* The parts of the preset that the program's own classes name. */
 static str_list find_uses(const struct loading *loading)
 {
@@ -66,10 +75,7 @@ static str_list find_uses(const struct loading *loading)
         for (size_t i = 0; i < jar->names.count && scanned < MOST_SCANNED; i++) {
             if (!is_users_class(jar->names.items[i]))
                 continue;
-            struct bytes class_file =
-                jar->zip ? zip_load(&zip_entries(jar->zip).items[i], LARGEST_CLASS)
-                         : fs_load(loading->java->collector->base,
-                                   path_join(jar->path, jar->names.items[i]), LARGEST_CLASS);
+            struct bytes class_file = load_class(loading, jar, i);
             scanned += class_file.size;
             add_uses(class_file, &used);
             free((void *)class_file.data);
@@ -104,9 +110,9 @@ static str_list required_parts(const struct loading *loading)
     return required;
 }
 
-static void name_packages(const struct loading *loading, const struct process_model *image)
+static void name_packages(const struct loading *loading, const struct process_model *process)
 {
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         VEC_EACH_POINTER(jar, loading->jars) {
             if (!path_below(object->path, jar->path) || !jar->artifacts.count)
                 continue;
@@ -144,11 +150,11 @@ static void load(const struct loading *loading, str_list paths, str_list stems,
             sonames_in_release(stem, pattern_capture("^\\d+\\.\\d+", loading->preset->version));
         loader_dlopen(loader, NULL, &request);
     }
-    struct process_model *image = collector_finish(collector, loader);
-    image->title = title;
-    image->class_path = loading->class_path;
-    image->ceiling = ceiling;
-    name_packages(loading, image);
+    struct process_model *process = collector_finish(collector, loader);
+    process->title = title;
+    process->class_path = loading->class_path;
+    process->ceiling = ceiling;
+    name_packages(loading, process);
 }
 
 static void sort_natives(struct loading *loading)
@@ -165,14 +171,17 @@ static void sort_natives(struct loading *loading)
             if (glue_name(path))
                 VEC_PUSH(loading->glue, path);
         }
-    /* Beside glue lie the libraries that it needs, and some that nothing does. */
+    /* A preset's jar also holds libraries that nothing loads, so only its JNI libraries are opened
+     * here. They bring in what they need. */
     VEC_EACH_POINTER(jar, loading->jars)
         VEC_EACH_POINTER(path, jar->natives) {
             bool is_of_preset =
                 str_contains(path, "/org/bytedeco/") || str_contains(path, "/org/nd4j/");
-            bool is_loaded_first = is_of_preset
-                                       ? str_starts(path_name(path), "libjni") && !glue_name(path)
-                                       : !table_match("java-optional", "pattern", path);
+            bool is_loaded_first;
+            if (is_of_preset)
+                is_loaded_first = str_starts(path_name(path), "libjni") && !glue_name(path);
+            else
+                is_loaded_first = !table_match("java-optional", "pattern", path);
             if (map_get(&seen, path_name(path)) == jar &&
                 (is_loaded_first ||
                  (!loading->glue.count && is_of_preset && !library_by_name(path))))
@@ -220,8 +229,12 @@ void natives_load(struct java *java, jar_list jars, const struct class_path *cla
             VEC_PUSH(required, path);
     VEC_EACH_POINTER(path, loading.glue) {
         const char *name = glue_name(path);
-        if (!str_list_has(parts, name) && library_by_name(str_format("lib%s", name)))
-            VEC_PUSH(*(is_bundled(&loading, name) ? &required : &unused), path);
+        if (str_list_has(parts, name) || !library_by_name(str_format("lib%s", name)))
+            continue;
+        if (is_bundled(&loading, name))
+            VEC_PUSH(required, path);
+        else
+            VEC_PUSH(unused, path);
     }
     if (cuda && !loading.glue.count && !loading.preset->path)
         VEC_EACH_POINTER(part, parts)

@@ -17,12 +17,12 @@ struct maven maven_start(struct collector *collector, const char *platform)
                    str_or(collector_variable(collector, "MAVEN_OPTS"), ""));
     const char *named = pattern_capture("-Dmaven\\.repo\\.local=(\\S+)", options);
     const char *settings = path_join(home, ".m2/settings.xml");
-    struct bytes text = named
-                            ? (struct bytes){0}
-                            : fs_read_all(collector->base, collector_absolute(collector, settings),
-                                          XML_LARGEST_MIB << 20);
-    if (text.data)
-        named = xml_text(xml_parse(text, NULL), "localRepository");
+    if (!named) {
+        struct bytes text = fs_read_all(collector->base, collector_absolute(collector, settings),
+                                        XML_LARGEST_MIB << 20);
+        if (text.data)
+            named = xml_text(xml_parse(text, NULL), "localRepository");
+    }
     named = str_replace(str_or(named, "${user.home}/.m2/repository"), "${user.home}", home);
     return (struct maven){collector, collector_absolute(collector, named), platform};
 }
@@ -30,9 +30,9 @@ struct maven maven_start(struct collector *collector, const char *platform)
 const char *maven_path(const struct maven *maven, const struct artifact *artifact,
                        const char *extension)
 {
-    const char *classifier = artifact->classifier && !str_equal(extension, "pom")
-                                 ? str_format("-%s", artifact->classifier)
-                                 : "";
+    const char *classifier = "";
+    if (artifact->classifier && !str_equal(extension, "pom"))
+        classifier = str_format("-%s", artifact->classifier);
     return str_format("%1$s/%2$s/%3$s/%4$s/%3$s-%4$s%5$s.%6$s", maven->repository,
                       str_replace(artifact->group, ".", "/"), artifact->name, artifact->version,
                       classifier, extension);
@@ -52,9 +52,9 @@ static const char *property(const struct maven *maven, const struct pom *pom, co
         return pom->self.version;
     if (field || str_starts(name, "parent."))
         return xml_text(pom->project, str_replace(str_or(field, name), ".", "/"));
-    return str_equal(name, "javacpp.platform") || str_equal(name, "os.detected.classifier")
-               ? maven->platform
-               : NULL;
+    if (str_equal(name, "javacpp.platform") || str_equal(name, "os.detected.classifier"))
+        return maven->platform;
+    return NULL;
 }
 
 /* A property that is unknown stays as it is written. */
@@ -99,7 +99,7 @@ static bool is_triggered(const struct maven *maven, const struct xml *activation
                 str_ends(maven->platform, "x86_64") ? "^amd64$" : "^aarch64$");
 }
 
-/* The elements that hold properties and dependencies; the first to say a thing wins. */
+/* The elements that hold properties and dependencies; the first one that defines a name wins. */
 static xml_list sections_of(const struct maven *maven, const struct pom *pom)
 {
     xml_list sections = {0};
@@ -175,8 +175,9 @@ static void merge(struct maven *maven, struct pom *pom)
     }
     for (size_t i = 0, own = pom->managed.count; i < own; i++) {
         struct artifact artifact = pom->managed.items[i].artifact;
-        const struct pom *imported =
-            str_equal(artifact.scope, "import") ? pom_find(maven, &artifact) : NULL;
+        if (!str_equal(artifact.scope, "import"))
+            continue;
+        const struct pom *imported = pom_find(maven, &artifact);
         for (size_t j = 0; imported && j < imported->managed.count; j++)
             if (!pom_managing(pom, &imported->managed.items[j].artifact))
                 VEC_PUSH(pom->managed, imported->managed.items[j]);
@@ -207,8 +208,11 @@ static const struct pom *find_parent(struct maven *maven, const struct pom *pom,
 static const char *parse(const struct maven *maven, struct pom *pom, const struct zip_entry *entry)
 {
     struct error error = {"it cannot be read"};
-    struct bytes text = entry ? zip_load(entry, XML_LARGEST_MIB << 20)
-                              : fs_load(maven->collector->base, pom->path, XML_LARGEST_MIB << 20);
+    struct bytes text;
+    if (entry)
+        text = zip_load(entry, XML_LARGEST_MIB << 20);
+    else
+        text = fs_load(maven->collector->base, pom->path, XML_LARGEST_MIB << 20);
     pom->project = text.data ? xml_parse(text, &error) : NULL;
     free((void *)text.data);
     if (!pom->project)
@@ -222,6 +226,7 @@ const struct pom *pom_read(struct maven *maven, const char *path, const struct z
     if (pom)
         return pom;
     pom = ARENA_NEW(struct pom);
+    /* This problem stays set while the POM is being read, so that a loop back to it finds it. */
     *pom = (struct pom){path, "its parents or imports form a loop, or nest too deep"};
     map_put(&maven->by_path, path, pom);
     const char *problem = maven->depth < MOST_ANCESTORS ? parse(maven, pom, entry) : pom->problem;

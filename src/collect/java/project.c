@@ -63,10 +63,10 @@ bool java_collect_pom(struct collector *collector, const char *path, struct erro
         VEC_PUSH(collector->evidence->inputs, pom->path);
         xml_list modules = xml_children(pom->project, "modules");
         VEC_EACH_POINTER(module, modules) {
-            const char *named =
-                path_join(path_folder(pom->path), str_ends(module->text, ".xml")
-                                                      ? module->text
-                                                      : str_format("%s/pom.xml", module->text));
+            const char *file = module->text;
+            if (!str_ends(file, ".xml"))
+                file = str_format("%s/pom.xml", file);
+            const char *named = path_join(path_folder(pom->path), file);
             const struct pom *its =
                 pom_read(&java->maven, fs_real_path(collector->base, named), NULL);
             if (its->problem)

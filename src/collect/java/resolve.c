@@ -36,7 +36,7 @@ static bool is_in_range(const char *version, const char *range)
 }
 
 /* A range means the highest version in it that is at hand. */
-static const char *settle_range(const struct maven *maven, const struct artifact *artifact)
+static const char *resolve_range(const struct maven *maven, const struct artifact *artifact)
 {
     if (!pattern_matches("^[[(]", artifact->version))
         return artifact->version;
@@ -57,10 +57,10 @@ static void apply_management(struct maven_dependency *dependency, const struct p
     struct artifact *artifact = &dependency->artifact;
     if (!managed)
         return;
-    artifact->version = overrides ? str_or(managed->artifact.version, artifact->version)
-                                  : str_or(artifact->version, managed->artifact.version);
-    artifact->scope = overrides ? str_or(managed->artifact.scope, artifact->scope)
-                                : str_or(artifact->scope, managed->artifact.scope);
+    const struct artifact *first = overrides ? &managed->artifact : artifact;
+    const struct artifact *second = overrides ? artifact : &managed->artifact;
+    artifact->version = str_or(first->version, second->version);
+    artifact->scope = str_or(first->scope, second->scope);
     str_list_add_all(&dependency->exclusions, managed->exclusions);
 }
 
@@ -91,13 +91,14 @@ static void add(struct resolving *resolving, struct maven_dependency dependency,
         take_from_above(&dependency, above);
     }
     artifact->version =
-        str_contains(artifact->version, "${") ? NULL : settle_range(resolving->maven, artifact);
+        str_contains(artifact->version, "${") ? NULL : resolve_range(resolving->maven, artifact);
     if (str_contains(artifact_describe(artifact), "${")) {
         resolving->is_partial = true;
         str_list_add_once(&resolving->unread, artifact_describe(artifact));
         return;
     }
-    /* What a test brought first still runs if a dependency that runs needs it too. */
+    /* An artifact that was first reached in the test scope keeps its version, but is on the class
+     * path at run time if a run-time dependency needs it too. */
     const char *key =
         str_format("%s:%s:%s", artifact->group, artifact->name, str_or(artifact->classifier, ""));
     const struct maven_dependency *first = map_get(&resolving->seen, key);

@@ -37,9 +37,9 @@ static void on_end(void *context, const char *name)
     struct parsing *parsing = context;
     struct xml *element = parsing->open.items[--parsing->open.count];
     (void)name;
-    element->text = parsing->text.count && !element->children.count
-                        ? str_trim(str_slice(parsing->text.items, parsing->text.count))
-                        : "";
+    element->text = "";
+    if (parsing->text.count && !element->children.count)
+        element->text = str_trim(str_slice(parsing->text.items, parsing->text.count));
     parsing->text.count = 0;
 }
 

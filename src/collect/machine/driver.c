@@ -54,11 +54,11 @@ static const char *find_own(const struct environment *environment, const struct 
         if (entry[0] == '/')
             VEC_PUSH(folders, entry);
 
-    struct process_model image = {0};
+    struct process_model process = {0};
     struct dlopen_request request = {.if_absent = SEVERITY_NOTE};
     VEC_PUSH(request.names, name);
     struct loader *loader = loader_start(
-        &(struct loader_setup){.fs = fs_host(), .environment = &plain}, NULL, NULL, &image);
+        &(struct loader_setup){.fs = fs_host(), .environment = &plain}, NULL, NULL, &process);
     const struct object *found = loader_dlopen(loader, NULL, &request);
     if (is_own(machine, found->path, found->via))
         return found->path;
@@ -132,9 +132,10 @@ static const char *describe_failure(const struct reply *reply, const struct chil
         return "the probe, which needs glibc 2.17 or later, could not start";
     if (reply->unloadable)
         return reply->unloadable;
-    return reply->done ? NULL
-                       : str_format("it crashed the probe (%s)",
-                                    result->signal ? strsignal(result->signal) : "no answer");
+    if (reply->done)
+        return NULL;
+    const char *end = result->signal ? strsignal(result->signal) : "no answer";
+    return str_format("it crashed the probe (%s)", end);
 }
 
 /* Returns the status of the library's start. */
@@ -158,7 +159,8 @@ static int ask(const struct environment *environment, struct machine *machine, c
     struct reply reply = parse_reply(result.output);
     machine->answers.problem = describe_failure(&reply, &result, seconds);
     machine->answers.hung = result.timed_out;
-    machine->driver = str_or(machine->driver, machine->is_tegra ? NULL : reply.driver);
+    if (!machine->driver && !machine->is_tegra)
+        machine->driver = reply.driver;
     machine->max_cuda =
         str_or(reply.cuda, str_or(machine->max_cuda, driver_max_cuda(machine->driver)));
     if (reply.done && reply.gpus.count && machine->answers.nvml_status != 0)
@@ -180,7 +182,8 @@ void driver_ask(const struct environment *environment, struct machine *machine)
     const char *nvml = find_own(environment, machine, "libnvidia-ml.so.1");
     if (nvml)
         machine->answers.nvml_status = ask(environment, machine, "nvml", nvml);
-    /* cuInit costs ten times as much as NVML, so it is asked only to settle a doubt. */
+    /* cuInit costs ten times as much as NVML, so it is called only when NVML's answer leaves the
+     * driver's health open. */
     if (machine->answers.hung || looks_healthy(machine))
         return;
     const char *cuda = find_own(environment, machine, "libcuda.so.1");

@@ -63,19 +63,23 @@ static void read_driver_gpus(struct fs *fs, struct machine *machine)
     }
 }
 
-/* A GPU that the driver does not hold is no CUDA device while another is. */
+/* When NVIDIA's driver is bound to some GPUs, CUDA does not see the others. When it is bound to
+ * none, all stay listed, so that the rules can report the missing driver. */
 static void set_idle_gpus_apart(struct machine *machine)
 {
     struct machine sorted = {0};
     VEC_EACH(gpu, machine->gpus) {
         if (str_equal(gpu->kernel_driver, "nvidia") || gpu->off_the_bus)
             VEC_PUSH(sorted.gpus, *gpu);
-        else if (!str_starts(gpu->kernel_driver, "vfio")) /* lent to a virtual machine */
+        else if (!str_starts(gpu->kernel_driver, "vfio")) /* passed through to a virtual machine */
             VEC_PUSH(sorted.idle_gpus, *gpu);
     }
-    machine->gpus = sorted.gpus.count ? sorted.gpus : sorted.idle_gpus;
-    if (sorted.gpus.count)
-        machine->idle_gpus = sorted.idle_gpus;
+    if (!sorted.gpus.count) {
+        machine->gpus = sorted.idle_gpus;
+        return;
+    }
+    machine->gpus = sorted.gpus;
+    machine->idle_gpus = sorted.idle_gpus;
 }
 
 static bool any_exists(struct fs *fs, const char *paths)
@@ -124,7 +128,7 @@ struct machine host_read(struct fs *fs)
     if (!machine.driver)
         machine.driver = pattern_capture("^\\d{3}\\.\\d+(?:\\.\\d+)?$",
                                          fs_read_text(fs, "/sys/module/nvidia/version"));
-    /* Sandboxes such as gVisor pass the devices on, but not /proc's account of them. */
+    /* Sandboxes such as gVisor pass the devices through, but not the driver's files in /proc. */
     machine.module_loaded = banner || machine.driver || machine.is_wsl || machine.is_tegra ||
                             (machine.has_control_node && fs_exists(fs, "/proc/driver/nvidia"));
     if (machine.is_tegra) /* its module is not numbered like its libraries */
@@ -140,20 +144,20 @@ struct machine host_read(struct fs *fs)
 
 const char *host_name(struct fs *fs, const struct environment *environment)
 {
-    const char *of_root =
-        fs_is_host(fs)
-            ? NULL
-            : pattern_capture("^[\\w.-]+", str_or(fs_read_text(fs, "/proc/sys/kernel/hostname"),
-                                                  fs_read_text(fs, "/etc/hostname")));
-    if (of_root)
-        return of_root;
-    struct utsname system;
+    if (!fs_is_host(fs)) {
+        const char *text = str_or(fs_read_text(fs, "/proc/sys/kernel/hostname"),
+                                  fs_read_text(fs, "/etc/hostname"));
+        const char *name = pattern_capture("^[\\w.-]+", text);
+        if (name)
+            return name;
+    }
     /* sbatch passes its own node's name on to mpirun's ranks, so it counts only within an srun
      * step. */
-    const char *node = environment_get(environment, "SLURM_STEP_ID")
-                           ? environment_get(environment, "SLURMD_NODENAME")
-                           : NULL;
-    return node && *node                             ? node
-           : uname(&system) == 0 && *system.nodename ? str_copy(system.nodename)
-                                                     : "unknown";
+    const char *node = environment_get(environment, "SLURMD_NODENAME");
+    if (node && *node && environment_get(environment, "SLURM_STEP_ID"))
+        return node;
+    struct utsname system;
+    if (uname(&system) == 0 && *system.nodename)
+        return str_copy(system.nodename);
+    return "unknown";
 }

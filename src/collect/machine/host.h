@@ -7,5 +7,5 @@
 
 struct machine host_read(struct fs *fs);
 
-/* As a root names itself, else as the scheduler knows it, else as the kernel does. */
+/* The name in the files of --root, else Slurm's name for the node, else the kernel's. */
 const char *host_name(struct fs *fs, const struct environment *environment);

@@ -39,13 +39,17 @@ void machine_open_libraries(struct collector *collector, str_list components)
     const char *cuda = active ? version_cut(active->version, 2) : NULL;
     VEC_EACH_POINTER(component, components) {
         struct dlopen_request request = {names_for(component, cuda, &evidence->machine)};
-        if (!request.names.count && str_equal(component, components.items[0]))
-            request.names = names_for(component, cuda = NULL, &evidence->machine);
-        const struct object *object =
-            request.names.count ? loader_dlopen(loader, NULL, &request) : NULL;
+        /* If the driver is too old for the active toolkit, any release will do. */
+        if (!request.names.count && str_equal(component, components.items[0])) {
+            cuda = NULL;
+            request.names = names_for(component, NULL, &evidence->machine);
+        }
+        if (!request.names.count)
+            continue;
+        const struct object *object = loader_dlopen(loader, NULL, &request);
+        /* The first library that loads decides the release of the others. */
         if (object && !cuda)
-            cuda = object->identity.cuda ? object->identity.cuda
-                                         : row_text(soname_row(object->name), "first_cuda");
+            cuda = str_or(object->identity.cuda, row_text(soname_row(object->name), "first_cuda"));
     }
     collector_finish(collector, loader);
 }

@@ -4,5 +4,5 @@
 #include "collect/collector.h"
 
 void machine_open_driver(struct collector *collector);
-/* Those of the active toolkit; else the newest at hand. */
+/* Those of the active toolkit; else the newest that the loader finds. */
 void machine_open_libraries(struct collector *collector, str_list components);

@@ -8,15 +8,16 @@
 #include "facts/variables.h"
 
 /* Shorter names are too often real ones that the table lacks. */
-enum { SHORTEST_WITH_A_SLIP = 10 };
+enum { SHORTEST_WITH_A_TYPO = 10 };
 
 static const char *letters_of(const char *name)
 {
     return str_lower(str_replace(name, "_", ""));
 }
 
-/* One letter more, fewer or other, or two swapped. Digits number things, so they are no slip. */
-static bool is_one_slip(const char *a, const char *b)
+/* One letter added, dropped or changed, or two swapped. Names that differ in a digit are different
+ * variables. */
+static bool is_one_typo(const char *a, const char *b)
 {
     while (*a && *a == *b)
         a++, b++;
@@ -32,7 +33,8 @@ static bool differs_in_a_long_word(const char *known, const char *name)
 {
     size_t word = 0;
     for (size_t i = 0; known[i] && known[i] == toupper((unsigned char)name[i]); i++)
-        word = known[i] == '_' ? i + 1 : word;
+        if (known[i] == '_')
+            word = i + 1;
     return strcspn(known + word, "_") > 2;
 }
 
@@ -48,7 +50,7 @@ static const char *meant_by(const char *name)
             continue;
         if (str_equal(letters_of(known), letters))
             return known;
-        if (strlen(known) >= SHORTEST_WITH_A_SLIP && is_one_slip(letters_of(known), letters) &&
+        if (strlen(known) >= SHORTEST_WITH_A_TYPO && is_one_typo(letters_of(known), letters) &&
             differs_in_a_long_word(known, name))
             meant = str_or(meant, known);
     }

@@ -47,14 +47,14 @@ void mpi_open_plugins(const struct loader_setup *setup, struct loader *loader, s
     }
 }
 
-void mpi_read_settings(const struct loader_setup *setup, struct process_model *image)
+void mpi_read_settings(const struct loader_setup *setup, struct process_model *process)
 {
-    const struct object *mpi = process_find(image, "openmpi");
+    const struct object *mpi = process_find(process, "openmpi");
     if (!mpi || environment_get(setup->environment, "OMPI_MCA_opal_cuda_support"))
         return;
     const char *path =
         path_join(path_folder(path_folder(mpi->real_path)), "etc/openmpi-mca-params.conf");
     if (fs_capture(setup->fs, path, LARGEST_SETTINGS_FILE,
                    "(?m)^\\s*opal_cuda_support\\s*=\\s*(?:0|false)\\b"))
-        image->cuda_turned_off_in = path;
+        process->cuda_turned_off_in = path;
 }

@@ -14,9 +14,10 @@ static const char *field_of(struct bytes status, const char *name, const char *f
 {
     const char *head = str_format("\nPackage: %s\n", name);
     ptrdiff_t at = bytes_starts(status, head + 1) ? 0 : bytes_find(status, bytes_of(head));
-    return at < 0 ? NULL
-                  : pattern_capture_bytes(str_format("\\A(?:\\n?.++)+?\\n%s: (\\S+)", field),
-                                          bytes_from(status, (uint64_t)at));
+    if (at < 0)
+        return NULL;
+    return pattern_capture_bytes(str_format("\\A(?:\\n?.++)+?\\n%s: (\\S+)", field),
+                                 bytes_from(status, (uint64_t)at));
 }
 
 static void read_list(struct collector *collector, struct wanted_files *wanted, struct bytes status,

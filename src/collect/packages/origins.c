@@ -6,20 +6,6 @@
 #include "collect/packages/records.h"
 #include "facts/libraries.h"
 
-const char *wanted_key(const char *path)
-{
-    return str_starts(path, "/usr/") ? path + sizeof "/usr" - 1 : path;
-}
-
-struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path)
-{
-    struct wanted_file *file = map_get(&wanted->by_key, wanted_key(path));
-    if (!file || file->package)
-        return NULL;
-    wanted->left--;
-    return file;
-}
-
 static const struct package *by_layout(struct collector *collector, const char *path)
 {
     TABLE_EACH(row, "package-layouts") {
@@ -29,10 +15,11 @@ static const struct package *by_layout(struct collector *collector, const char *
             continue;
         const char *name = row_text(row, "name");
         const char *version = row_text(row, "version");
-        return package_new(
-            row_text(row, "manager"),
-            str_contains(name, "(") ? str_or(pattern_capture(name, top), path_name(top)) : name,
-            version ? pattern_capture(version, top) : NULL);
+        if (str_contains(name, "(")) /* a pattern, not a plain name */
+            name = str_or(pattern_capture(name, top), path_name(top));
+        if (version)
+            version = pattern_capture(version, top);
+        return package_new(row_text(row, "manager"), name, version);
     }
     return NULL;
 }
@@ -52,16 +39,28 @@ static const struct package *by_records(struct collector *collector, const char 
             claim = pip_owner(collector, folder, path);
         if (claim && !claim->by_conda)
             break;
-        const struct package *package =
-            thoroughly || claim ? conda_owner(collector, folder, path) : NULL;
+        if (!thoroughly && !claim)
+            continue;
+        const struct package *package = conda_owner(collector, folder, path);
         if (package)
             return package;
     }
     return claim ? claim->package : NULL;
 }
 
-static const struct package *lister_of_missing(struct collector *collector,
-                                               const struct object *object)
+static const struct package *owner_of(struct collector *collector, const struct object *object,
+                                      bool thoroughly)
+{
+    const struct package *package =
+        by_records(collector, str_or(object->real_path, object->path), thoroughly);
+    if (!package && !str_equal(object->path, object->real_path))
+        package = by_records(collector, object->path, thoroughly);
+    return package;
+}
+
+/* The wheel whose RECORD lists a file of this name that is no longer there. */
+static const struct package *owner_of_missing(struct collector *collector,
+                                              const struct object *object)
 {
     VEC_EACH_POINTER(site, collector->evidence->python->sites)
         VEC_EACH_POINTER(claim, pip_read(collector, site)->claims)
@@ -107,19 +106,15 @@ void origins_assign(struct collector *collector, bool thoroughly)
     VEC_EACH_POINTER(process, collector->evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
             if (object->state == OBJECT_MISSING && collector->evidence->python)
-                object->package = lister_of_missing(collector, object);
+                object->package = owner_of_missing(collector, object);
             else if (collector->evidence->python && object->identity.component && object->path &&
                      !python_relative(collector->evidence->python, object->path))
-                object->lost_from = lister_of_missing(collector, object);
+                object->lost_from = owner_of_missing(collector, object);
             if (object->package || !object->path)
                 continue;
             const struct object *same = map_get(&earlier, object->path);
             map_put(&earlier, object->path, object);
-            object->package =
-                same ? same->package
-                     : by_records(collector, str_or(object->real_path, object->path), thoroughly);
-            if (!same && !object->package && !str_equal(object->path, object->real_path))
-                object->package = by_records(collector, object->path, thoroughly);
+            object->package = same ? same->package : owner_of(collector, object, thoroughly);
             if (!object->package)
                 VEC_PUSH(unknown, object);
         }

@@ -75,8 +75,12 @@ static void read_wheel(struct collector *collector, struct pip_site *records, co
     struct pip_claim claim = {.package = package};
     if (bytes_contains(record, ".so"))
         claim.by_conda = str_equal(fs_read_text(fs, path_join(folder, "INSTALLER")), "conda");
-    if (record.data ? !read_record(records, path_folder(folder), claim, record)
-                    : fs_exists(fs, path))
+    bool is_damaged;
+    if (record.data)
+        is_damaged = !read_record(records, path_folder(folder), claim, record);
+    else
+        is_damaged = fs_exists(fs, path);
+    if (is_damaged)
         collector_add_gap(
             collector, path,
             "it is damaged or unreadable, so the files of %s may not be known as its own",

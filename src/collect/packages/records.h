@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "collect/packages/wanted.h"
 
 /* A library as one wheel's RECORD lists it. */
 struct pip_claim {
@@ -26,22 +27,6 @@ const char *pip_normal_name(const char *name);
 
 const struct package *conda_owner(struct collector *collector, const char *prefix,
                                   const char *path);
-
-/* The files that the system's database is asked about. Keys lack a leading "/usr", since records
- * name /lib and /usr/lib alike. */
-struct wanted_files {
-    struct map by_key; /* to a struct wanted_file */
-    str_list stems;    /* hints for which records to read first */
-    size_t left;
-};
-
-struct wanted_file {
-    const struct package *package;
-};
-
-const char *wanted_key(const char *path);
-/* The entry for a path that a record lists, if it is wanted and still has no package. */
-struct wanted_file *wanted_take(struct wanted_files *wanted, const char *path);
 
 void dpkg_find_owners(struct collector *collector, struct wanted_files *wanted);
 void rpm_find_owners(struct collector *collector, struct wanted_files *wanted);

@@ -48,7 +48,8 @@ static uint32_t list_field(struct bytes header, uint32_t tag, const char ***text
 {
     uint32_t count;
     struct bytes rest = field(header, tag, &count);
-    count = count < rest.size ? count : (uint32_t)rest.size;
+    if (count > rest.size)
+        count = (uint32_t)rest.size;
     *texts = heap_alloc(count * sizeof **texts);
     for (uint32_t i = 0; i < count; i++) {
         if (!((*texts)[i] = bytes_string(rest, 0)))
@@ -87,17 +88,17 @@ static void read_header(struct wanted_files *wanted, struct bytes header)
 static bool read_sqlite(struct wanted_files *wanted, struct bytes file)
 {
     enum { WRITE_VERSION = 18, READ_VERSION = 19 };
-    unsigned char *image = (unsigned char *)file.data;
+    unsigned char *copy = (unsigned char *)file.data;
     /* In cuwhy's private copy: a database in memory cannot be in write-ahead mode. */
     if (file.size > READ_VERSION)
-        image[WRITE_VERSION] = image[READ_VERSION] = 1;
+        copy[WRITE_VERSION] = copy[READ_VERSION] = 1;
     sqlite3 *database;
     sqlite3_stmt *query = NULL;
     int code = sqlite3_open(":memory:", &database);
     if (!code)
         code = sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     if (!code)
-        code = sqlite3_deserialize(database, "main", image, (sqlite3_int64)file.size,
+        code = sqlite3_deserialize(database, "main", copy, (sqlite3_int64)file.size,
                                    (sqlite3_int64)file.size, SQLITE_DESERIALIZE_READONLY);
     if (!code)
         sqlite3_prepare_v2(database, "SELECT blob FROM Packages", -1, &query, NULL);
@@ -161,9 +162,13 @@ static bool read_ndb(struct wanted_files *wanted, struct bytes file)
 static bool read_database(struct wanted_files *wanted, const struct fs_file *opened)
 {
     struct bytes file = fs_map(opened);
-    bool is_sound = bytes_starts(file, "SQLite") ? read_sqlite(wanted, file)
-                    : bytes_starts(file, "RpmP") ? read_ndb(wanted, file)
-                                                 : read_berkeley(wanted, file);
+    bool is_sound;
+    if (bytes_starts(file, "SQLite"))
+        is_sound = read_sqlite(wanted, file);
+    else if (bytes_starts(file, "RpmP"))
+        is_sound = read_ndb(wanted, file);
+    else
+        is_sound = read_berkeley(wanted, file);
     fs_unmap(file);
     return is_sound;
 }

@@ -11,18 +11,18 @@
 
 enum { MOST_TWIN_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
 
-struct study {
+struct analysis {
     const struct loader_setup *setup;
     const struct loader *loader;
-    struct process_model *image;
+    struct process_model *process;
     unsigned twin_searches;
 };
 
-static struct elf_file *open_copy(const struct study *study, const struct copy *copy)
+static struct elf_file *open_copy(const struct analysis *analysis, const struct copy *copy)
 {
     struct elf_file *elf = NULL;
     if (!copy->problem)
-        elf_open(study->setup->fs, copy->path, &elf, NULL);
+        elf_open(analysis->setup->fs, copy->path, &elf, NULL);
     return elf;
 }
 
@@ -60,14 +60,14 @@ static const char *find_twin(const struct elf_file *elf, const char *symbol, con
     return twin;
 }
 
-static void attribute_by_twin(struct study *study, const struct object *importer,
+static void attribute_by_twin(struct analysis *analysis, const struct object *importer,
                               struct unbound_symbol *symbol)
 {
     const char *qualified = str_starts(symbol->name, "_Z") ? qualified_name(symbol->name) : NULL;
-    if (!qualified || study->twin_searches++ >= MOST_TWIN_SEARCHES)
+    if (!qualified || analysis->twin_searches++ >= MOST_TWIN_SEARCHES)
         return;
-    VEC_EACH_POINTER(object, study->image->objects) {
-        const struct elf_file *elf = loader_file(study->loader, object);
+    VEC_EACH_POINTER(object, analysis->process->objects) {
+        const struct elf_file *elf = loader_file(analysis->loader, object);
         if (!elf || object == importer || (symbol->provider && symbol->provider != object))
             continue;
         if ((symbol->twin = str_copy(find_twin(elf, symbol->name, qualified)))) {
@@ -77,40 +77,41 @@ static void attribute_by_twin(struct study *study, const struct object *importer
     }
 }
 
-static struct object *owner_of_copy_with(const struct study *study, const char *symbol)
+static struct object *owner_of_copy_with(const struct analysis *analysis, const char *symbol)
 {
-    VEC_EACH_POINTER(object, study->image->objects)
+    VEC_EACH_POINTER(object, analysis->process->objects)
         VEC_EACH(copy, object->copies) {
-            const struct elf_file *elf = open_copy(study, copy);
+            const struct elf_file *elf = open_copy(analysis, copy);
             if (elf && elf_export(elf, symbol))
                 return object;
         }
     return NULL;
 }
 
-static void attribute(struct study *study, const struct object *importer,
+static void attribute(struct analysis *analysis, const struct object *importer,
                       struct unbound_symbol *symbol)
 {
     if (!symbol->provider) {
         const char *component = row_text(library_by_symbol(symbol->name), "component");
         symbol->provider = object_dependency(importer, component);
         if (!symbol->provider)
-            symbol->provider = process_find_wanted(study->image, component);
+            symbol->provider = process_find_wanted(analysis->process, component);
         if (symbol->provider == importer)
             symbol->provider = NULL;
     }
     if (!symbol->provider)
-        symbol->provider = owner_of_copy_with(study, symbol->name);
-    attribute_by_twin(study, importer, symbol);
+        symbol->provider = owner_of_copy_with(analysis, symbol->name);
+    attribute_by_twin(analysis, importer, symbol);
 }
 
-/* What the process wants of `provider` and does not get: how much, and how much `elf` has. */
-static size_t count_wanted(const struct study *study, const struct object *provider,
+/* Counts the symbols and versions that the process needs from `provider` and does not get.
+ * `supplied` is how many of them `elf` has. */
+static size_t count_wanted(const struct analysis *analysis, const struct object *provider,
                            const struct elf_file *elf, size_t *supplied)
 {
     size_t wanted = 0;
     *supplied = 0;
-    VEC_EACH_POINTER(object, study->image->objects) {
+    VEC_EACH_POINTER(object, analysis->process->objects) {
         VEC_EACH(symbol, object->unbound) {
             if (symbol->provider != provider)
                 continue;
@@ -129,7 +130,7 @@ static size_t count_wanted(const struct study *study, const struct object *provi
     return wanted;
 }
 
-static str_list usual_places(const struct study *study, const struct object *object)
+static str_list usual_places(const struct analysis *analysis, const struct object *object)
 {
     str_list folders = {0};
     if (object->needed_by) {
@@ -139,35 +140,37 @@ static str_list usual_places(const struct study *study, const struct object *obj
         str_list_add_once(&folders, path_join(path_folder(beside), "lib64"));
     }
     TABLE_EACH(row, "library-places") {
-        str_list_add_all(&folders, places_expand(study->setup, row_text(row, "pattern")));
+        str_list_add_all(&folders, places_expand(analysis->setup, row_text(row, "pattern")));
     }
     return folders;
 }
 
-static bool is_listed(const struct study *study, const struct object *object, const char *real_path)
+static bool is_listed(const struct analysis *analysis, const struct object *object,
+                      const char *real_path)
 {
     VEC_EACH(copy, object->copies)
-        if (str_equal(fs_resolve(study->setup->fs, copy->path, NULL), real_path))
+        if (str_equal(fs_resolve(analysis->setup->fs, copy->path, NULL), real_path))
             return true;
     return str_equal(object->real_path, real_path) || str_equal(object->path, real_path);
 }
 
-static void add_copies_in(const struct study *study, struct object *object, str_list folders,
+static void add_copies_in(const struct analysis *analysis, struct object *object, str_list folders,
                           bool are_configured)
 {
     VEC_EACH_POINTER(folder, folders) {
         const char *path = path_join(folder, object_label(object));
-        const char *real_path =
-            fs_exists(study->setup->fs, path) ? fs_resolve(study->setup->fs, path, NULL) : NULL;
-        if (real_path && !is_listed(study, object, real_path))
-            VEC_PUSH(
-                object->copies,
-                (struct copy){.path = path, .via = VIA_NONE, .awaits_ldconfig = are_configured});
+        if (!fs_exists(analysis->setup->fs, path))
+            continue;
+        const char *real_path = fs_resolve(analysis->setup->fs, path, NULL);
+        struct copy copy = {.path = path, .via = VIA_NONE, .awaits_ldconfig = are_configured};
+        if (real_path && !is_listed(analysis, object, real_path))
+            VEC_PUSH(object->copies, copy);
     }
 }
 
 /* Other majors of a missing library, which are the usual reason to think that it is installed. */
-static void find_other_majors(const struct study *study, struct object *object, str_list folders)
+static void find_other_majors(const struct analysis *analysis, struct object *object,
+                              str_list folders)
 {
     const char *prefix = str_format("%s.so.", library_stem(object->name));
     enum { MOST_LISTED = 500 };
@@ -176,11 +179,11 @@ static void find_other_majors(const struct study *study, struct object *object, 
             str_list_add_once(&folders, step->place);
     str_list seen = {0};
     VEC_EACH_POINTER(folder, folders) {
-        str_list names = fs_list(study->setup->fs, folder);
+        str_list names = fs_list(analysis->setup->fs, folder);
         VEC_EACH_POINTER(name, names) {
             if (!str_starts(name, prefix) || str_equal(name, object_label(object)))
                 continue;
-            const char *real_path = fs_resolve(study->setup->fs, path_join(folder, name), NULL);
+            const char *real_path = fs_resolve(analysis->setup->fs, path_join(folder, name), NULL);
             if (real_path && !str_list_has(seen, real_path)) {
                 VEC_PUSH(seen, real_path);
                 VEC_PUSH(object->namesakes, path_join(folder, name));
@@ -189,26 +192,28 @@ static void find_other_majors(const struct study *study, struct object *object, 
     }
 }
 
-static void describe_copy(const struct study *study, const struct object *object, struct copy *copy)
+static void describe_copy(const struct analysis *analysis, const struct object *object,
+                          struct copy *copy)
 {
     struct elf_file *elf;
     struct error error;
     if (copy->problem)
         return;
-    if (elf_open(study->setup->fs, copy->path, &elf, &error) != ELF_OK) {
+    if (elf_open(analysis->setup->fs, copy->path, &elf, &error) != ELF_OK) {
         copy->problem = error.message;
-    } else if (!row_is(elf->processor, "name", study->image->processor)) {
+    } else if (!row_is(elf->processor, "name", analysis->process->processor)) {
         copy->problem = str_format("it is for %s", row_text(elf->processor, "name"));
     } else {
         size_t supplied;
-        copy->identity = identify_library(elf, fs_real_path(study->setup->fs, copy->path));
-        copy->has_what_is_missing =
-            count_wanted(study, object, elf, &supplied) == supplied && !copy->identity.stub_symptom;
+        copy->identity = identify_library(elf, fs_real_path(analysis->setup->fs, copy->path));
+        copy->has_what_is_missing = count_wanted(analysis, object, elf, &supplied) == supplied &&
+                                    !copy->identity.stub_symptom;
     }
 }
 
-/* Older than its user was built with or requires, or unlike the part above it. */
-static bool looks_out_of_step(const struct object *object)
+/* Older than its user was built with or requires, or of another version than the part of the same
+ * product that needs it. */
+static bool has_unsuitable_version(const struct object *object)
 {
     const struct object *user = object->needed_by;
     const char *version = object->identity.version;
@@ -227,36 +232,39 @@ static bool looks_out_of_step(const struct object *object)
            version_differs(version, user->identity.version);
 }
 
-static void study_copies(const struct study *study, struct object *object)
+static void examine_copies(const struct analysis *analysis, struct object *object)
 {
     size_t unused;
     bool is_absent = object->state == OBJECT_MISSING || object->state == OBJECT_CORRUPT;
-    if (is_absent || looks_out_of_step(object) ||
-        (object->state == OBJECT_LOADED && count_wanted(study, object, NULL, &unused))) {
-        str_list folders = usual_places(study, object);
-        add_copies_in(study, object, loader_configured_folders(study->loader), is_absent);
-        add_copies_in(study, object, folders, false);
+    if (is_absent || has_unsuitable_version(object) ||
+        (object->state == OBJECT_LOADED && count_wanted(analysis, object, NULL, &unused))) {
+        str_list folders = usual_places(analysis, object);
+        add_copies_in(analysis, object, loader_configured_folders(analysis->loader), is_absent);
+        add_copies_in(analysis, object, folders, false);
         if (object->state == OBJECT_MISSING && !object->identity.is_driver_part)
-            find_other_majors(study, object, folders);
+            find_other_majors(analysis, object, folders);
     }
     VEC_EACH(copy, object->copies)
-        describe_copy(study, object, copy);
+        describe_copy(analysis, object, copy);
 }
 
 void alternatives_collect(const struct loader_setup *setup, const struct loader *loader,
-                          struct process_model *image)
+                          struct process_model *process)
 {
-    enum { MOST_STUDIED_MISSES = 64 };
-    struct study study = {setup, loader, image, 0};
+    enum { MOST_EXAMINED_MISSES = 64 };
+    struct analysis analysis = {setup, loader, process, 0};
     size_t attributed = 0;
     size_t misses = 0;
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         VEC_EACH(symbol, object->unbound)
             if (attributed++ < MOST_ATTRIBUTED)
-                attribute(&study, object, symbol);
-    VEC_EACH_POINTER(object, image->objects)
-        if (!object->is_aside || !image->was_traced ||
-            (object->needed_by && object->needed_by->identity.member.family))
-            if (object->state != OBJECT_MISSING || misses++ < MOST_STUDIED_MISSES)
-                study_copies(&study, object);
+                attribute(&analysis, object, symbol);
+    VEC_EACH_POINTER(object, process->objects) {
+        /* A real run probes for many libraries that it can do without; only MPI's matter. */
+        bool is_for_mpi = object->needed_by && object->needed_by->identity.member.family;
+        if (process->was_traced && object->is_aside && !is_for_mpi)
+            continue;
+        if (object->state != OBJECT_MISSING || misses++ < MOST_EXAMINED_MISSES)
+            examine_copies(&analysis, object);
+    }
 }

@@ -5,4 +5,4 @@
 #include "loader/loader.h"
 
 void alternatives_collect(const struct loader_setup *setup, const struct loader *loader,
-                          struct process_model *image);
+                          struct process_model *process);

@@ -17,11 +17,11 @@
 struct collection {
     const struct loader_setup *setup;
     struct loader *loader;
-    struct process_model *image;
+    struct process_model *process;
 };
 
-/* NVIDIA's libraries hold thousands of containers. For a GPU that their release supports, the
- * tables answer sooner. */
+/* NVIDIA's libraries hold thousands of fatbin containers, which are slow to read. When the tables
+ * say that the release supports the GPU, they are not read. */
 static bool needs_its_fatbin_read(const struct machine *machine, const struct object *object)
 {
     const struct identity *identity = &object->identity;
@@ -148,25 +148,26 @@ void program_read_file(struct fs *fs, struct object *object, struct elf_file *el
 
 static void examine(struct collection *collection, struct object *object)
 {
-    const struct process_model *image = collection->image;
+    const struct process_model *process = collection->process;
     struct elf_file *elf = loader_file(collection->loader, object);
     if (!elf) {
         object->identity = identify_name(object->name);
         return;
     }
     program_read_file(collection->setup->fs, object, elf);
-    if (!image->foreign_processor && image->kind != PROCESS_STATIC_PROGRAM && !image->was_traced)
+    if (!process->foreign_processor && process->kind != PROCESS_STATIC_PROGRAM &&
+        !process->was_traced)
         follow_dlopens(collection, object);
 }
 
 /* libcublas states no version. Where its build id is unknown, the runtimes linked into it and into
- * libcublasLt can still prove a mix. */
-static void date_unknown_parts(const struct collection *collection)
+ * libcublasLt can still show that the two are from different releases. */
+static void read_cublas_runtimes(const struct collection *collection)
 {
-    VEC_EACH_POINTER(object, collection->image->objects) {
-        struct object *partner = object_is(object, "cublas") && !object->identity.version
-                                     ? object_dependency(object, "cublaslt")
-                                     : NULL;
+    VEC_EACH_POINTER(object, collection->process->objects) {
+        if (!object_is(object, "cublas") || object->identity.version)
+            continue;
+        struct object *partner = object_dependency(object, "cublaslt");
         if (!partner)
             continue;
         object->code.static_cudart = static_cudart_version(loader_file(collection->loader, object));
@@ -177,9 +178,9 @@ static void date_unknown_parts(const struct collection *collection)
 }
 
 /* Of cuDNN's parts only one says which CUDA it was built for. */
-static void share_cuda_release(const struct process_model *image)
+static void share_cuda_release(const struct process_model *process)
 {
-    VEC_EACH_POINTER(object, image->objects) {
+    VEC_EACH_POINTER(object, process->objects) {
         if (object->identity.cuda || !object->identity.component)
             continue;
         VEC_EACH(need, object->needs)
@@ -197,22 +198,22 @@ void program_open_driver(struct loader *loader)
 
 void program_examine(const struct loader_setup *setup, struct loader *loader)
 {
-    struct process_model *image = loader_process(loader);
-    struct collection collection = {setup, loader, image};
-    /* Plugins come last, so that what the program itself needs is not put down to them. */
+    struct process_model *process = loader_process(loader);
+    struct collection collection = {setup, loader, process};
+    /* Plugins come last, so that what the program itself needs is not attributed to them. */
     object_list plugins = {0};
-    for (size_t examined = 0, host = 0; host < image->objects.count; host++) {
-        while (examined < image->objects.count)
-            examine(&collection, image->objects.items[examined++]);
-        if (!image->was_traced)
-            mpi_open_plugins(setup, loader, image->objects.items[host], &plugins);
+    for (size_t examined = 0, host = 0; host < process->objects.count; host++) {
+        while (examined < process->objects.count)
+            examine(&collection, process->objects.items[examined++]);
+        if (!process->was_traced)
+            mpi_open_plugins(setup, loader, process->objects.items[host], &plugins);
     }
     if (plugins.count)
-        process_set_aside(image, plugins);
-    mpi_read_settings(setup, image);
-    date_unknown_parts(&collection);
-    share_cuda_release(image);
-    alternatives_collect(setup, loader, image);
+        process_set_aside(process, plugins);
+    mpi_read_settings(setup, process);
+    read_cublas_runtimes(&collection);
+    share_cuda_release(process);
+    alternatives_collect(setup, loader, process);
 }
 
 void program_read_library_code(const struct loader *loader, const struct machine *machine)

@@ -17,7 +17,7 @@ struct inspection {
     struct collector *collector;
     const char *folder; /* /proc/PID */
     const char *root;   /* the prefix that leads to its own files */
-    struct process_model *image;
+    struct process_model *process;
     struct map by_path;
     VEC(struct elf_file *) files; /* one for each object; NULL where it cannot be read */
 };
@@ -54,17 +54,19 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
     map_put(&inspection->by_path, shown, object);
     bool is_unlinked = str_ends(shown, deleted_mark);
     const char *path = str_slice(shown, strlen(shown) - (is_unlinked ? strlen(deleted_mark) : 0));
-    /* Only root may open map_files. */
-    struct elf_file *elf = open_or_null(
-        inspection, is_program    ? path_join(inspection->folder, "exe")
-                    : is_unlinked ? str_format("%s/map_files/%s", inspection->folder, range)
-                                  : str_format("%s%s", inspection->root, path));
+    const char *readable = str_format("%s%s", inspection->root, path);
+    if (is_program)
+        readable = path_join(inspection->folder, "exe");
+    else if (is_unlinked) /* only root may open map_files */
+        readable = str_format("%s/map_files/%s", inspection->folder, range);
+    struct elf_file *elf = open_or_null(inspection, readable);
     if (!elf && !is_program && !str_contains(path_name(path), ".so"))
         return;
-    *object = (struct object){.name = str_or(elf ? elf->soname : NULL, path_name(path)),
+    const char *soname = elf ? elf->soname : NULL;
+    *object = (struct object){.name = str_or(soname, path_name(path)),
                               .path = path,
                               .real_path = path,
-                              .soname = elf ? elf->soname : NULL,
+                              .soname = soname,
                               .via = is_program ? VIA_TARGET : VIA_MAPPED,
                               .worst = SEVERITY_ERROR,
                               /* NFS keeps a file that is in use under a new name. */
@@ -72,7 +74,7 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
     if (elf) {
         program_read_file(inspection->collector->base, object, elf);
         object->identity.build_id = str_or(object->identity.build_id, elf_build_id(elf));
-        inspection->image->processor = row_text(elf->processor, "name");
+        inspection->process->processor = row_text(elf->processor, "name");
     } else {
         object->identity = identify_name(path);
         if (object->identity.component)
@@ -82,15 +84,15 @@ static void add_mapping(struct inspection *inspection, const char *range, const 
     }
     if (object->is_deleted)
         look_for_replacement(inspection, object);
-    VEC_PUSH(inspection->image->objects, object);
+    VEC_PUSH(inspection->process->objects, object);
     VEC_PUSH(inspection->files, elf);
 }
 
-/* A library that is mapped and that nothing needs was opened, by its own product if that is there.
- */
+/* Rebuilds the tree from DT_NEEDED. A library that nothing needs came by dlopen, and is put under
+ * its product's main library if that is mapped. */
 static void connect_objects(const struct inspection *inspection)
 {
-    object_list objects = inspection->image->objects;
+    object_list objects = inspection->process->objects;
     for (size_t i = 0; i < inspection->files.count; i++)
         VEC_EACH_POINTER(other, objects) {
             const struct elf_file *elf = inspection->files.items[i];
@@ -147,7 +149,7 @@ bool running_collect(struct collector *collector, const char *pid, struct error 
         return error_set(error,
                          "it has ended, is a part of the kernel, or belongs to another user");
 
-    inspection.image->kind = PROCESS_RUNNING;
+    inspection.process->kind = PROCESS_RUNNING;
     add_mapping(&inspection, NULL, program, true);
     struct bytes maps = fs_load(fs, path_join(folder, "maps"), LARGEST_MAPS);
     char *text = (char *)maps.data;
@@ -160,6 +162,6 @@ bool running_collect(struct collector *collector, const char *pid, struct error 
     free((void *)maps.data);
     connect_objects(&inspection);
     read_environment(&inspection);
-    VEC_PUSH(collector->evidence->processes, inspection.image);
+    VEC_PUSH(collector->evidence->processes, inspection.process);
     return true;
 }

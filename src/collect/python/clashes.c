@@ -1,4 +1,4 @@
-/* pip lets one wheel write over another's files without a word. */
+/* pip lets one wheel overwrite another's files without a warning. */
 #include "collect/packages/records.h"
 #include "collect/python/files.h"
 

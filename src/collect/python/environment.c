@@ -58,9 +58,9 @@ static const char *find_version(const struct collector *collector, const char *p
     const char *version = version_in(real_interpreter);
     if (!version)
         version = pattern_capture("^\\d\\.\\d+", setting(config, "version|version_info"));
-    str_list sites = version
-                         ? (str_list){0}
-                         : fs_glob_in(collector->base, prefix, "lib*/python[23].*/site-packages");
+    if (version)
+        return version;
+    str_list sites = fs_glob_in(collector->base, prefix, "lib*/python[23].*/site-packages");
     VEC_EACH_POINTER(site, sites)
         if (!fs_link_target(collector->base, path_folder(site)))
             version = version_in(site);
@@ -70,16 +70,17 @@ static const char *find_version(const struct collector *collector, const char *p
 static bool add_folder(const struct collector *collector, struct python_environment *python,
                        const char *folder)
 {
-    const char *real =
-        fs_is_folder(collector->base, folder) ? fs_resolve(collector->base, folder, NULL) : NULL;
+    if (!fs_is_folder(collector->base, folder))
+        return false;
+    const char *real = fs_resolve(collector->base, folder, NULL);
     if (!real || str_list_has(python->sites, real))
         return false;
     VEC_PUSH(python->sites, real);
     return true;
 }
 
-/* A line of a .pth file is a further folder, unless it is code. So is what an editable install
- * maps. */
+/* Adds a site folder, the folders that its editable installs map, and each line of its .pth files
+ * that is not code. */
 static void add_site(const struct collector *collector, struct python_environment *python,
                      const char *site)
 {
@@ -115,8 +116,9 @@ static void add_sites_of(const struct collector *collector, struct python_enviro
 static void add_user_site(const struct collector *collector, struct python_environment *python)
 {
     const char *home = collector_variable(collector, "HOME");
-    const char *base = str_or(collector_variable(collector, "PYTHONUSERBASE"),
-                              home ? path_join(home, ".local") : NULL);
+    const char *base = collector_variable(collector, "PYTHONUSERBASE");
+    if (!base && home)
+        base = path_join(home, ".local");
     if (base && python->version && !collector_variable(collector, "PYTHONNOUSERSITE"))
         add_site(collector, python,
                  str_format("%s/lib/python%s/site-packages", collector_absolute(collector, base),
@@ -135,9 +137,10 @@ static struct python_environment *read_environment(const struct collector *colle
     *python = (struct python_environment){.prefix = prefix,
                                           .interpreter = real ? interpreter : NULL,
                                           .version = find_version(collector, prefix, real, config)};
-    python->kind = config ? (setting(config, "uv") ? "uv" : "venv")
-                   : holds(collector, prefix, "conda-meta") ? "conda"
-                                                            : "system";
+    if (config)
+        python->kind = setting(config, "uv") ? "uv" : "venv";
+    else
+        python->kind = holds(collector, prefix, "conda-meta") ? "conda" : "system";
     if (interpreter && !real)
         python->lost_interpreter = interpreter;
 
@@ -184,9 +187,10 @@ static struct python_environment *read_enclosing(const struct collector *collect
         elf_open(collector->base, path, &elf, NULL) == ELF_OK)
         VEC_EACH_POINTER(name, elf->needed)
             needs_it |= python_framework_providing(name) != NULL;
-    struct python_environment *python = needs_it ? read_folder(collector, site) : NULL;
-    if (python)
-        python->only = pattern_capture("^\\w+", path_below(path, site));
+    if (!needs_it)
+        return NULL;
+    struct python_environment *python = read_folder(collector, site);
+    python->only = pattern_capture("^\\w+", path_below(path, site));
     return python;
 }
 
@@ -195,17 +199,18 @@ struct python_environment *python_find(struct collector *collector, const char *
     struct python_environment *enclosing = read_enclosing(collector, path);
     if (enclosing)
         return enclosing;
-    if (!fs_is_folder(collector->base, path))
-        return is_interpreter(collector, path)
-                   ? read_environment(collector, path_folder(path_folder(path)), path)
-                   : NULL;
+    if (!fs_is_folder(collector->base, path)) {
+        if (!is_interpreter(collector, path))
+            return NULL;
+        return read_environment(collector, path_folder(path_folder(path)), path);
+    }
     const char *interpreter = interpreter_in(collector, path);
     if (holds(collector, path, "pyvenv.cfg") || holds(collector, path, "conda-meta") ||
         (interpreter && holds(collector, path, "lib*/python[23]*/*-packages")))
         return read_environment(collector, path, interpreter);
-    return holds(collector, path, "*.dist-info") || str_ends(path, "/site-packages")
-               ? read_folder(collector, path)
-               : NULL;
+    if (holds(collector, path, "*.dist-info") || str_ends(path, "/site-packages"))
+        return read_folder(collector, path);
+    return NULL;
 }
 
 struct python_environment *python_find_active(struct collector *collector)
@@ -222,9 +227,10 @@ struct python_environment *python_find_active(struct collector *collector)
     }
     /* Images often put an environment on PATH, and set nothing else. */
     const char *interpreter = collector_which(collector, "python3");
-    const char *prefix = interpreter ? path_folder(path_folder(interpreter)) : NULL;
-    return prefix && (holds(collector, prefix, "pyvenv.cfg") ||
-                      holds(collector, prefix, "conda-meta"))
-               ? python_find(collector, prefix)
-               : NULL;
+    if (!interpreter)
+        return NULL;
+    const char *prefix = path_folder(path_folder(interpreter));
+    if (holds(collector, prefix, "pyvenv.cfg") || holds(collector, prefix, "conda-meta"))
+        return python_find(collector, prefix);
+    return NULL;
 }

@@ -83,7 +83,7 @@ static bool tag_fits(const struct reading *reading, struct python_package *packa
 }
 
 /* Python prefers the file that is tagged for its own version. */
-static bool has_tagged_twin(const struct reading *reading, const char *path)
+static bool has_tagged_copy(const struct reading *reading, const char *path)
 {
     const char *version = reading->python->version;
     return version && fs_exists(reading->collector->setup.fs,
@@ -95,10 +95,12 @@ static bool has_tagged_twin(const struct reading *reading, const char *path)
 static void add_file(struct reading *reading, struct python_package *package, const char *path,
                      const char *relative)
 {
-    str_list *namesakes = map_get(&reading->files.libraries, path_name(path));
-    if (!namesakes)
-        map_put(&reading->files.libraries, path_name(path), namesakes = ARENA_NEW(str_list));
-    VEC_PUSH(*namesakes, path);
+    str_list *copies = map_get(&reading->files.libraries, path_name(path));
+    if (!copies) {
+        copies = ARENA_NEW(str_list);
+        map_put(&reading->files.libraries, path_name(path), copies);
+    }
+    VEC_PUSH(*copies, path);
     if (pattern_matches("^nvidia/\\w+/lib/[^/]+$", relative))
         str_list_add_once(&reading->files.wheel_folders, path_folder(path));
 
@@ -107,12 +109,14 @@ static void add_file(struct reading *reading, struct python_package *package, co
         return;
     const struct row *optional = table_match("python-optional", "pattern", relative);
     const char *purpose = row_text(optional, "purpose");
-    if ((optional && !purpose) ||
-        (*tag ? !tag_fits(reading, package, path, tag)
-              : !optional && !table_match("python-required", "pattern", relative) &&
-                    !is_module_by_content(reading, package, path)))
+    if (optional && !purpose)
         return;
-    if (!str_starts(tag, "cpython") && has_tagged_twin(reading, path))
+    if (*tag && !tag_fits(reading, package, path, tag))
+        return;
+    if (!*tag && !optional && !table_match("python-required", "pattern", relative) &&
+        !is_module_by_content(reading, package, path))
+        return;
+    if (!str_starts(tag, "cpython") && has_tagged_copy(reading, path))
         return;
     if (purpose)
         VEC_PUSH(package->optional, (struct optional_module){path, purpose});
@@ -127,11 +131,11 @@ static struct python_package *package_for(struct reading *reading, const char *s
     const char *name = is_folder ? entry : str_slice(entry, strcspn(entry, "."));
     const char *folder = is_folder ? path_join(site, entry) : site;
     struct python_package *package = map_get(&reading->files.by_name, name);
-    if (package)
-        return package->is_namespace || str_equal(package->folder, folder) ||
-                       str_equal(path_folder(package->folder), site)
-                   ? package
-                   : NULL;
+    if (package) {
+        bool belongs = package->is_namespace || str_equal(package->folder, folder) ||
+                       str_equal(path_folder(package->folder), site);
+        return belongs ? package : NULL;
+    }
     package = ARENA_NEW(struct python_package);
     *package = (struct python_package){
         name, folder,

@@ -28,17 +28,17 @@ static struct loader *start_python(struct importer *importer, const char *packag
 
 static void finish(struct importer *importer, struct loader *loader)
 {
-    /* What NVIDIA's libraries open later is left to the loader, except that NVRTC's other half is
-     * opened along with it. */
+    /* The loader's own search finds what NVIDIA's libraries open later, except libnvrtc-builtins,
+     * which frameworks preload along with NVRTC. */
     str_list folders = {0};
     VEC_EACH_POINTER(object, loader_process(loader)->objects)
         if (object->via == VIA_OPENED_FIRST)
             str_list_add_once(&folders, path_folder(object->path));
     loader_set_preloading(loader, (struct preloading){folders, "^libnvrtc-builtins"});
     VEC_EACH_POINTER(object, loader_process(loader)->objects) {
-        const str_list *paths = object->state == OBJECT_MISSING
-                                    ? map_get(&importer->files.libraries, object->name)
-                                    : NULL;
+        if (object->state != OBJECT_MISSING)
+            continue;
+        const str_list *paths = map_get(&importer->files.libraries, object->name);
         for (size_t i = 0; paths && i < paths->count; i++)
             VEC_PUSH(object->copies, (struct copy){.path = paths->items[i], .via = VIA_NONE});
     }
@@ -99,13 +99,15 @@ static const char *framework_needed(struct source_scan *scan, const struct loade
     return NULL;
 }
 
-/* Returns the framework that it must follow instead, if there is one. */
+/* If the package needs a framework, returns that and adds no process: it is imported after the
+ * framework. */
 static const char *import_alone(struct importer *importer, const struct python_package *package)
 {
     struct source_scan scan = {importer, package};
     for (str_list rest = package->modules; rest.count;) {
-        str_list some = {rest.items,
-                         rest.count < MOST_MODULES_AT_ONCE ? rest.count : MOST_MODULES_AT_ONCE};
+        str_list some = {rest.items, rest.count};
+        if (some.count > MOST_MODULES_AT_ONCE)
+            some.count = MOST_MODULES_AT_ONCE;
         rest = str_list_after(rest, some.count);
         struct loader *loader = start_python(importer, package->name);
         load_modules(loader, &scan, some, (struct preloading){0});
@@ -123,8 +125,9 @@ static void import_optional(struct importer *importer, const struct python_packa
 {
     VEC_EACH(optional, package->optional) {
         struct loader *loader = start_python(importer, package->name);
-        struct preloading preloading =
-            framework ? framework_preloading(importer, framework) : (struct preloading){0};
+        struct preloading preloading = {0};
+        if (framework)
+            preloading = framework_preloading(importer, framework);
         loader_set_preloading(loader, preloading);
         if (framework)
             framework_load(importer, loader, framework, "before");
@@ -143,11 +146,11 @@ static const struct row *framework_holding(const struct importer *importer, cons
 }
 
 static void import_framework(struct importer *importer, struct framework *framework,
-                             const struct map *leaders)
+                             const struct map *needed_frameworks)
 {
     const struct row *record = table_find("frameworks", "package", framework->name);
     struct loader *loader = start_python(importer, framework->name);
-    struct process_model *image = loader_process(loader);
+    struct process_model *process = loader_process(loader);
     struct preloading preloading = framework_preloading(importer, framework);
     loader_set_preloading(loader, preloading);
     framework_load(importer, loader, framework, "before");
@@ -156,25 +159,25 @@ static void import_framework(struct importer *importer, struct framework *framew
             load_modules(loader, &(struct source_scan){importer, package}, package->modules,
                          preloading);
     framework_load(importer, loader, framework, "after");
-    size_t own_count = image->objects.count;
+    size_t own_count = process->objects.count;
     VEC_EACH_POINTER(package, importer->files.packages)
-        if (str_equal(map_get(leaders, package->name), framework->name)) {
+        if (str_equal(map_get(needed_frameworks, package->name), framework->name)) {
             struct source_scan scan = {importer, package};
             load_modules(loader, &scan, package->modules, (struct preloading){0});
-            image->title = str_format("import %s (with its extensions)", framework->name);
+            process->title = str_format("import %s (with its extensions)", framework->name);
             source_scan_report(&scan);
         }
-    image->framework = framework->name;
+    process->framework = framework->name;
     finish(importer, loader);
 
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         if (object->via == VIA_OPENED_FIRST && row_text(record, "preloads_if"))
             collector_add_gap(
                 importer->collector,
                 str_format("whether your program %s", row_text(record, "preloads_if")),
                 "only then does %s find the libraries of NVIDIA's wheels",
                 row_text(record, "title"));
-    struct process_model own = {.objects = {image->objects.items, own_count}};
+    struct process_model own = {.objects = {process->objects.items, own_count}};
     framework->uses_cuda |= process_uses_cuda(&own);
     framework->uses_other_gpus =
         row_text(record, "other_gpus") &&
@@ -189,7 +192,8 @@ static void note_if_stranded(struct importer *importer, const struct python_pack
         return;
     const struct pip_claim *claim = NULL;
     VEC_EACH_POINTER(site, importer->python->sites)
-        claim = claim ? claim : pip_owner(importer->collector, site, module);
+        if (!claim)
+            claim = pip_owner(importer->collector, site, module);
     const char *digits = pattern_capture("\\.cpython-(\\d+t?)[^/]*$", module);
     VEC_PUSH(importer->python->stranded,
              (struct stranded_package){package->name, module,
@@ -210,22 +214,24 @@ void python_collect(struct collector *collector, struct python_environment *pyth
             VEC_PUSH(python->frameworks, framework);
     }
 
-    struct map leaders = {0};
+    struct map needed_frameworks = {0};
     VEC_EACH_POINTER(package, importer.files.packages) {
         if (python->only && !str_equal(package->name, python->only))
             continue;
         python->module_count += package->modules.count;
         note_if_stranded(&importer, package);
         if (!framework_holding(&importer, package->name))
-            map_put(&leaders, package->name, (void *)import_alone(&importer, package));
+            map_put(&needed_frameworks, package->name, (void *)import_alone(&importer, package));
     }
     process_list *processes = &collector->evidence->processes;
     size_t first_framework = processes->count;
     VEC_EACH(framework, python->frameworks)
-        if (!python->only || str_equal(map_get(&leaders, python->only), framework->name) ||
+        if (!python->only ||
+            str_equal(map_get(&needed_frameworks, python->only), framework->name) ||
             row_is(framework_holding(&importer, python->only), "package", framework->name))
-            import_framework(&importer, framework, &leaders);
-    /* A fault that many packages share is told of the framework. */
+            import_framework(&importer, framework, &needed_frameworks);
+    /* The frameworks go first, so that a fault that many packages share is reported for the
+     * framework. */
     for (size_t i = first_framework; i < processes->count; i++) {
         struct process_model *own = processes->items[i];
         processes->items[i] = processes->items[process_count + i - first_framework];

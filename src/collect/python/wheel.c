@@ -101,7 +101,9 @@ bool python_is_wheel(struct fs *fs, const char *path)
     if (str_ends(path, ".whl") || str_ends(path, ".jar"))
         return str_ends(path, ".whl");
     const struct zip *zip = zip_open(fs, path, NULL);
-    zip_entry_list entries = zip ? zip_entries(zip) : (zip_entry_list){0};
+    if (!zip)
+        return false;
+    zip_entry_list entries = zip_entries(zip);
     VEC_EACH(entry, entries)
         if (pattern_matches("^[^/]+\\.dist-info/WHEEL$", entry->name))
             return true;

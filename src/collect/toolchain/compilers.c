@@ -62,10 +62,12 @@ static struct compiler read_compiler(const struct collector *collector, const ch
 /* -ccbin takes a program, or the folder that has gcc. */
 static const char *named_compiler(const struct collector *collector, const char *name)
 {
-    const char *path = name ? collector_absolute(collector, name) : NULL;
-    if (path && fs_is_folder(collector->base, path))
+    if (!name)
+        return NULL;
+    const char *path = collector_absolute(collector, name);
+    if (fs_is_folder(collector->base, path))
         return path_join(path, "gcc");
-    return name ? collector_which(collector, name) : NULL;
+    return collector_which(collector, name);
 }
 
 static const char *choose_compiler(const struct collector *collector, struct toolchain *toolchain)

@@ -1,5 +1,4 @@
 #include "collect/toolchain/toolchain.h"
-#include "collect/machine/places.h"
 
 #include <stdlib.h>
 
@@ -7,6 +6,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
+#include "collect/machine/places.h"
 #include "facts/releases.h"
 #include "loader/system.h"
 
@@ -15,11 +15,11 @@ static const char banner[] = "Cuda compilation tools, release (\\d+\\.\\d+)";
 
 static const char *find_header(struct fs *fs, const char *folder, const char *name)
 {
-    const char *places[] = {"include", "targets/*/include",
-                            str_ends(folder, "/nvidia-cuda-toolkit") ? "../../include" : NULL};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        str_list found =
-            places[i] ? fs_glob_in(fs, folder, path_join(places[i], name)) : (str_list){0};
+    str_list places = str_words("include targets/*/include", " ");
+    if (str_ends(folder, "/nvidia-cuda-toolkit")) /* Debian's, whose headers are in /usr/include */
+        VEC_PUSH(places, "../../include");
+    VEC_EACH_POINTER(place, places) {
+        str_list found = fs_glob_in(fs, folder, path_join(place, name));
         if (found.count)
             return found.items[0];
     }
@@ -48,12 +48,13 @@ static const char *read_version(struct fs *fs, const char *folder)
     for (size_t i = 0; i < COUNT_OF(headers) && !version; i++) {
         const char *number = fs_capture(fs, find_header(fs, folder, headers[i]), LARGEST_HEADER,
                                         "#define\\s+CUDA(?:RT)?_VERSION\\s+(\\d{4,5})\\b");
-        version = number ? version_from_cuda_number(str_number(number)) : NULL;
+        if (number)
+            version = version_from_cuda_number(str_number(number));
     }
     return version ? version : version_of_tool(fs, path_join(folder, "bin/ptxas"));
 }
 
-/* The toolkit's own header outranks the table: it may be newer, or patched. */
+/* The toolkit's own header is trusted over the table: it may be newer, or patched. */
 static void read_limits(struct fs *fs, struct toolkit *toolkit)
 {
     const char *header = str_or(find_header(fs, toolkit->folder, "crt/host_config.h"),
@@ -82,17 +83,18 @@ static const char *folder_of_nvcc(struct fs *fs, const char *nvcc)
     return real ? path_folder(path_folder(real)) : NULL;
 }
 
-static const char *found_by(const struct collector *collector, const char *version,
-                            const char *otherwise)
+/* "PATH", with the environment module that put this version there, if one did. */
+static const char *describe_path(const struct collector *collector, const char *version)
 {
     str_list modules = str_words(collector_variable(collector, "LOADEDMODULES"), ":");
     VEC_EACH_POINTER(module, modules)
         if (version_agrees(pattern_capture("(?i)cuda[\\w-]*?/(?:.*_)?(\\d+\\.\\d+)", module),
                            version))
-            return str_format("%s, from the module %s", otherwise, module);
-    return otherwise;
+            return str_format("PATH, from the module %s", module);
+    return "PATH";
 }
 
+/* `found` says what led to it, and is NULL for PATH. */
 static struct toolkit *add_toolkit(struct collector *collector, struct toolchain *toolchain,
                                    const char *place, const char *found)
 {
@@ -107,9 +109,9 @@ static struct toolkit *add_toolkit(struct collector *collector, struct toolchain
     if (!folder || (!version && !has_nvcc))
         return NULL;
     struct toolkit *toolkit = ARENA_NEW(struct toolkit);
-    *toolkit =
-        (struct toolkit){folder, version, has_nvcc ? nvcc : NULL,
-                         str_equal(found, "PATH") ? found_by(collector, version, found) : found};
+    if (!found)
+        found = describe_path(collector, version);
+    *toolkit = (struct toolkit){folder, version, has_nvcc ? nvcc : NULL, found};
     read_limits(fs, toolkit);
     VEC_PUSH(toolchain->toolkits, toolkit);
     return toolkit;
@@ -120,13 +122,14 @@ static void find_toolkits(struct collector *collector, struct toolchain *toolcha
 {
     str_list folders = collector_search_path(collector);
     VEC_EACH_POINTER(folder, folders) {
-        const char *place = fs_exists(collector->base, path_join(folder, "nvcc"))
-                                ? folder_of_nvcc(collector->base, path_join(folder, "nvcc"))
-                                : NULL;
-        struct toolkit *toolkit = place ? add_toolkit(collector, toolchain, place, "PATH") : NULL;
+        const char *nvcc = path_join(folder, "nvcc");
+        if (!fs_exists(collector->base, nvcc))
+            continue;
+        const char *place = folder_of_nvcc(collector->base, nvcc);
+        struct toolkit *toolkit = place ? add_toolkit(collector, toolchain, place, NULL) : NULL;
         if (!toolkit || toolchain->active)
             continue;
-        toolkit->nvcc = path_join(folder, "nvcc");
+        toolkit->nvcc = nvcc;
         toolchain->active = toolkit;
         toolchain->is_on_path = true;
     }
@@ -155,11 +158,15 @@ static void find_toolkits(struct collector *collector, struct toolchain *toolcha
 static const char *read_glibc(struct fs *fs, const char *compiler)
 {
     const char *real = compiler ? fs_resolve(fs, compiler, NULL) : NULL;
-    str_list own = real ? fs_glob_in(fs, path_folder(path_folder(real)),
-                                     "*-conda*-linux-gnu/sysroot/usr/include/features.h")
-                        : (str_list){0};
-    const char *minor = fs_capture(fs, own.count ? own.items[0] : "/usr/include/features.h",
-                                   LARGEST_HEADER, "#\\s*define\\s+__GLIBC_MINOR__\\s+(\\d+)");
+    const char *header = "/usr/include/features.h";
+    if (real) {
+        str_list own = fs_glob_in(fs, path_folder(path_folder(real)),
+                                  "*-conda*-linux-gnu/sysroot/usr/include/features.h");
+        if (own.count)
+            header = own.items[0];
+    }
+    const char *minor =
+        fs_capture(fs, header, LARGEST_HEADER, "#\\s*define\\s+__GLIBC_MINOR__\\s+(\\d+)");
     return minor ? str_format("2.%s", minor) : loader_system_read(fs, NULL).version;
 }
 

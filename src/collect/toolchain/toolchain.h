@@ -6,5 +6,6 @@
 /* `python` is the active environment, or NULL. */
 void toolchain_collect(struct collector *collector, const struct python_environment *python);
 
-/* compilers.c. They are run only on this machine itself; in a root, their names tell. */
+/* compilers.c. Compilers are run only on this machine itself; under --root their versions come from
+ * file names. */
 void compilers_collect(struct collector *collector, struct toolchain *toolchain);

@@ -39,7 +39,8 @@ void failures_add(struct driver_log *log, struct traced_process *process, struct
     call.is_inner =
         library_by_name(call.caller) || table_match("families", "name", library_stem(call.caller));
     if (process->failures.count && is_within(VEC_LAST(process->failures), &call)) {
-        call.messages = call.messages.count ? call.messages : VEC_LAST(process->failures)->messages;
+        if (!call.messages.count)
+            call.messages = VEC_LAST(process->failures)->messages;
         process->failures.count--;
     }
     VEC_EACH(known, process->failures)

@@ -1,10 +1,10 @@
-/* Tells real failures from the questions that healthy programs ask, and joins each to what the
+/* Tells real failures from the failed probing calls of healthy programs, and joins each to what the
  * driver's log says of it. */
 #pragma once
 
 #include "evidence/run.h"
 
-/* The lines that no failure has claimed yet. */
+/* The lines of the driver's log that belong to no failure yet. */
 struct driver_log {
     str_list messages;
     int thread;

@@ -67,7 +67,8 @@ static bool read_ahead(struct monitor *monitor, char *rest, long deadline)
     return true;
 }
 
-/* Of all but its times and process ids; 0 for a process that did something with a GPU or MPI. */
+/* Hashes a record without its times and process ids, so that repeats hash alike. 0 for a process
+ * that used NCCL or MPI, which is always kept. */
 static uint64_t hash_of(char *rest)
 {
     uint64_t hash = 1;
@@ -75,17 +76,21 @@ static uint64_t hash_of(char *rest)
         const char *kind = fields[LINE_KIND];
         if (str_equal(kind, "enter") || str_equal(kind, "join"))
             return 0;
-        size_t pid_at = str_equal(kind, "start")  ? LINE_VALUES + 1
-                        : str_equal(kind, "reap") ? LINE_VALUES
-                                                  : 0;
+        size_t pid_at = 0;
+        if (str_equal(kind, "start"))
+            pid_at = LINE_VALUES + 1;
+        else if (str_equal(kind, "reap"))
+            pid_at = LINE_VALUES;
         hash = record_hash(hash, kind);
         for (size_t i = LINE_VALUES; i < LINE_MOST_FIELDS; i++)
-            hash = i == pid_at ? hash : record_hash(hash, fields[i]);
+            if (i != pid_at)
+                hash = record_hash(hash, fields[i]);
     }
     return hash;
 }
 
-static void put_away(struct monitor *monitor, int folder, const char *name, char *text)
+/* Moves an ended process's record to RECORDS_ENDED, or deletes it if it repeats an earlier one. */
+static void retire_record(struct monitor *monitor, int folder, const char *name, char *text)
 {
     char key[24];
     char from[NAME_MAX + 8];
@@ -134,7 +139,7 @@ void monitor_step(struct monitor *monitor)
             continue;
         char *text = load(folder, name, (size_t)status.st_size);
         if (has_ended)
-            put_away(monitor, folder, name, text);
+            retire_record(monitor, folder, name, text);
         else
             is_done &= read_ahead(monitor, text, deadline);
         free(text);

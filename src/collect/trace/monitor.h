@@ -1,4 +1,5 @@
-/* The upkeep of the records while a command runs. It takes no memory that grows with the run. */
+/* Watches the audit module's records while a command runs. Its memory does not grow with the run.
+ */
 #pragma once
 
 #include "base/map.h"
@@ -12,5 +13,5 @@ struct monitor {
 };
 
 /* Notes which ranks make progress, folds processes that repeat an earlier one, and reads the files
- * that have loaded, so that the report is soon there. */
+ * that have loaded, so that the report comes soon after the command ends. */
 void monitor_step(struct monitor *monitor);

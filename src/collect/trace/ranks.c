@@ -11,8 +11,8 @@ void ranks_read(struct traced_process *process, str_list settings)
     process->rank = NO_RANK;
     TABLE_EACH(row, "rank-variables") {
         const char *rank = environment_get(&environment, row_text(row, "rank"));
-        const char *size =
-            row_text(row, "size") ? environment_get(&environment, row_text(row, "size")) : "";
+        const char *size_variable = row_text(row, "size");
+        const char *size = size_variable ? environment_get(&environment, size_variable) : "";
         if (!pattern_matches("^\\d{1,9}$", rank) || !size)
             continue;
         process->rank = str_number(rank);
@@ -41,17 +41,29 @@ static int job_of(const struct map *by_pid, const struct record *record)
     return process->parent;
 }
 
-static int claim_of(const struct record *record)
+/* Every process that a rank starts inherits its variables. The one with the strongest sign of doing
+ * the work is taken to be the rank. */
+enum sign {
+    SIGN_NONE,
+    SIGN_NOT_REPLACED,
+    SIGN_LOADS_MPI,
+    SIGN_STARTS_DRIVER,
+    SIGN_JOINS_NCCL,
+    SIGN_CALLS_MPI
+};
+
+static enum sign sign_of(const struct record *record)
 {
-    const struct traced_process *process = record->process;
-    bool loads_mpi = false;
+    if (record->process->phase)
+        return SIGN_CALLS_MPI;
+    if (record->process->has_joined)
+        return SIGN_JOINS_NCCL;
+    if (record->started_driver)
+        return SIGN_STARTS_DRIVER;
     VEC_EACH(load, record->loads)
-        loads_mpi |= str_starts(load->name, "libmpi");
-    return process->phase           ? 5
-           : process->has_joined    ? 4
-           : record->started_driver ? 3
-           : loads_mpi              ? 2
-                                    : !record->was_replaced;
+        if (str_starts(load->name, "libmpi"))
+            return SIGN_LOADS_MPI;
+    return record->was_replaced ? SIGN_NONE : SIGN_NOT_REPLACED;
 }
 
 void ranks_assign(record_list records)
@@ -72,16 +84,16 @@ void ranks_assign(record_list records)
         const char *key =
             str_format("%s %d", process_key(record->place, process->job), process->rank);
         const struct record *holder = map_get(&holders, key);
-        if (holder && claim_of(holder) >= claim_of(record))
+        if (holder && sign_of(holder) >= sign_of(record))
             continue;
         if (holder)
             holder->process->is_the_rank = false;
         process->is_the_rank = true;
         map_put(&holders, key, record);
     }
-    /* Such as torchrun under srun. */
+    /* A process that launches ranks is not one itself, such as torchrun under srun. */
     VEC_EACH_POINTER(record, records)
-        if (claim_of(record) < 4 &&
+        if (sign_of(record) < SIGN_JOINS_NCCL &&
             map_has(&launchers, process_key(record->place, record->process->pid)))
             record->process->is_the_rank = false;
 }

@@ -3,6 +3,7 @@
 
 #include "collect/trace/records.h"
 
-/* By a launcher's variables, of which the nearest launcher's count; NO_RANK without any. */
+/* Sets the rank from a launcher's variables, or to NO_RANK. With nested launchers the innermost
+ * counts. */
 void ranks_read(struct traced_process *process, str_list settings);
 void ranks_assign(record_list records);

@@ -23,7 +23,7 @@ struct reader {
     record_list records;
     struct map starters; /* by owner */
     VEC(struct reaping) reapings;
-    /* Of the file in hand. */
+    /* Of the file that is being read. */
     const char *place;
     int pid;
     struct record *record;
@@ -157,10 +157,12 @@ static void take_phase(struct traced_process *process, struct line line, enum mp
 
 static void take_enter(struct reader *reader, struct line line)
 {
-    take_phase(reader->record->process, line,
-               str_equal(line.values[0], "MPI_Abort")      ? MPI_ABORTED
-               : str_equal(line.values[0], "MPI_Finalize") ? MPI_FINISHING
-                                                           : MPI_STARTING);
+    enum mpi_phase phase = MPI_STARTING;
+    if (str_equal(line.values[0], "MPI_Abort"))
+        phase = MPI_ABORTED;
+    else if (str_equal(line.values[0], "MPI_Finalize"))
+        phase = MPI_FINISHING;
+    take_phase(reader->record->process, line, phase);
 }
 
 static void take_leave(struct reader *reader, struct line line)
@@ -172,8 +174,10 @@ static void take_leave(struct reader *reader, struct line line)
 static void take_world(struct reader *reader, struct line line)
 {
     struct traced_process *process = reader->record->process;
-    *(str_ends(line.values[0], "_rank") ? &process->mpi_rank : &process->mpi_rank_count) =
-        str_number(line.values[1]);
+    if (str_ends(line.values[0], "_rank"))
+        process->mpi_rank = str_number(line.values[1]);
+    else
+        process->mpi_rank_count = str_number(line.values[1]);
 }
 
 static void begin_record(struct reader *reader, const char *owner, long time)
@@ -262,9 +266,13 @@ static void apply_reaping(const struct reader *reader, const struct reaping *rea
             latest = record;
     if (!latest)
         return;
-    latest->process->ending = WIFSIGNALED(reaping->status) ? ENDING_SIGNAL : ENDING_EXIT;
-    latest->process->code =
-        WIFSIGNALED(reaping->status) ? WTERMSIG(reaping->status) : WEXITSTATUS(reaping->status);
+    if (WIFSIGNALED(reaping->status)) {
+        latest->process->ending = ENDING_SIGNAL;
+        latest->process->code = WTERMSIG(reaping->status);
+    } else {
+        latest->process->ending = ENDING_EXIT;
+        latest->process->code = WEXITSTATUS(reaping->status);
+    }
     latest->process->end_time = reaping->time;
 }
 

@@ -1,4 +1,4 @@
-/* The audit module's records, read. audit/record.h has their form. */
+/* Reads the audit module's records. audit/record.h describes their format. */
 #pragma once
 
 #include "base/bytes.h"
@@ -21,7 +21,7 @@ struct record {
     VEC(struct load_event) loads;
     bool reached_main, started_driver;
     bool was_replaced;     /* by an exec */
-    const char *execution; /* the last that it tried */
+    const char *execution; /* the last program that it tried to execute */
 };
 typedef VEC(struct record *) record_list;
 
@@ -30,7 +30,7 @@ enum { LINE_KIND, LINE_OWNER, LINE_TIME, LINE_THREAD, LINE_VALUES, LINE_MOST_FIE
 bool records_next_line(char **rest, const char *fields[LINE_MOST_FIELDS]);
 /* By the time of their start. */
 record_list records_read(const char *folder);
-/* What the audit module takes this machine and namespace to be. */
+/* The audit module's id for this boot and PID namespace, within which process ids are unique. */
 const char *records_own_place(void);
 /* The folder, below the records, that holds those of ended processes. */
 #define RECORDS_ENDED "ended"

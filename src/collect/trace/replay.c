@@ -45,7 +45,8 @@ static void add_observation(struct map *observations, const char *name,
     map_put(observations, name, observation);
 }
 
-/* What stayed outranks what was dropped again, and a name outranks a soname. */
+/* Maps each name to the file that really loaded. A library that stayed loaded comes before one that
+ * was unloaded again, and the name asked for comes before a soname. */
 static struct map *gather_observations(const struct record *record)
 {
     struct map *observations = ARENA_NEW(struct map);
@@ -107,27 +108,29 @@ static void open_all(struct rerun *rerun)
     VEC_EACH(load, rerun->record->loads)
         if (load->path && !load->was_dropped)
             open_again(rerun, load);
-    /* Failures come last, so that they get nothing that the process has for other reasons. */
+    /* Failed and unloaded libraries come last, so that a dependency that the process needs anyway
+     * is not attributed to them. */
     VEC_EACH(load, rerun->record->loads)
         if (load->was_dropped || (!load->path && !map_has(rerun->observations, load->name)))
             open_again(rerun, load);
 }
 
-static bool has_namesake(const struct process_model *image, const struct object *missing)
+static bool has_other_major(const struct process_model *process, const struct object *missing)
 {
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         if (object_is_present(object) &&
             str_equal(library_stem(object->name), library_stem(missing->name)))
             return true;
     return false;
 }
 
-/* Programs look for much that they can do without. */
+/* Programs probe for many optional libraries, so a failed dlopen counts only when the run shows
+ * that it mattered. */
 static bool was_fatal(const struct rerun *rerun, const struct object *absent)
 {
     const struct record *record = rerun->record;
     const char *name = object_label(absent);
-    if (!rerun->has_failed || has_namesake(loader_process(rerun->loader), absent))
+    if (!rerun->has_failed || has_other_major(loader_process(rerun->loader), absent))
         return false;
     bool was_last = str_equal(VEC_LAST(record->loads)->name, absent->name);
     return (library_by_name(name) && (was_last || str_equal(name, "libcuda.so.1"))) ||
@@ -148,8 +151,8 @@ static bool is_optional(const struct rerun *rerun, const struct object *opened)
     return has_absent;
 }
 
-/* The real loader binds lazily and in scopes that are not known, so the model is believed only
- * where the run bears it out. */
+/* The real loader binds lazily and in scopes that are not known, so an unbound symbol is kept only
+ * where the run confirms it. */
 static void prune_symbols(const struct rerun *rerun, struct object *object)
 {
     size_t kept = 0;
@@ -163,7 +166,7 @@ static void prune_symbols(const struct rerun *rerun, struct object *object)
     object->unbound.count = kept;
 }
 
-static bool doubts_driver(const struct record *record)
+static bool may_be_drivers_fault(const struct record *record)
 {
     const struct traced_process *process = record->process;
     VEC_EACH(call, process->failures)
@@ -181,7 +184,7 @@ static const char *key_of(const struct record *record, str_list settings)
 {
     str_builder key = {0};
     str_append_format(&key, "%s\n%s\n%d%d%d\n%s", record->process->program, record->folder,
-                      traced_has_failed(record->process), doubts_driver(record),
+                      traced_has_failed(record->process), may_be_drivers_fault(record),
                       record->reached_main, str_join(settings, "\n"));
     VEC_EACH(load, record->loads)
         str_append_format(&key, "\n%s", str_or(load->path, load->name));
@@ -195,8 +198,8 @@ const struct process_model *replay_record(struct replay *replay, const struct re
     *environment =
         (struct environment){variables_to_keep(record->settings), .working_folder = record->folder};
     const char *key = key_of(record, environment->inherited);
-    if (map_has(&replay->images, key))
-        return map_get(&replay->images, key);
+    if (map_has(&replay->models, key))
+        return map_get(&replay->models, key);
 
     struct rerun rerun = {replay, record, .observations = gather_observations(record),
                           .has_failed = traced_has_failed(record->process)};
@@ -207,10 +210,10 @@ const struct process_model *replay_record(struct replay *replay, const struct re
     if (elf_open(collector->base, record->process->program, &program, NULL) != ELF_OK)
         program = NULL;
     rerun.loader = collector_start(collector, program, record->process->program);
-    struct process_model *image = loader_process(rerun.loader);
-    image->was_traced = true;
-    image->trusts_driver = !doubts_driver(record);
-    image->environment = environment;
+    struct process_model *process = loader_process(rerun.loader);
+    process->was_traced = true;
+    process->trusts_driver = !may_be_drivers_fault(record);
+    process->environment = environment;
     open_all(&rerun);
     object_list optional = {0};
     VEC_EACH_POINTER(object, rerun.opened) {
@@ -219,10 +222,12 @@ const struct process_model *replay_record(struct replay *replay, const struct re
         if (object->path)
             object->name = path_name(object->name);
     }
-    process_set_aside(image, optional);
+    process_set_aside(process, optional);
     collector_finish(collector, rerun.loader);
-    VEC_EACH_POINTER(object, image->objects)
+    VEC_EACH_POINTER(object, process->objects)
         prune_symbols(&rerun, object);
-    map_put(&replay->images, key, image->objects.count ? image : NULL);
-    return map_get(&replay->images, key);
+    if (!process->objects.count)
+        process = NULL;
+    map_put(&replay->models, key, process);
+    return process;
 }

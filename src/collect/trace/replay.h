@@ -8,7 +8,7 @@
 struct replay {
     struct collector *collector;
     const char *last_output; /* which tells whether a failed dlopen mattered */
-    struct map images;       /* by all that they were made from */
+    struct map models;       /* processes that did the same share one model; see key_of */
 };
 
 /* NULL when it loaded nothing that can still be read. */

@@ -22,16 +22,20 @@ static const char *why_untraceable(const char *path)
         return "it is linked statically";
     if (str_contains(elf->interpreter, "musl"))
         return "it uses musl, which has no auditing";
-    return ((file->st_mode & S_ISUID) && file->st_uid != getuid()) ||
-                   ((file->st_mode & S_ISGID) && file->st_gid != getgid())
-               ? "it is setuid or setgid"
-               : NULL;
+    bool changes_user = (file->st_mode & S_ISUID) && file->st_uid != getuid();
+    bool changes_group = (file->st_mode & S_ISGID) && file->st_gid != getgid();
+    if (changes_user || changes_group)
+        return "it is setuid or setgid";
+    return NULL;
 }
 
 static const char *locate(const struct collector *collector, const char *name, const char *folder)
 {
-    const char *path = str_contains(name, "/") ? path_tidy(path_join(folder, name))
-                                               : collector_which(collector, name);
+    const char *path;
+    if (str_contains(name, "/"))
+        path = path_tidy(path_join(folder, name));
+    else
+        path = collector_which(collector, name);
     return path && access(path, X_OK) == 0 ? path : NULL;
 }
 
@@ -52,7 +56,7 @@ static struct record *new_untraced(const struct record *like, const char *path, 
     return record;
 }
 
-/* A program that was started and left no record. */
+/* Gives the records, with one more for each program that was started and left none. */
 static record_list add_untraced(const struct collector *collector, const struct trace *trace)
 {
     record_list all = {0};
@@ -67,18 +71,18 @@ static record_list add_untraced(const struct collector *collector, const struct 
     const char *why = command ? why_untraceable(command) : NULL;
     if (!has_command) {
         struct traced_process own = {trace->pid, getpid(), .host = str_or(evidence->host, "")};
-        VEC_PUSH(all, new_untraced(&(struct record){&own, records_own_place(),
-                                                    .settings = evidence->environment.inherited},
-                                   str_or(command, trace->command),
-                                   str_or(why, trace->is_traced
-                                                   ? "it left no record"
-                                                   : "no folder allows the audit module to load")));
+        struct record like = {&own, records_own_place(),
+                              .settings = evidence->environment.inherited};
+        if (!why)
+            why = trace->is_traced ? "it left no record"
+                                   : "no folder allows the audit module to load";
+        VEC_PUSH(all, new_untraced(&like, str_or(command, trace->command), why));
     }
     VEC_EACH_POINTER(record, trace->records) {
         VEC_PUSH(all, record);
-        const char *path = record->execution && !record->was_replaced
-                               ? locate(collector, record->execution, record->folder)
-                               : NULL;
+        if (!record->execution || record->was_replaced)
+            continue;
+        const char *path = locate(collector, record->execution, record->folder);
         why = path ? why_untraceable(path) : NULL;
         if (path && !why && record->forked_from &&
             !map_has(&started, fs_real_path(fs_host(), path)))
@@ -109,9 +113,9 @@ static void add_state(const struct trace *trace, const struct run *run, const st
         process->is_idle |= *pid == process->pid;
 }
 
-static int weight_of(const struct process_model *image)
+static bool uses_gpu_or_mpi(const struct process_model *model)
 {
-    return process_uses_cuda(image) || process_mpi(image);
+    return process_uses_cuda(model) || process_mpi(model);
 }
 
 void trace_collect(struct collector *collector, const struct trace *trace, struct run *run)
@@ -138,10 +142,12 @@ void trace_collect(struct collector *collector, const struct trace *trace, struc
     collector->setup = setup;
     /* The program that matters comes before its launcher and its shells. */
     process_list ordered = {0};
-    for (int weight = 1; weight >= 0; weight--)
-        VEC_EACH_POINTER(image, evidence->processes)
-            if (weight_of(image) == weight)
-                VEC_PUSH(ordered, image);
+    VEC_EACH_POINTER(model, evidence->processes)
+        if (uses_gpu_or_mpi(model))
+            VEC_PUSH(ordered, model);
+    VEC_EACH_POINTER(model, evidence->processes)
+        if (!uses_gpu_or_mpi(model))
+            VEC_PUSH(ordered, model);
     evidence->processes = ordered;
     evidence->subject = "run";
     evidence->run = run;

@@ -179,9 +179,13 @@ void rules_kernels(struct judge *judge)
         return;
     const struct gpu *working = find_working_gpu(judge);
     fault_list faults = {0};
-    VEC_EACH(gpu, judge->machine->gpus)
-        VEC_PUSH(judge->conclusions->verdicts,
-                 judge_gpu(judge, gpu, working ? SEVERITY_WARNING : SEVERITY_ERROR, &faults));
+    VEC_EACH(gpu, judge->machine->gpus) {
+        struct verdict verdict =
+            judge_gpu(judge, gpu, working ? SEVERITY_WARNING : SEVERITY_ERROR, &faults);
+        verdict.gpu_index = gpu - judge->machine->gpus.items;
+        verdict.gpu_model = gpu_describe(gpu);
+        VEC_PUSH(judge->conclusions->verdicts, verdict);
+    }
     VEC_EACH(fault, faults) {
         struct finding *finding = kernel_fault_report(judge, fault);
         if (working && working->uuid && !list_has(fault->gpus, working))

@@ -1,0 +1,97 @@
+"""The layers of src/: a folder uses only those above it in docs/architecture.md, and no files use each other in a circle."""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ROOT / "src"
+BUILD = Path(os.environ.get("CUWHY", ROOT / "build" / "cuwhy")).resolve().parent
+
+Graph = dict[str, set[str]]
+
+# Groups of files that may call each other, and why.
+ALLOWED_CIRCLES: dict[frozenset[str], str] = {}
+
+
+def layers() -> list[str]:
+    return re.findall(r"^\| `src/(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
+
+
+def includes() -> Graph:
+    files = {str(path.relative_to(SOURCES)): path for path in SOURCES.rglob("*.[ch]")}
+    return {
+        name: set(re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)) & files.keys()
+        for name, path in files.items()
+    }
+
+
+def circles(graph: Graph) -> set[frozenset[str]]:
+    """The largest groups of files in which each reaches every other."""
+    reach: Graph = {}
+    for start in graph:
+        reach[start], todo = set(), [start]
+        while todo:
+            new = graph.get(todo.pop(), set()) - reach[start]
+            reach[start] |= new
+            todo += new
+    groups = {frozenset(other for other in reach[name] if name in reach.get(other, ())) for name in graph}
+    return {group for group in groups if len(group) > 1}
+
+
+def upward(graph: Graph) -> list[str]:
+    rank = {folder: place for place, folder in enumerate(layers())}
+    return sorted(
+        f"{user} uses {used}"
+        for user in graph
+        for used in graph[user]
+        if rank[used.split("/")[0]] > rank[user.split("/")[0]]
+    )
+
+
+@pytest.fixture(scope="module")
+def references() -> Graph:
+    """For each C file, the files whose functions or data it uses, from the symbols of the built objects."""
+    objects = {}
+    for path in BUILD.glob("CMakeFiles/*.dir/src/**/*.c.o"):
+        source = str(path.relative_to(BUILD)).split(".dir/src/")[1][: -len(".o")]
+        if (SOURCES / source).exists():  # a build folder keeps the objects of files that have moved
+            objects[str(path)] = source
+    assert set(objects.values()) == {str(path.relative_to(SOURCES)) for path in SOURCES.rglob("*.c")}
+    listing = subprocess.run(["nm", "-AgP", *objects], check=True, capture_output=True, text=True).stdout
+    definers, wanted = {}, defaultdict(set)
+    for path, symbol, kind in re.findall(r"^(.+): (\S+) (\w)", listing, re.MULTILINE):
+        if kind == "U":
+            wanted[objects[path]].add(symbol)
+        else:
+            definers[symbol] = objects[path]
+    return {name: {definers[symbol] for symbol in symbols if symbol in definers} for name, symbols in wanted.items()}
+
+
+def test_the_checks_notice_a_fault() -> None:
+    assert circles({"a": {"b"}, "b": {"c"}, "c": {"a", "d"}, "d": set()}) == {frozenset("abc")}
+    assert upward({"base/a.c": {"cli/b.h"}, "cli/b.c": {"base/a.h"}}) == ["base/a.c uses cli/b.h"]
+
+
+def test_every_folder_is_in_the_table() -> None:
+    assert sorted(layers()) == sorted({name.split("/")[0] for name in includes()})
+
+
+def test_a_folder_includes_only_those_above_it() -> None:
+    assert upward(includes()) == []
+
+
+def test_a_folder_calls_only_those_above_it(references: Graph) -> None:
+    assert upward(references) == []
+
+
+def test_no_headers_include_each_other() -> None:
+    assert circles(includes()) == set()
+
+
+def test_no_files_call_each_other(references: Graph) -> None:
+    assert sorted(map(sorted, circles(references))) == sorted(map(sorted, ALLOWED_CIRCLES))
