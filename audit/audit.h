@@ -21,7 +21,7 @@ size_t text_length(const char *text);
 /* What follows `prefix`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_equal(const char *a, const char *b);
-/* Cuts what does not fit. */
+/* Truncates what does not fit. */
 void text_append(char *buffer, size_t size, const char *text);
 struct digits {
     char text[24];
@@ -68,7 +68,8 @@ const ElfW(Rela) *
 const char *calls_library_of(const char *path);
 /* The address that callers should get for a function of `owner`. */
 uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t address);
-/* Code built with -fno-plt calls through slots that the loader fills without telling. */
+/* Code built with -fno-plt calls through GOT slots, which the loader fills without calling
+ * la_symbind64. */
 void calls_redirect_slots(void);
 
 /* thunks.S has one entry for each slot. */

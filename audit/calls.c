@@ -1,5 +1,5 @@
-/* Stands between a program and the functions of the table `traced-calls`. It never changes an
- * argument or a result, but for the addresses that cuGetProcAddress hands out. */
+/* Intercepts the functions of the traced-calls table. It never changes an argument or a result,
+ * except for the addresses that cuGetProcAddress returns. */
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -45,7 +45,8 @@ const char *calls_library_of(const char *path)
 {
     const char *name = path;
     for (; *path; path++)
-        name = *path == '/' ? path + 1 : name;
+        if (*path == '/')
+            name = path + 1;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (text_after(name, rules[i].library))
             return rules[i].library;
@@ -62,8 +63,11 @@ static bool fits(const char *pattern, const char *name)
 static const struct rule *rule_for(const char *library, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (fits(rules[i].name, name) && (!library || text_equal(rules[i].library, library)))
-            return rules[i].action ? &rules[i] : NULL;
+        if (fits(rules[i].name, name) && (!library || text_equal(rules[i].library, library))) {
+            if (!rules[i].action)
+                return NULL;
+            return &rules[i];
+        }
     return NULL;
 }
 
@@ -76,7 +80,9 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
 {
     enum { MOST_PROBES = 64 };
     name = plain_name(name);
-    const struct rule *rule = owner->library ? rule_for(owner->library, name) : NULL;
+    const struct rule *rule = NULL;
+    if (owner->library)
+        rule = rule_for(owner->library, name);
     if (!rule || !address || address - (uintptr_t)thunks < THUNK_COUNT * THUNK_SIZE)
         return address;
     for (size_t i = 0; i < MOST_PROBES; i++) {
@@ -97,7 +103,9 @@ static void redirect(const struct object *object, uintptr_t *place, uintptr_t va
 {
     const ElfW(Phdr) *guard = object_segment(object, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)place & -page_size;
-    uintptr_t start = guard ? object->map->l_addr + guard->p_vaddr : 0;
+    uintptr_t start = 0;
+    if (guard)
+        start = object->map->l_addr + guard->p_vaddr;
     bool is_guarded =
         guard && page >= (start & -page_size) && page < ((start + guard->p_memsz) & -page_size);
     if (is_guarded && SYSTEM(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
@@ -123,10 +131,12 @@ void calls_redirect_slots(void)
         const ElfW(Rela) * entry;
         for (size_t at = 0; (entry = object_relocation(object, GLOBAL_DATA, &at, &name));) {
             uintptr_t *place = system_pointer(object->map->l_addr + entry->r_offset);
-            const struct object *owner =
-                name[0] != '_' && rule_for(NULL, plain_name(name)) ? objects_holding(*place) : NULL;
-            const ElfW(Sym) *symbol =
-                owner && owner != object && owner->library ? object_definition(owner, name) : NULL;
+            if (name[0] == '_' || !rule_for(NULL, plain_name(name)))
+                continue;
+            const struct object *owner = objects_holding(*place);
+            if (!owner || owner == object || !owner->library)
+                continue;
+            const ElfW(Sym) *symbol = object_definition(owner, name);
             if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
                 redirect(object, place, calls_watch(owner, name, *place));
         }
@@ -238,7 +248,9 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
 {
     const struct slot *slot = &slots[index];
     enum action action = slot->rule->action;
-    long argument = slot->rule->argument ? registers[slot->rule->argument - 1] : 0;
+    long argument = 0;
+    if (slot->rule->argument)
+        argument = registers[slot->rule->argument - 1];
     before(slot, argument);
     bool is_counted = action >= MPI_START && progress;
     long result = ((any_function *)system_pointer(slot->target))(

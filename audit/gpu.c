@@ -11,7 +11,7 @@ static struct {
 } driver;
 
 /* The threads whose GPU is on record, and has not changed since. */
-static uintptr_t settled_threads[THREAD_MARKS];
+static uintptr_t recorded_threads[THREAD_MARKS];
 static bool has_used_a_gpu;
 
 static uintptr_t this_thread(void)
@@ -21,7 +21,7 @@ static uintptr_t this_thread(void)
 
 static uintptr_t *mark_of(uintptr_t thread)
 {
-    return &settled_threads[(thread * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_MARKS];
+    return &recorded_threads[(thread * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_MARKS];
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the driver's type
@@ -33,7 +33,8 @@ static void take_message(void *data, int level, char *message, size_t length)
     size_t size = 0;
     for (; size < length && size + 1 < sizeof text && message[size] >= ' '; size++) {
         text[size] = message[size];
-        if (text[size] > '9') /* sizes and addresses would make each one new */
+        if (text[size] > '9') /* digits are left out of the key: sizes and addresses would make each
+                                 message unique */
             key = key * 131 + (unsigned char)text[size];
     }
     text[size] = '\0';
@@ -59,7 +60,8 @@ void gpu_start(const struct object *library)
         listen(take_message, NULL, &handle);
 }
 
-/* -1 when there is none. Asking for the device without a context would enter the driver's log. */
+/* -1 when there is none. Asking for the device without a context would add an error to the driver's
+ * log. */
 static int current_device(void)
 {
     void *context = NULL;
@@ -113,7 +115,10 @@ void gpu_note_join(void)
 {
     int device = current_device();
     gpu_note_use();
-    WRITE_ONCE("join", device < 0 ? "" : uuid_of(device).text);
+    if (device < 0)
+        WRITE_ONCE("join", "");
+    else
+        WRITE_ONCE("join", uuid_of(device).text);
 }
 
 void gpu_note_buffer(const char *call, long buffer)

@@ -52,14 +52,17 @@ static void read_auxiliary_vector(void)
         end++;
     for (const ElfW(auxv_t) *entry = (const void *)(end + 1); entry->a_type; entry++) {
         uintptr_t value = entry->a_un.a_val;
-        program_segments = entry->a_type == AT_PHDR ? system_pointer(value) : program_segments;
-        program_segment_count = entry->a_type == AT_PHNUM ? value : program_segment_count;
-        page_size = entry->a_type == AT_PAGESZ ? value : page_size;
-        loader_base = entry->a_type == AT_BASE ? value : loader_base;
+        switch (entry->a_type) {
+        case AT_PHDR: program_segments = system_pointer(value); break;
+        case AT_PHNUM: program_segment_count = value; break;
+        case AT_PAGESZ: page_size = value; break;
+        case AT_BASE: loader_base = value; break;
+        default: break;
+        }
     }
 }
 
-/* The loader's lock guards the result. */
+/* Returns a static buffer, which the loader's lock guards. */
 static const char *absolute(const char *path)
 {
     static char whole[PATH_MAX];
@@ -100,12 +103,15 @@ __attribute__((constructor)) static void start(int count, char **given, char **e
  * put last in LD_AUDIT. */
 static void start_again_untraced(const char *library)
 {
-    char **list = loader_base ? setting_of("LD_AUDIT=") : NULL;
+    if (!loader_base)
+        return;
+    char **list = setting_of("LD_AUDIT=");
     if (!list)
         return;
     char *end = *list + text_length("LD_AUDIT=");
     for (char *at = end; *at; at++)
-        end = *at == ':' ? at : end;
+        if (*at == ':')
+            end = at;
     *end = '\0';
     WRITE("untraced", library);
     SYSTEM(SYS_execve, program_path, arguments, settings);
@@ -115,7 +121,9 @@ static void start_again_untraced(const char *library)
  * Version 2 changed nothing that this module uses. */
 EXPORTED unsigned la_version(unsigned version)
 {
-    return version < 2 ? 1 : 2;
+    if (version < 2)
+        return 1;
+    return 2;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name):
@@ -125,8 +133,10 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     search.flag = flag;
     if (flag == LA_SER_ORIG) {
         search.name[0] = '\0';
-        text_append(search.name, sizeof search.name,
-                    find(name, "/") && *name != '$' ? absolute(name) : name);
+        const char *wanted = name;
+        if (find(name, "/") && *name != '$')
+            wanted = absolute(name);
+        text_append(search.name, sizeof search.name, wanted);
         search.user = object_path(objects_at(*cookie));
         WRITE_ONCE("ask", search.user, search.name);
     }
@@ -136,9 +146,14 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
 {
     bool is_program = !objects_at(0);
-    struct object *object = objects_add(map, is_program && loader_base ? program_segments : NULL,
-                                        program_segment_count);
-    *cookie = object ? (uintptr_t)(object - objects_at(0)) : UINTPTR_MAX;
+    const ElfW(Phdr) *segments = NULL;
+    if (is_program && loader_base)
+        segments = program_segments;
+    struct object *object = objects_add(map, segments, program_segment_count);
+    if (object)
+        *cookie = (uintptr_t)(object - objects_at(0));
+    else
+        *cookie = UINTPTR_MAX;
     is_adding = has_new_objects = true;
     if (search.name[0] && *map->l_name) {
         if (write_count(record_hash(2, map->l_name)) == 1)
@@ -147,7 +162,9 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
     }
     if (object && !is_program && !has_started && space == LM_ID_BASE && !static_tls_fits(object))
         start_again_untraced(map->l_name);
-    return LA_FLG_BINDFROM | (object && object->library ? LA_FLG_BINDTO : 0);
+    if (object && object->library)
+        return LA_FLG_BINDFROM | LA_FLG_BINDTO;
+    return LA_FLG_BINDFROM;
 }
 
 EXPORTED unsigned la_objclose(uintptr_t *cookie)

@@ -1,4 +1,4 @@
-/* The objects that have loaded, read from memory. dlsym is out of reach here. */
+/* The loaded objects, read from memory: the module cannot call dlsym. */
 #include "audit.h"
 
 enum { MOST_OBJECTS = 4096 };
@@ -13,22 +13,28 @@ struct object *objects_add(const struct link_map *map, const ElfW(Phdr) * segmen
     if (!segments && system_can_read(map->l_addr) && text_after((const char *)header, ELFMAG)) {
         segments = system_pointer(map->l_addr + header->e_phoff);
         /* patchelf may move them to where offsets and addresses differ. */
-        count = header->e_phoff + header->e_phnum * sizeof *segments <= 4096 ? header->e_phnum : 0;
+        if (header->e_phoff + header->e_phnum * sizeof *segments <= 4096)
+            count = header->e_phnum;
+        else
+            count = 0;
     }
     size_t at = 0;
     while (at < object_count && objects[at].map)
         at++;
     if (at == MOST_OBJECTS)
         return NULL;
-    objects[at] =
-        (struct object){map, segments, segments ? count : 0, calls_library_of(map->l_name)};
+    if (!segments)
+        count = 0;
+    objects[at] = (struct object){map, segments, count, calls_library_of(map->l_name)};
     __atomic_store_n(&object_count, object_count + (at == object_count), __ATOMIC_RELEASE);
     return &objects[at];
 }
 
 struct object *objects_at(size_t index)
 {
-    return index < __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) ? &objects[index] : NULL;
+    if (index >= __atomic_load_n(&object_count, __ATOMIC_ACQUIRE))
+        return NULL;
+    return &objects[index];
 }
 
 struct object *objects_holding(uintptr_t address)
@@ -48,8 +54,12 @@ struct object *objects_holding(uintptr_t address)
 
 const char *object_path(const struct object *object)
 {
-    const struct link_map *map = object ? object->map : NULL;
-    return map && *map->l_name ? map->l_name : program_path;
+    const struct link_map *map = NULL;
+    if (object)
+        map = object->map;
+    if (map && *map->l_name)
+        return map->l_name;
+    return program_path;
 }
 
 const ElfW(Phdr) * object_segment(const struct object *object, unsigned type)
@@ -68,20 +78,22 @@ uintptr_t object_tag(const struct object *object, long tag)
     return 0;
 }
 
-/* The loader adds the base to these in most objects, and not in all. */
+/* The loader relocates these addresses in most objects, but not in all. */
 static void *table_of(const struct object *object, long tag)
 {
     uintptr_t address = object_tag(object, tag);
-    return system_pointer(address && address < object->map->l_addr ? address + object->map->l_addr
-                                                                   : address);
+    if (address && address < object->map->l_addr)
+        address += object->map->l_addr;
+    return system_pointer(address);
 }
 
 static const ElfW(Sym) * if_named(const struct object *object, size_t index, const char *name)
 {
     const ElfW(Sym) *symbol = (const ElfW(Sym) *)table_of(object, DT_SYMTAB) + index;
     const char *strings = table_of(object, DT_STRTAB);
-    return symbol->st_shndx != SHN_UNDEF && text_equal(strings + symbol->st_name, name) ? symbol
-                                                                                        : NULL;
+    if (symbol->st_shndx == SHN_UNDEF || !text_equal(strings + symbol->st_name, name))
+        return NULL;
+    return symbol;
 }
 
 const ElfW(Sym) * object_definition(const struct object *object, const char *name)
@@ -98,24 +110,34 @@ const ElfW(Sym) * object_definition(const struct object *object, const char *nam
     for (const char *at = name; *at; at++)
         hash = hash * 33 + (unsigned char)*at;
     const uint32_t *buckets = gnu + 4 + 2 * (size_t)gnu[2];
-    for (uint32_t i = buckets[hash % gnu[0]]; i && !symbol;
-         i = buckets[gnu[0] + i - gnu[1]] & 1 ? 0 : i + 1)
+    for (uint32_t i = buckets[hash % gnu[0]]; i; i++) {
         symbol = if_named(object, i, name);
+        if (symbol || buckets[gnu[0] + i - gnu[1]] & 1) /* the low bit ends a chain */
+            break;
+    }
     return symbol;
 }
 
 void *object_export(const struct object *object, const char *name)
 {
-    const ElfW(Sym) *symbol = object && object->map ? object_definition(object, name) : NULL;
-    return symbol ? system_pointer(object->map->l_addr + symbol->st_value) : NULL;
+    if (!object || !object->map)
+        return NULL;
+    const ElfW(Sym) *symbol = object_definition(object, name);
+    if (!symbol)
+        return NULL;
+    return system_pointer(object->map->l_addr + symbol->st_value);
 }
 
 const ElfW(Rela) *
     object_relocation(const struct object *object, unsigned type, size_t *at, const char **name)
 {
     const ElfW(Rela) *table = table_of(object, DT_RELA);
-    size_t count = table ? object_tag(object, DT_RELASZ) / sizeof *table : 0;
-    for (*at = *at ? *at : object_tag(object, DT_RELACOUNT); *at < count;) {
+    size_t count = 0;
+    if (table)
+        count = object_tag(object, DT_RELASZ) / sizeof *table;
+    if (!*at)
+        *at = object_tag(object, DT_RELACOUNT);
+    while (*at < count) {
         const ElfW(Rela) *entry = &table[(*at)++];
         if (ELF64_R_TYPE(entry->r_info) != type)
             continue;

@@ -20,8 +20,8 @@ static bool loader_has_tunable(void)
     return false;
 }
 
-/* A fixed offset from the thread pointer is used for its variables, by itself or an earlier object.
- */
+/* Whether the object itself, or the program, reaches the object's TLS at a fixed offset from the
+ * thread pointer. */
 static bool needs_static_tls(const struct object *object)
 {
 #if defined(__x86_64__)
@@ -32,9 +32,12 @@ static bool needs_static_tls(const struct object *object)
     const struct object *users[] = {objects_at(0), object};
     for (size_t i = 0; i < COUNT_OF(users); i++) {
         const char *name;
-        for (size_t at = 0; object_relocation(users[i], FIXED_OFFSET, &at, &name);)
-            if (*name ? object_definition(object, name) != NULL : users[i] == object)
+        for (size_t at = 0; object_relocation(users[i], FIXED_OFFSET, &at, &name);) {
+            if (*name && object_definition(object, name))
                 return true;
+            if (!*name && users[i] == object)
+                return true;
+        }
     }
     return false;
 }

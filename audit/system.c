@@ -38,7 +38,8 @@ bool system_can_read(uintptr_t address)
 
 void *system_pointer(uintptr_t address)
 {
-    return (void *)address; // NOLINT(performance-no-int-to-ptr): the loader speaks in numbers
+    return (
+        void *)address; // NOLINT(performance-no-int-to-ptr): the loader gives addresses as integers
 }
 
 size_t text_length(const char *text)
@@ -74,7 +75,11 @@ void text_append(char *buffer, size_t size, const char *text)
 struct digits text_digits(long number)
 {
     struct digits digits = {"-"};
-    unsigned long rest = number < 0 ? -(unsigned long)number : (unsigned long)number;
+    unsigned long rest;
+    if (number < 0)
+        rest = -(unsigned long)number;
+    else
+        rest = (unsigned long)number;
     size_t end = (number < 0) + 1;
     for (unsigned long left = rest; left >= 10; left /= 10)
         end++;

@@ -51,7 +51,7 @@ bool write_start(const char *folder)
     return true;
 }
 
-/* The name is made anew each time, since a fork gives no notice. */
+/* The name is built again each time, since the pid changes without notice in a fork. */
 static long open_own(const char *suffix, int flags)
 {
     char path[LONGEST_FOLDER + 32];
@@ -80,8 +80,10 @@ unsigned write_count(uint64_t key)
 {
     enum { HIGHEST = 1 << 20 };
     unsigned *counter = counter_of(key);
-    if (!counter || __atomic_load_n(counter, __ATOMIC_RELAXED) >= HIGHEST)
-        return counter ? HIGHEST : 0;
+    if (!counter)
+        return 0;
+    if (__atomic_load_n(counter, __ATOMIC_RELAXED) >= HIGHEST)
+        return HIGHEST;
     return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
 }
 
@@ -94,9 +96,13 @@ void write_line(const char *const *fields)
     struct iovec pieces[2 * MOST_FIELDS];
     size_t count = 0;
     for (size_t i = 0; i < MOST_FIELDS; i++) {
-        const char *field = i == 0                ? fields[0]
-                            : i <= COUNT_OF(head) ? head[i - 1].text
-                                                  : fields[i - COUNT_OF(head)];
+        const char *field;
+        if (i == 0)
+            field = fields[0];
+        else if (i <= COUNT_OF(head))
+            field = head[i - 1].text;
+        else
+            field = fields[i - COUNT_OF(head)];
         if (!field)
             break;
         pieces[count++] = (struct iovec){(char *)field, text_length(field)};
@@ -136,10 +142,11 @@ struct progress *write_map_progress(void)
     static const struct progress blank;
     long descriptor = open_own(RECORD_PROGRESS_SUFFIX, O_RDWR);
     /* A mapped page that the disk has no room for would be a bus error. */
-    long address =
-        SYSTEM(SYS_write, descriptor, &blank, sizeof blank) == sizeof blank
-            ? SYSTEM(SYS_mmap, 0, sizeof blank, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor)
-            : -1;
+    long address = -1;
+    if (SYSTEM(SYS_write, descriptor, &blank, sizeof blank) == sizeof blank)
+        address = SYSTEM(SYS_mmap, 0, sizeof blank, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
     SYSTEM(SYS_close, descriptor);
-    return address < 0 ? NULL : system_pointer((uintptr_t)address);
+    if (address < 0)
+        return NULL;
+    return system_pointer((uintptr_t)address);
 }

@@ -107,7 +107,7 @@ int main(int argc, char **argv)
     else
         ask_cuda();
     dprintf(STDOUT_FILENO, "done\n");
-    /* Closing first spares cuwhy the driver's slow teardown. */
+    /* Closing first lets cuwhy continue without waiting for the driver's slow teardown. */
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
     _exit(0);

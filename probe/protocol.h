@@ -1,5 +1,6 @@
 /* `probe serve` opens libraries and calls their functions for cuwhy. The two share a block of
- * memory that starts with an exchange, and a byte on the socket passes the turn. */
+ * memory that starts with a struct probe_exchange. One byte on the socket signals a request or a
+ * reply. */
 #pragma once
 
 enum { PROBE_SOCKET = 3, PROBE_MEMORY = 4, PROBE_MOST_ARGUMENTS = 20 };

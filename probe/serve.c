@@ -36,7 +36,7 @@ static void *find(const char *name)
     return function;
 }
 
-/* On both processors an integer or a pointer takes one word, and spare arguments do no harm. */
+/* On both processors an integer or a pointer takes one word, and extra arguments are ignored. */
 static void call(struct probe_exchange *exchange)
 {
 #define FIVE_WORDS long, long, long, long, long
@@ -58,7 +58,11 @@ int probe_serve(void)
     signal(SIGINT, SIG_IGN); /* Ctrl-C is for cuwhy, which then reports */
     exchange->base = (long)exchange;
     char turn = 0;
-    while (write(PROBE_SOCKET, &turn, 1) == 1 && read(PROBE_SOCKET, &turn, 1) == 1)
-        (exchange->request == PROBE_OPEN ? open_library : call)(exchange);
+    while (write(PROBE_SOCKET, &turn, 1) == 1 && read(PROBE_SOCKET, &turn, 1) == 1) {
+        if (exchange->request == PROBE_OPEN)
+            open_library(exchange);
+        else
+            call(exchange);
+    }
     _exit(0);
 }

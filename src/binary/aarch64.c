@@ -15,13 +15,17 @@ static uint64_t signed_field(uint32_t word, unsigned low, unsigned width)
 
 static unsigned operand_size(uint32_t word)
 {
-    return word >> 31 ? 8 : 4;
+    if (word >> 31)
+        return 8;
+    return 4;
 }
 
 /* The register named by the five bits at `low`; 31 reads as zero. */
 static struct value get(const struct cpu *cpu, uint32_t word, unsigned low)
 {
-    return field(word, low, 5) == SP ? value_of(0) : cpu->registers[field(word, low, 5)];
+    if (field(word, low, 5) == SP)
+        return value_of(0);
+    return cpu->registers[field(word, low, 5)];
 }
 
 static void set(struct cpu *cpu, unsigned number, struct value value, unsigned size)
@@ -42,7 +46,9 @@ static enum truth condition(const struct cpu *cpu, unsigned code)
     const bool holds[] = {
         f.zero,   !f.borrow,          f.negative, f.overflow, !f.borrow && !f.zero,
         at_least, at_least && !f.zero};
-    return code >= 14 ? TRUTH_YES : truth_of(f.known, holds[code >> 1] != (code & 1));
+    if (code >= 14)
+        return TRUTH_YES;
+    return truth_of(f.known, holds[code >> 1] != (code & 1));
 }
 
 static void add_or_subtract(struct cpu *cpu, uint32_t word, struct value a, struct value b,
@@ -50,8 +56,11 @@ static void add_or_subtract(struct cpu *cpu, uint32_t word, struct value a, stru
 {
     bool subtracts = field(word, 30, 1);
     bool sets_flags = field(word, 29, 1);
-    struct value result = value_compute(subtracts ? OP_SUB : OP_ADD, a, b, operand_size(word),
-                                        sets_flags ? &cpu->flags : NULL);
+    enum operation operation = subtracts ? OP_SUB : OP_ADD;
+    struct flags *flags = NULL;
+    if (sets_flags)
+        flags = &cpu->flags;
+    struct value result = value_compute(operation, a, b, operand_size(word), flags);
     if (sets_flags && subtracts)
         cpu_note_comparison(cpu, a, b);
     if (sets_flags && !subtracts) /* here a carry is the opposite of a borrow */
@@ -65,9 +74,12 @@ static void logical(struct cpu *cpu, uint32_t word, struct value b)
 {
     static const enum operation operations[] = {OP_AND, OP_OR, OP_XOR, OP_AND};
     unsigned which = field(word, 29, 2);
-    struct value result = value_compute(operations[which], get(cpu, word, 5), b, operand_size(word),
-                                        which == 3 ? &cpu->flags : NULL);
+    struct flags *flags = NULL;
     if (which == 3)
+        flags = &cpu->flags;
+    struct value result =
+        value_compute(operations[which], get(cpu, word, 5), b, operand_size(word), flags);
+    if (flags)
         cpu->flags.borrow = true;
     set_result(cpu, word, result);
 }
@@ -95,12 +107,16 @@ static struct value bit_field(const struct cpu *cpu, uint32_t word)
     unsigned which = field(word, 29, 2);
     if (!source.known || which & 1)
         return VALUE_UNKNOWN;
-    source = which == 0 ? value_sign_extend(source, top + 1)
-                        : value_of(source.bits & (UINT64_MAX >> (63 - top)));
+    if (which == 0)
+        source = value_sign_extend(source, top + 1);
+    else
+        source = value_of(source.bits & (UINT64_MAX >> (63 - top)));
     if (top < rotate)
         return value_of(source.bits << ((8 * operand_size(word) - rotate) & 63));
     struct value shifted = value_of(source.bits >> rotate);
-    return which == 0 ? value_sign_extend(shifted, 64 - rotate) : shifted;
+    if (which == 0)
+        return value_sign_extend(shifted, 64 - rotate);
+    return shifted;
 }
 
 static struct value move_wide(const struct cpu *cpu, uint32_t word)
@@ -119,8 +135,10 @@ static void step_immediate(struct cpu *cpu, uint32_t word, uint64_t here)
     uint64_t offset = signed_field(word, 5, 19) << 2 | field(word, 29, 2);
     switch (field(word, 23, 3)) {
     case 0 ... 1:
-        set(cpu, field(word, 0, 5),
-            value_of(word >> 31 ? (here & ~UINT64_C(0xfff)) + (offset << 12) : here + offset), 8);
+        if (word >> 31) /* adrp counts in pages */
+            set(cpu, field(word, 0, 5), value_of((here & ~UINT64_C(0xfff)) + (offset << 12)), 8);
+        else
+            set(cpu, field(word, 0, 5), value_of(here + offset), 8);
         break;
     case 2:
         add_or_subtract(cpu, word, cpu->registers[field(word, 5, 5)],
@@ -138,9 +156,11 @@ static struct value shifted_register(const struct cpu *cpu, uint32_t word)
     unsigned kind = field(word, 22, 2);
     if (!field(word, 10, 6))
         return get(cpu, word, 16);
-    return value_compute(kind ? OP_SHIFT_RIGHT : OP_SHIFT_LEFT,
-                         kind < 2 ? get(cpu, word, 16) : VALUE_UNKNOWN,
-                         value_of(field(word, 10, 6)), operand_size(word), NULL);
+    if (kind >= 2) /* arithmetic shifts and rotations are not modelled */
+        return VALUE_UNKNOWN;
+    enum operation shift = kind ? OP_SHIFT_RIGHT : OP_SHIFT_LEFT;
+    return value_compute(shift, get(cpu, word, 16), value_of(field(word, 10, 6)),
+                         operand_size(word), NULL);
 }
 
 static struct value extended_register(const struct cpu *cpu, uint32_t word, unsigned shift)
@@ -154,13 +174,19 @@ static struct value extended_register(const struct cpu *cpu, uint32_t word, unsi
 
 static struct value invert_if(bool inverts, struct value value)
 {
-    return inverts ? value_compute(OP_XOR, value, value_of(UINT64_MAX), 8, NULL) : value;
+    if (inverts)
+        return value_compute(OP_XOR, value, value_of(UINT64_MAX), 8, NULL);
+    return value;
 }
 
 static void conditional_compare(struct cpu *cpu, uint32_t word)
 {
     enum truth compares = condition(cpu, field(word, 12, 4));
-    struct value b = field(word, 11, 1) ? value_of(field(word, 16, 5)) : get(cpu, word, 16);
+    struct value b;
+    if (field(word, 11, 1))
+        b = value_of(field(word, 16, 5));
+    else
+        b = get(cpu, word, 16);
     if (compares == TRUTH_YES)
         add_or_subtract(cpu, word | SP, get(cpu, word, 5), b, false);
     else
@@ -196,16 +222,22 @@ static void transfer(struct cpu *cpu, uint32_t word, unsigned low, struct value 
                      unsigned size, bool loads)
 {
     bool is_vector = field(word, 26, 1);
-    if (!loads)
-        cpu_store(cpu, address, is_vector ? VALUE_UNKNOWN : get(cpu, word, low), size);
+    if (!loads && is_vector)
+        cpu_store(cpu, address, VALUE_UNKNOWN, size);
+    else if (!loads)
+        cpu_store(cpu, address, get(cpu, word, low), size);
     else if (!is_vector)
         set(cpu, field(word, low, 5), cpu_load(cpu, address, size), 8);
 }
 
 static void step_pair(struct cpu *cpu, uint32_t word)
 {
-    unsigned size = field(word, 26, 1) ? 4U << field(word, 30, 2) : operand_size(word);
-    unsigned mode = field(word, 23, 2); /* 1 after, 2 plain, 3 before */
+    unsigned size;
+    if (field(word, 26, 1))
+        size = 4U << field(word, 30, 2);
+    else
+        size = operand_size(word);
+    unsigned mode = field(word, 23, 2); /* 1 post-index, 2 offset, 3 pre-index */
     struct value *base = &cpu->registers[field(word, 5, 5)];
     struct value moved = value_plus(*base, signed_field(word, 15, 7) * size);
     struct value address = mode == 1 ? *base : moved;
@@ -235,11 +267,12 @@ static void step_single(struct cpu *cpu, uint32_t word)
         if (field(word, 10, 1))
             *base = moved;
     }
-    if (is_vector || kind < 2)
+    if (is_vector || kind < 2) {
         transfer(cpu, word, 0, address, 1U << scale, kind & 1);
-    else if (scale < 3)
-        set(cpu, field(word, 0, 5),
-            value_sign_extend(cpu_load(cpu, address, 1U << scale), 8U << scale), kind == 2 ? 8 : 4);
+    } else if (scale < 3) {
+        struct value loaded = value_sign_extend(cpu_load(cpu, address, 1U << scale), 8U << scale);
+        set(cpu, field(word, 0, 5), loaded, kind == 2 ? 8 : 4);
+    }
 }
 
 static void step_memory(struct cpu *cpu, uint32_t word)
@@ -302,7 +335,8 @@ static struct flow step(struct cpu *cpu, struct bytes code)
         step_memory(cpu, word);
     } else if ((group & 7) == 5) {
         step_registers(cpu, word);
-    } else { /* vector arithmetic: only comparisons, conversions and moves leave its registers */
+    } else { /* vector arithmetic: only comparisons, conversions and moves affect the flags or the
+                general registers */
         cpu->flags.known &= field(word, 24, 5) != 0x1e;
         if ((word & 0x5f20fc00) == 0x1e200000 || (word & 0xbfe0ec00) == 0x0e002c00)
             set(cpu, field(word, 0, 5), VALUE_UNKNOWN, 8);

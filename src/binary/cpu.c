@@ -6,7 +6,9 @@ struct value value_cut(struct value value, unsigned size)
 {
     if (size >= 8)
         return value;
-    return value.known ? value_of(value.bits & ((UINT64_C(1) << 8 * size) - 1)) : VALUE_UNKNOWN;
+    if (!value.known)
+        return VALUE_UNKNOWN;
+    return value_of(value.bits & ((UINT64_C(1) << 8 * size) - 1));
 }
 
 struct value value_sign_extend(struct value value, unsigned bits)
@@ -19,19 +21,22 @@ struct value value_sign_extend(struct value value, unsigned bits)
 
 struct value value_plus(struct value value, uint64_t offset)
 {
-    return value.known ? value_of(value.bits + offset) : VALUE_UNKNOWN;
+    if (!value.known)
+        return VALUE_UNKNOWN;
+    return value_of(value.bits + offset);
 }
 
 static uint64_t apply(enum operation operation, uint64_t a, uint64_t b, unsigned size)
 {
+    unsigned shift_mask = size == 8 ? 63 : 31;
     switch (operation) {
     case OP_ADD: return a + b;
     case OP_SUB: return a - b;
     case OP_AND: return a & b;
     case OP_OR: return a | b;
     case OP_XOR: return a ^ b;
-    case OP_SHIFT_LEFT: return a << (b & (size == 8 ? 63 : 31));
-    case OP_SHIFT_RIGHT: return a >> (b & (size == 8 ? 63 : 31));
+    case OP_SHIFT_LEFT: return a << (b & shift_mask);
+    case OP_SHIFT_RIGHT: return a >> (b & shift_mask);
     default: return a * b;
     }
 }
@@ -64,14 +69,18 @@ struct value value_select(enum truth condition, struct value if_yes, struct valu
 {
     if (condition == TRUTH_UNKNOWN)
         return VALUE_UNKNOWN;
-    return condition == TRUTH_YES ? if_yes : if_no;
+    if (condition == TRUTH_YES)
+        return if_yes;
+    return if_no;
 }
 
 enum truth truth_of(bool known, bool holds)
 {
     if (!known)
         return TRUTH_UNKNOWN;
-    return holds ? TRUTH_YES : TRUTH_NO;
+    if (holds)
+        return TRUTH_YES;
+    return TRUTH_NO;
 }
 
 void cpu_note_comparison(struct cpu *cpu, struct value a, struct value b)
@@ -95,12 +104,19 @@ struct value cpu_load(const struct cpu *cpu, struct value address, unsigned size
                 return value_cut(value_of(slot->bits >> 8 * (address.bits - slot->address)), size);
         return VALUE_UNKNOWN;
     }
-    const Elf64_Phdr *segment = elf_segment_at(cpu->elf, address.bits - CPU_IMAGE_BASE);
-    if (!segment || (segment->p_flags & PF_W))
-        return (struct value){false, segment && size == 8 ? address.bits : 0};
+    const Elf64_Phdr *segment = elf_segment_at(cpu->elf, address.bits - CPU_LOAD_BASE);
+    if (!segment)
+        return VALUE_UNKNOWN;
+    if (segment->p_flags & PF_W) { /* a pointer there may be resolved later, by its relocation */
+        if (size == 8)
+            return (struct value){false, address.bits};
+        return VALUE_UNKNOWN;
+    }
     unsigned char buffer[8];
-    struct bytes read = elf_read_at(cpu->elf, address.bits - CPU_IMAGE_BASE, buffer, size);
-    return read.size == size ? value_of(bytes_number(read, 0, size)) : VALUE_UNKNOWN;
+    struct bytes read = elf_read_at(cpu->elf, address.bits - CPU_LOAD_BASE, buffer, size);
+    if (read.size != size)
+        return VALUE_UNKNOWN;
+    return value_of(bytes_number(read, 0, size));
 }
 
 void cpu_store(struct cpu *cpu, struct value address, struct value value, unsigned size)
@@ -114,7 +130,7 @@ void cpu_store(struct cpu *cpu, struct value address, struct value value, unsign
     cpu->slot_count = kept;
     if (!value.known || size > 8)
         return;
-    if (cpu->slot_count == CPU_SLOTS) /* forgetting is always safe */
+    if (cpu->slot_count == CPU_SLOTS) /* dropping the oldest is safe: its value becomes unknown */
         memmove(cpu->slots, cpu->slots + 1, --cpu->slot_count * sizeof *cpu->slots);
     cpu->slots[cpu->slot_count++] = (struct slot){address.bits, value_cut(value, size).bits, size};
 }

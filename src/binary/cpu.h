@@ -3,8 +3,9 @@
 
 #include "binary/elf_file.h"
 
-/* Far apart and far from any version number, so that no address passes for one. */
-#define CPU_IMAGE_BASE UINT64_C(0x500000000000)
+/* Simulated addresses. They are far from each other and from any version number, so that none is
+ * mistaken for one. */
+#define CPU_LOAD_BASE UINT64_C(0x500000000000)
 #define CPU_STACK_TOP UINT64_C(0x7f0000000000)
 #define CPU_OUTPUT UINT64_C(0x7f1000000000)
 
@@ -12,7 +13,7 @@ enum { CPU_REGISTERS = 32, CPU_SLOTS = 48, CPU_CALL_DEPTH = 6 };
 
 struct value {
     bool known;
-    uint64_t bits; /* when unknown: the address in the image that it was loaded from, or 0 */
+    uint64_t bits; /* when unknown: the address in the ELF file that it was loaded from, or 0 */
 };
 
 struct flags {
@@ -46,7 +47,7 @@ enum operation {
 };
 enum truth { TRUTH_NO, TRUTH_YES, TRUTH_UNKNOWN };
 
-/* How an instruction moves on. `pc` already points past it. */
+/* An instruction's effect on control flow. `pc` already points past it. */
 struct flow {
     enum { FLOW_NEXT, FLOW_JUMP, FLOW_BRANCH, FLOW_CALL, FLOW_RETURN, FLOW_STOP } kind;
     struct value target;

@@ -20,7 +20,9 @@ static const Elf64_Dyn *find_tag(const struct elf_file *elf, int64_t tag)
 uint64_t elf_tag(const struct elf_file *elf, int64_t tag)
 {
     const Elf64_Dyn *entry = find_tag(elf, tag);
-    return entry ? entry->d_un.d_val : 0;
+    if (!entry)
+        return 0;
+    return entry->d_un.d_val;
 }
 
 bool elf_has_tag(const struct elf_file *elf, int64_t tag)
@@ -57,7 +59,7 @@ static struct elf_extent extent_at(const struct elf_file *elf, uint64_t address,
         return (struct elf_extent){0};
     uint64_t skipped = address - segment->p_vaddr;
     uint64_t left = segment->p_filesz - skipped;
-    return (struct elf_extent){segment->p_offset + skipped, size < left ? size : left};
+    return (struct elf_extent){segment->p_offset + skipped, min_size(size, left)};
 }
 
 struct bytes elf_read_at(const struct elf_file *elf, uint64_t address, void *buffer, size_t size)
@@ -128,8 +130,8 @@ const char *elf_scan(const struct elf_file *elf, struct elf_extent extent, elf_s
     const char *answer = NULL;
     for (uint64_t done = 0; !answer && done < extent.size; done += SCAN_WINDOW - ELF_SCAN_OVERLAP) {
         uint64_t left = extent.size - done;
-        struct bytes window = fs_read(&elf->file, extent.offset + done, buffer,
-                                      left < SCAN_WINDOW ? left : SCAN_WINDOW);
+        struct bytes window =
+            fs_read(&elf->file, extent.offset + done, buffer, min_size(left, SCAN_WINDOW));
         if (!window.size)
             break;
         answer = search(window, context);
@@ -140,7 +142,9 @@ const char *elf_scan(const struct elf_file *elf, struct elf_extent extent, elf_s
 
 static const char *search_text(struct bytes window, const void *text)
 {
-    return bytes_contains(window, text) ? text : NULL;
+    if (!bytes_contains(window, text))
+        return NULL;
+    return text;
 }
 
 bool elf_scan_has(const struct elf_file *elf, struct elf_extent extent, const char *text)
@@ -155,7 +159,9 @@ static const char *search_pattern(struct bytes window, const void *pattern)
         return match;
     /* A match that the window's end may have cut is left to the next window. */
     struct bytes end = bytes_from(window, window.size - strlen(match) - 1);
-    return bytes_contains(end, match) ? NULL : match;
+    if (bytes_contains(end, match))
+        return NULL;
+    return match;
 }
 
 const char *elf_scan_pattern(const struct elf_file *elf, struct elf_extent extent,

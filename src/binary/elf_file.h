@@ -10,7 +10,7 @@ enum elf_status {
     ELF_OK,
     ELF_UNREADABLE, /* the error's code is set where the system gave one */
     ELF_NOT_ELF,
-    ELF_FOREIGN, /* sound, but for a processor or word size that is not modelled */
+    ELF_FOREIGN, /* valid, but for a processor or word size that is not modelled */
     ELF_DAMAGED,
 };
 
@@ -33,17 +33,17 @@ struct elf_file {
     str_list auxiliary; /* loaded too, if they can be found */
     struct elf_symbols *symbols;
 
-    /* Kept by their readers, so that a file is read once. */
+    /* Cached by identify.c and the GPU code reader. */
     const struct identity *identity;
     const struct gpu_code *code;
-    bool is_shared; /* it was wanted again after a release, so it stays open */
+    bool is_shared; /* it was reopened after elf_release, so later releases leave it open */
 };
 
 /* A file is opened once, however many paths lead to it, and stays open until it is released. */
 enum elf_status elf_open(struct fs *fs, const char *path, struct elf_file **elf,
                          struct error *error);
 
-/* Frees the descriptor and the tables of a file that is unlikely to be wanted again. */
+/* Closes the descriptor and frees the tables of a file that is unlikely to be needed again. */
 void elf_release(struct elf_file *elf);
 /* The value of a dynamic tag, or 0. */
 uint64_t elf_tag(const struct elf_file *elf, int64_t tag);
@@ -63,8 +63,8 @@ struct elf_extent elf_section(const struct elf_file *elf, const char *name);
 /* In hexadecimal, or NULL. */
 const char *elf_build_id(const struct elf_file *elf);
 
-/* Passes the extent to `search` in overlapping windows until it answers. A match may be up to
- * ELF_SCAN_OVERLAP bytes long. */
+/* Passes the extent to `search` in overlapping windows until it returns non-NULL. A match may be up
+ * to ELF_SCAN_OVERLAP bytes long. */
 enum { ELF_SCAN_OVERLAP = 256 };
 typedef const char *elf_searcher(struct bytes window, const void *context);
 const char *elf_scan(const struct elf_file *elf, struct elf_extent extent, elf_searcher *search,

@@ -32,7 +32,9 @@ static const char *describe_other(struct bytes start)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (bytes_starts(start, kinds[i].mark))
             return str_format("it is not an ELF file but %s", kinds[i].what);
-    return start.size ? "it is not an ELF file" : "it is empty";
+    if (start.size)
+        return "it is not an ELF file";
+    return "it is empty";
 }
 
 static enum elf_status refuse(enum elf_status status, struct error *error, const char *why)
@@ -57,12 +59,12 @@ static enum elf_status check_header(struct elf_file *elf, struct error *error)
     if (header->e_ident[EI_DATA] != ELFDATA2LSB)
         return refuse(ELF_DAMAGED, error, "it is not little-endian");
     elf->processor = table_find("machines", "elf_machine", str_format("%d", header->e_machine));
+    if (!elf->processor && header->e_machine == EM_CUDA)
+        return refuse(ELF_FOREIGN, error, "it is a bare cubin, not a host program");
     if (!elf->processor)
         return refuse(
             ELF_FOREIGN, error,
-            header->e_machine == EM_CUDA
-                ? "it is a bare cubin, not a host program"
-                : str_format("it is for another processor (ELF machine %d)", header->e_machine));
+            str_format("it is for another processor (ELF machine %d)", header->e_machine));
     if (header->e_ident[EI_VERSION] != EV_CURRENT || header->e_version != EV_CURRENT)
         return refuse(ELF_DAMAGED, error, "its ELF version is invalid");
     if (header->e_ident[EI_OSABI] != ELFOSABI_SYSV && header->e_ident[EI_OSABI] != ELFOSABI_GNU)
@@ -118,9 +120,10 @@ static bool read_names(struct elf_file *elf, struct error *error)
             return error_set(error, "its dynamic section points outside its string table");
         if (needed && strlen(needed) >= PATH_MAX)
             return error_set(error, "it needs a library whose name is longer than Linux allows");
-        if (needed)
-            VEC_PUSH(*(entry->d_tag == DT_AUXILIARY ? &elf->auxiliary : &elf->needed),
-                     str_copy(needed));
+        if (needed && entry->d_tag == DT_AUXILIARY)
+            VEC_PUSH(elf->auxiliary, str_copy(needed));
+        else if (needed)
+            VEC_PUSH(elf->needed, str_copy(needed));
     }
     elf->soname = str_copy(elf->soname);
     elf->rpath = str_copy(elf->rpath);
@@ -130,7 +133,7 @@ static bool read_names(struct elf_file *elf, struct error *error)
 
 static bool read_dynamic(struct elf_file *elf, const Elf64_Phdr *segment, struct error *error)
 {
-    uint64_t size = segment->p_filesz < MOST_DYNAMIC_BYTES ? segment->p_filesz : MOST_DYNAMIC_BYTES;
+    uint64_t size = min_size(segment->p_filesz, MOST_DYNAMIC_BYTES);
     Elf_Data *data = elf_table_at(elf, segment->p_vaddr, size, ELF_T_DYN);
     if (!data)
         return error_set(error,
@@ -147,10 +150,12 @@ static bool read_dynamic(struct elf_file *elf, const Elf64_Phdr *segment, struct
 static bool read_contents(struct elf_file *elf, struct error *error)
 {
     elf_version(EV_CURRENT);
-    if (elf->file.is_member)
+    if (elf->file.is_member) {
         elf->mapped = fs_map(&elf->file);
-    elf->libelf = elf->file.is_member ? elf_memory((char *)elf->mapped.data, elf->mapped.size)
-                                      : elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
+        elf->libelf = elf_memory((char *)elf->mapped.data, elf->mapped.size);
+    } else {
+        elf->libelf = elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
+    }
     if (!elf->libelf)
         return error_set(error, "its ELF headers are damaged (%s)", elf_errmsg(-1));
     if (elf->header.e_type != ET_DYN && elf->header.e_type != ET_EXEC)

@@ -20,7 +20,7 @@ struct walk {
 static const Elf64_Rela *walk_next(struct walk *walk)
 {
     if (walk->next == walk->filled) {
-        size_t wanted = walk->left.count < BATCH ? walk->left.count : BATCH;
+        size_t wanted = min_size(walk->left.count, BATCH);
         size_t got =
             elf_read_at(walk->elf, walk->left.address, walk->batch, wanted * sizeof(Elf64_Rela))
                 .size;
@@ -29,7 +29,9 @@ static const Elf64_Rela *walk_next(struct walk *walk)
         walk->left.address += got;
         walk->left.count -= walk->filled;
     }
-    return walk->next < walk->filled ? &walk->batch[walk->next++] : NULL;
+    if (walk->next >= walk->filled)
+        return NULL;
+    return &walk->batch[walk->next++];
 }
 
 static struct relocations call_relocations(const struct elf_file *elf)
@@ -38,11 +40,11 @@ static struct relocations call_relocations(const struct elf_file *elf)
                                 elf_tag(elf, DT_PLTRELSZ) / sizeof(Elf64_Rela)};
 }
 
-/* Those after the leading run that names no symbol. */
+/* DT_RELA without its leading relative relocations, which name no symbol. */
 static struct relocations data_relocations(const struct elf_file *elf)
 {
     uint64_t count = elf_tag(elf, DT_RELASZ) / sizeof(Elf64_Rela);
-    uint64_t relative = elf_tag(elf, DT_RELACOUNT) < count ? elf_tag(elf, DT_RELACOUNT) : count;
+    uint64_t relative = min_size(elf_tag(elf, DT_RELACOUNT), count);
     return (struct relocations){elf_tag(elf, DT_RELA) + relative * sizeof(Elf64_Rela),
                                 count - relative};
 }
@@ -59,8 +61,12 @@ const unsigned char *elf_symbol_uses(const struct elf_file *elf)
             uint64_t type = ELF64_R_TYPE(entry->r_info);
             if (type == 0 || ELF64_R_SYM(entry->r_info) >= elf_symbol_count(elf))
                 continue;
-            enum symbol_use use = type == copy_type ? USE_COPY : USE_DATA;
-            uses[ELF64_R_SYM(entry->r_info)] |= (unsigned char)(type == call_type ? USE_CALL : use);
+            enum symbol_use use = USE_DATA;
+            if (type == call_type)
+                use = USE_CALL;
+            else if (type == copy_type)
+                use = USE_COPY;
+            uses[ELF64_R_SYM(entry->r_info)] |= (unsigned char)use;
         }
     }
     return uses;
@@ -69,15 +75,17 @@ const unsigned char *elf_symbol_uses(const struct elf_file *elf)
 static struct pointer_target target_of(const struct elf_file *elf, const Elf64_Rela *entry)
 {
     size_t index = ELF64_R_SYM(entry->r_info);
-    if (index == 0 || index >= elf_symbol_count(elf))
-        return (struct pointer_target){.address = index ? 0 : (uint64_t)entry->r_addend};
+    if (index == 0)
+        return (struct pointer_target){.address = (uint64_t)entry->r_addend};
+    if (index >= elf_symbol_count(elf))
+        return (struct pointer_target){0};
     if (elf_symbol_is_import(elf, index))
         return (struct pointer_target){.import = elf_symbol_name(elf, index)};
     return (struct pointer_target){.address = elf->symbols->entries[index].st_value +
                                               (uint64_t)entry->r_addend};
 }
 
-/* Linkers sort both the relative run and the PLT's entries by address. */
+/* Linkers sort both the relative relocations and the PLT's by address. */
 static bool search_sorted(const struct elf_file *elf, struct relocations table, uint64_t address,
                           Elf64_Rela *entry)
 {

@@ -16,7 +16,9 @@ enum {
 static struct bytes bytes_at(const struct elf_file *elf, uint64_t address, uint64_t size)
 {
     Elf_Data *data = elf_table_at(elf, address, size, ELF_T_BYTE);
-    return data ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
+    if (!data)
+        return (struct bytes){0};
+    return (struct bytes){data->d_buf, data->d_size};
 }
 
 static uint64_t gnu_buckets_at(struct bytes table)
@@ -48,7 +50,7 @@ static uint64_t count_by_gnu_hash(const struct elf_file *elf, uint64_t address)
     return last + 1;
 }
 
-/* Nothing that the loader reads states the count. */
+/* The dynamic section does not state the number of symbols, so it is inferred. */
 static uint64_t count_symbols(const struct elf_file *elf)
 {
     uint64_t count = elf_section(elf, ".dynsym").size / sizeof(Elf64_Sym);
@@ -83,8 +85,7 @@ static void read_defined_versions(struct elf_file *elf)
 {
     uint64_t size = (elf_tag(elf, DT_VERDEFNUM) + 16) * BYTES_PER_VERSION;
     Elf_Data *data =
-        elf_table_at(elf, elf_tag(elf, DT_VERDEF),
-                     size < MOST_VERSION_BYTES ? size : MOST_VERSION_BYTES, ELF_T_VDEF);
+        elf_table_at(elf, elf_tag(elf, DT_VERDEF), min_size(size, MOST_VERSION_BYTES), ELF_T_VDEF);
     GElf_Verdef definition;
     for (int at = 0; gelf_getverdef(data, at, &definition);) {
         GElf_Verdaux detail;
@@ -150,7 +151,9 @@ bool elf_symbols_read(struct elf_file *elf, struct error *error)
 
 size_t elf_symbol_count(const struct elf_file *elf)
 {
-    return elf->symbols ? elf->symbols->count : 0;
+    if (!elf->symbols)
+        return 0;
+    return elf->symbols->count;
 }
 
 const char *elf_symbol_name(const struct elf_file *elf, size_t index)
@@ -168,8 +171,9 @@ struct elf_version_need elf_symbol_version(const struct elf_file *elf, size_t in
 {
     const struct elf_symbols *symbols = elf->symbols;
     unsigned version = bytes_u16(symbols->version_indexes, 2 * index) & VERSION_INDEX;
-    return version < symbols->by_index.count ? symbols->by_index.items[version]
-                                             : (struct elf_version_need){0};
+    if (version >= symbols->by_index.count)
+        return (struct elf_version_need){0};
+    return symbols->by_index.items[version];
 }
 
 static bool matches(const struct elf_file *elf, size_t index, const struct symbol_query *query)
@@ -183,7 +187,9 @@ static bool matches(const struct elf_file *elf, size_t index, const struct symbo
     if (!query->version) /* an old program gets the oldest version, even a hidden one */
         return !hidden || (version & VERSION_INDEX) < 3;
     const char *defined = elf_symbol_version(elf, index).name;
-    return defined ? strcmp(defined, query->version) == 0 : !hidden;
+    if (defined)
+        return strcmp(defined, query->version) == 0;
+    return !hidden;
 }
 
 static const Elf64_Sym *lookup_gnu(const struct elf_file *elf, const struct symbol_query *query)
@@ -232,7 +238,9 @@ const Elf64_Sym *elf_lookup(const struct elf_file *elf, const struct symbol_quer
 {
     if (!elf->symbols)
         return NULL;
-    return elf->symbols->gnu_hash.size ? lookup_gnu(elf, query) : lookup_sysv(elf, query);
+    if (elf->symbols->gnu_hash.size)
+        return lookup_gnu(elf, query);
+    return lookup_sysv(elf, query);
 }
 
 const Elf64_Sym *elf_export(const struct elf_file *elf, const char *name)

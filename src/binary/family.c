@@ -24,7 +24,7 @@ static bool has_text(const struct elf_file *elf, const char *text)
     return elf_scan_has(elf, elf_section(elf, ".rodata"), text);
 }
 
-static bool has_marks(const struct elf_file *elf, const struct row *row)
+static bool matches_row(const struct elf_file *elf, const struct row *row)
 {
     const char *export = row_text(row, "export");
     const char *library = row_text(row, "library");
@@ -37,7 +37,7 @@ static bool is_built_with_cuda(const struct elf_file *elf, const struct row *row
 {
     unsigned char flag;
     const Elf64_Sym *symbol = elf_export(elf, "opal_built_with_cuda_support");
-    if (symbol) /* when false it lies in .bss, and reads as nothing */
+    if (symbol) /* when the flag is false it is in .bss, where the read gives 0 */
         return bytes_u8(elf_read_at(elf, symbol->st_value, &flag, 1), 0);
     return needs(elf, "libcuda") || needs(elf, "libcudart") ||
            (row_is(row, "role", "mpi") && has_text(elf, "libcuda.so"));
@@ -60,7 +60,7 @@ void family_identify(const struct elf_file *elf, const char *name, struct identi
 {
     const char *stem = library_stem(name);
     TABLE_EACH(row, "families") {
-        if (!pattern_matches(row_text(row, "name"), stem) || !has_marks(elf, row))
+        if (!pattern_matches(row_text(row, "name"), stem) || !matches_row(elf, row))
             continue;
         const char *interface =
             row_text(table_match("mpi-sonames", "pattern", path_name(name)), "interface");
@@ -73,8 +73,10 @@ void family_identify(const struct elf_file *elf, const char *name, struct identi
         if (str_equal(member->protocol, "PMI") && elf_imports(elf, "PMIx_Init"))
             member->protocol = NULL;
         member->has_cuda = is_built_with_cuda(elf, row);
-        /* An MPI library is large, and its plugins are what goes astray. */
-        member->built_with_ucx = member->role == ROLE_PLUGIN ? ucx_of_headers(elf) : NULL;
+        /* Only plugins are scanned: they are what gets mixed up, and an MPI library is large. */
+        if (member->role == ROLE_PLUGIN)
+            member->built_with_ucx = ucx_of_headers(elf);
+
         identity->version = getter_read(elf, member->family, "version");
         identity->version_from = "code";
         return;

@@ -45,10 +45,14 @@ static void add_entry(struct fatbin_walk *walk, struct bytes header, struct elf_
                                    .payload = payload,
                                    .full_size = payload.size};
     entry->target.sm = bytes_u16(header, 28);
-    if (kind != KIND_CUBIN)
-        entry->target.kind = kind == KIND_PTX ? CODE_PTX : CODE_LTO;
-    if (flags & (FLAG_A | FLAG_F))
-        entry->target.variant = flags & FLAG_A ? 'a' : 'f';
+    if (kind == KIND_PTX)
+        entry->target.kind = CODE_PTX;
+    else if (kind == KIND_LTO)
+        entry->target.kind = CODE_LTO;
+    if (flags & FLAG_A)
+        entry->target.variant = 'a';
+    else if (flags & FLAG_F)
+        entry->target.variant = 'f';
     if (flags & (FLAG_LZ4 | FLAG_ZSTD)) {
         entry->packing = flags & FLAG_ZSTD ? PACKED_ZSTD : PACKED_LZ4;
         entry->full_size = bytes_u64(header, 56);
@@ -57,7 +61,7 @@ static void add_entry(struct fatbin_walk *walk, struct bytes header, struct elf_
     }
 }
 
-/* `header` already holds the first entry's. */
+/* `header` holds the first entry's header, which the caller has read. */
 static bool read_entries(struct fatbin_walk *walk, struct elf_extent body, struct bytes header)
 {
     unsigned char buffer[ENTRY_HEADER];
@@ -100,7 +104,8 @@ bool fatbin_next(struct fatbin_walk *walk)
             return damaged(walk, walk->left.offset);
         skip(&walk->left, CONTAINER_HEADER + body.size);
         uint64_t misalignment = -body.size % 8;
-        skip(&walk->left, misalignment <= walk->left.size ? misalignment : 0);
+        if (misalignment <= walk->left.size)
+            skip(&walk->left, misalignment);
         return read_entries(walk, body, bytes_from(header, CONTAINER_HEADER));
     }
     return false;
@@ -110,7 +115,9 @@ bool fatbin_next(struct fatbin_walk *walk)
 static ZSTD_DCtx *zstd_context(void)
 {
     static ZSTD_DCtx *context;
-    return context ? context : (context = ZSTD_createDCtx());
+    if (!context)
+        context = ZSTD_createDCtx();
+    return context;
 }
 
 struct bytes fatbin_unpack(const struct fs_file *file, const struct fatbin_entry *entry)
@@ -122,10 +129,11 @@ struct bytes fatbin_unpack(const struct fs_file *file, const struct fatbin_entry
     if (entry->packing == PACKED_NOT)
         return packed;
     char *full = heap_alloc(entry->full_size);
-    size_t size =
-        entry->packing == PACKED_ZSTD
-            ? ZSTD_decompressDCtx(zstd_context(), full, entry->full_size, stored, packed.size)
-            : (size_t)LZ4_decompress_safe(stored, full, (int)packed.size, (int)entry->full_size);
+    size_t size;
+    if (entry->packing == PACKED_ZSTD)
+        size = ZSTD_decompressDCtx(zstd_context(), full, entry->full_size, stored, packed.size);
+    else
+        size = (size_t)LZ4_decompress_safe(stored, full, (int)packed.size, (int)entry->full_size);
     free(stored);
     if (size <= entry->full_size) /* both report errors as huge sizes */
         return (struct bytes){(unsigned char *)full, size};

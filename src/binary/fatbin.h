@@ -1,4 +1,5 @@
-/* Walks the headers of a fatbin section: containers, each with one entry a target. */
+/* Walks the headers of a fatbin section. It is a list of containers, each with one entry per GPU
+ * target. */
 #pragma once
 
 #include "binary/elf_file.h"
@@ -22,7 +23,7 @@ struct fatbin_walk {
     const char *damage; /* why the walk ended early */
 };
 
-/* Fills `entries` with the next container's; false at the end. */
+/* Reads the next container into `entries`; false at the end. */
 bool fatbin_next(struct fatbin_walk *walk);
 
 /* An entry's code, unpacked. The caller frees `data`, which is NULL on failure. */

@@ -19,16 +19,19 @@ struct getter {
 /* `scale` is "cuda", "MAJOR,MINOR", or "MAJOR,MINOR@FROM:MAJOR,MINOR". */
 static const char *decode(long number, const char *scale)
 {
-    if (str_equal(scale, "cuda"))
-        return number >= 1000 ? version_from_cuda_number(number) : NULL;
+    if (str_equal(scale, "cuda")) {
+        if (number < 1000)
+            return NULL;
+        return version_from_cuda_number(number);
+    }
     const char *later = strchr(scale, '@');
     if (later && number >= str_number(later + 1))
         scale = strchr(later, ':') + 1;
     long major = str_number(scale);
     long minor = str_number(strchr(scale, ',') + 1);
-    return number
-               ? str_format("%ld.%ld.%ld", number / major, number % major / minor, number % minor)
-               : NULL;
+    if (!number)
+        return NULL;
+    return str_format("%ld.%ld.%ld", number / major, number % major / minor, number % minor);
 }
 
 static const char *dotted(const long fields[3])
@@ -48,31 +51,34 @@ static const char *read_property(const struct getter *getter)
 static const char *read_output(const struct getter *getter)
 {
     long number;
-    return interpret_outputs(getter->elf, getter->where, 1, &number) ? decode(number, getter->scale)
-                                                                     : NULL;
+    if (!interpret_outputs(getter->elf, getter->where, 1, &number))
+        return NULL;
+    return decode(number, getter->scale);
 }
 
 static const char *read_two_outputs(const struct getter *getter)
 {
     long fields[2];
-    return interpret_outputs(getter->elf, getter->where, 2, fields)
-               ? str_format("%ld.%ld", fields[0], fields[1])
-               : NULL;
+    if (!interpret_outputs(getter->elf, getter->where, 2, fields))
+        return NULL;
+    return str_format("%ld.%ld", fields[0], fields[1]);
 }
 
 static const char *read_three_outputs(const struct getter *getter)
 {
     long fields[3];
-    return interpret_outputs(getter->elf, getter->where, 3, fields) ? dotted(fields) : NULL;
+    if (!interpret_outputs(getter->elf, getter->where, 3, fields))
+        return NULL;
+    return dotted(fields);
 }
 
 static const char *read_after_handle(const struct getter *getter)
 {
     enum { ANY_HANDLE = 1 };
     long number;
-    return interpret_property(getter->elf, getter->where, ANY_HANDLE, &number)
-               ? decode(number, getter->scale)
-               : NULL;
+    if (!interpret_property(getter->elf, getter->where, ANY_HANDLE, &number))
+        return NULL;
+    return decode(number, getter->scale);
 }
 
 static const char *version_at(const struct elf_file *elf, uint64_t address)
@@ -85,15 +91,17 @@ static const char *version_at(const struct elf_file *elf, uint64_t address)
 static const char *read_label(const struct getter *getter)
 {
     const Elf64_Sym *symbol = elf_export(getter->elf, getter->where);
-    return symbol ? version_at(getter->elf, symbol->st_value) : NULL;
+    if (!symbol)
+        return NULL;
+    return version_at(getter->elf, symbol->st_value);
 }
 
 static const char *read_returned(const struct getter *getter)
 {
     uint64_t address;
-    return interpret_address(getter->elf, getter->where, &address)
-               ? version_at(getter->elf, address)
-               : NULL;
+    if (!interpret_address(getter->elf, getter->where, &address))
+        return NULL;
+    return version_at(getter->elf, address);
 }
 
 static const char *read_source_path(const struct getter *getter)
@@ -108,8 +116,9 @@ static const char *read_source_path(const struct getter *getter)
 static const char *read_result(const struct getter *getter)
 {
     long number;
-    return interpret_result(getter->elf, getter->where, &number) ? decode(number, getter->scale)
-                                                                 : NULL;
+    if (!interpret_result(getter->elf, getter->where, &number))
+        return NULL;
+    return decode(number, getter->scale);
 }
 
 static const char *read_object(const struct getter *getter)
@@ -134,7 +143,7 @@ static const char *read_struct(const struct getter *getter)
     return dotted((long[]){bytes_u32(fields, 0), bytes_u32(fields, 4), bytes_u32(fields, 8)});
 }
 
-/* Any constant could be tested for, so it must agree with the soname. */
+/* The code compares with many constants, so only one in the soname's major version counts. */
 static const char *read_compared(const struct getter *getter)
 {
     long major = str_number(library_suffix(getter->elf->soname));
@@ -149,7 +158,9 @@ static const char *read_compared(const struct getter *getter)
 static const char *read_format(const struct getter *getter)
 {
     long fields[3];
-    return interpret_formatted(getter->elf, getter->where, fields) ? dotted(fields) : NULL;
+    if (!interpret_formatted(getter->elf, getter->where, fields))
+        return NULL;
+    return dotted(fields);
 }
 
 static const char *read_text(const struct getter *getter)
@@ -183,15 +194,19 @@ static const struct {
 
 const char *getter_read(const struct elf_file *elf, const char *stem, const char *gives)
 {
-    const char *part = strchr(stem, '_');
+    const char *underscore = strchr(stem, '_');
+    const char *part = "";
+    if (underscore)
+        part = underscore + 1;
     TABLE_EACH(row, "getters") {
         if (!row_is(row, "gives", gives) || !library_stem_fits(row, stem))
             continue;
-        struct getter getter = {elf,
-                                str_replace(row_text(row, "where"), "{part}", part ? part + 1 : ""),
+        struct getter getter = {elf, str_replace(row_text(row, "where"), "{part}", part),
                                 row_text(row, "scale")};
         for (size_t i = 0; i < COUNT_OF(forms); i++) {
-            const char *answer = row_is(row, "form", forms[i].name) ? forms[i].read(&getter) : NULL;
+            if (!row_is(row, "form", forms[i].name))
+                continue;
+            const char *answer = forms[i].read(&getter);
             if (version_is_valid(answer))
                 return answer;
         }

@@ -15,8 +15,8 @@ enum {
     LARGEST_EMPTY_CUBIN = 4096,
     LARGEST_EMPTY_PTX = 2048,
     MOST_OPENED = 64,
-    MOST_DATED = 6,
-    LARGEST_DATED = 1 << 20,
+    MOST_SAMPLES = 6,
+    LARGEST_SAMPLE = 1 << 20,
     MOST_GROUPS = 1024,
 };
 
@@ -28,19 +28,26 @@ struct reading {
     VEC(struct fatbin_entry) samples; /* the smallest cubin of each group */
 };
 
+static bool is_without_kernels(struct bytes code, bool is_ptx)
+{
+    if (is_ptx)
+        return bytes_contains(code, ".target") && !bytes_contains(code, ".entry");
+    return bytes_starts(code, ELFMAG) && bytes_contains(code, ".shstrtab") &&
+           !bytes_contains(code, ".text.");
+}
+
 static bool lacks_kernels(struct reading *reading, const struct fatbin_entry *entry)
 {
     bool is_ptx = entry->target.kind == CODE_PTX;
-    if (entry->target.kind == CODE_LTO ||
-        entry->full_size > (is_ptx ? LARGEST_EMPTY_PTX : LARGEST_EMPTY_CUBIN) ||
+    uint64_t largest = LARGEST_EMPTY_CUBIN;
+    if (is_ptx)
+        largest = LARGEST_EMPTY_PTX;
+    if (entry->target.kind == CODE_LTO || entry->full_size > largest ||
         reading->opened == MOST_OPENED)
         return false;
     reading->opened++;
     struct bytes code = fatbin_unpack(reading->walk.file, entry);
-    bool lacks =
-        code.data && (is_ptx ? bytes_contains(code, ".target") && !bytes_contains(code, ".entry")
-                             : bytes_starts(code, ELFMAG) && bytes_contains(code, ".shstrtab") &&
-                                   !bytes_contains(code, ".text."));
+    bool lacks = code.data && is_without_kernels(code, is_ptx);
     free((void *)code.data);
     return lacks;
 }
@@ -81,7 +88,7 @@ static size_t find_group(struct reading *reading)
             VEC_LAST(made.targets)->ptx_version = str_format("%u.%u", entry->major, entry->minor);
     }
     VEC_PUSH(reading->code.groups, made);
-    VEC_PUSH(reading->samples, (struct fatbin_entry){.full_size = LARGEST_DATED});
+    VEC_PUSH(reading->samples, (struct fatbin_entry){.full_size = LARGEST_SAMPLE});
     return reading->code.groups.count - 1;
 }
 
@@ -115,9 +122,9 @@ static const char *cubin_toolkit(const struct fs_file *file, const struct fatbin
 static const char *newest_toolkit(const struct reading *reading)
 {
     const char *newest = NULL;
-    unsigned dated = 0;
+    unsigned sampled = 0;
     VEC_EACH(sample, reading->samples)
-        if (sample->payload.size && dated++ < MOST_DATED)
+        if (sample->payload.size && sampled++ < MOST_SAMPLES)
             newest = version_newer(newest, cubin_toolkit(reading->walk.file, sample));
     VEC_EACH(group, reading->code.groups)
         VEC_EACH(target, group->targets)
@@ -140,15 +147,18 @@ struct gpu_code gpu_code_read(const struct elf_file *elf)
         bool hidden =
             !elf_section(elf, ".text").size &&
             (elf_imports(elf, "__cudaRegisterFatBinary") || static_cudart_is_possible(elf));
-        return (struct gpu_code){.damage = hidden ? "it has no section headers" : NULL};
+        if (hidden)
+            return (struct gpu_code){.damage = "it has no section headers"};
+        return (struct gpu_code){0};
     }
     struct reading reading = {.walk = {.file = &elf->file}};
     read_section(&reading, elf, ".nv_fatbin");
     reading.relocatable = true;
     read_section(&reading, elf, "__nv_relfatbin");
-    reading.code.damage = reading.code.groups.count < MOST_GROUPS
-                              ? reading.walk.damage
-                              : "it has too many different sets of targets";
+    if (reading.code.groups.count < MOST_GROUPS)
+        reading.code.damage = reading.walk.damage;
+    else
+        reading.code.damage = "it has too many different sets of targets";
     reading.code.toolkit = newest_toolkit(&reading);
     return reading.code;
 }

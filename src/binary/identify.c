@@ -18,7 +18,7 @@ static const char *code_checksum(const struct elf_file *elf)
 {
     enum { CHECKSUMMED_BYTES = 4 << 20 };
     struct elf_extent text = elf_section(elf, ".text");
-    size_t size = text.size < CHECKSUMMED_BYTES ? text.size : CHECKSUMMED_BYTES;
+    size_t size = min_size(text.size, CHECKSUMMED_BYTES);
     unsigned char *buffer = heap_alloc(size);
     struct bytes code = fs_read(&elf->file, text.offset, buffer, size);
     const char *checksum =
@@ -30,8 +30,9 @@ static const char *code_checksum(const struct elf_file *elf)
 /* The version that the content gives. A build id is exact; a getter has three fields at most. */
 static void read_version(const struct elf_file *elf, const char *stem, struct identity *identity)
 {
-    const char *id = elf_build_id(elf);
-    identity->build_id = id ? id : code_checksum(elf);
+    identity->build_id = elf_build_id(elf);
+    if (!identity->build_id)
+        identity->build_id = code_checksum(elf);
     const struct row *known = table_find("build-ids", "build_id", identity->build_id);
     identity->version = row_text(known, "version");
     identity->version_from = "build id";
@@ -69,7 +70,7 @@ static const struct identity *identify_content(struct elf_file *elf, const char 
     return identity;
 }
 
-/* A file name can lie, so it only adds fields to what the content says. */
+/* A file name may be wrong, so it only adds fields to the version that the content gives. */
 static void add_file_name(struct identity *identity, const char *real_path, const char *soname)
 {
     const char *named = library_suffix(real_path);
@@ -77,10 +78,12 @@ static void add_file_name(struct identity *identity, const char *real_path, cons
         version_differs(named, identity->version))
         return;
     if (!identity->version) {
-        bool is_numbered_like_soname =
-            identity->is_driver_part
-                ? version_field(named, 0) > 99
-                : !version_differs(version_cut(named, 1), library_suffix(soname));
+        bool is_numbered_like_soname;
+        if (identity->is_driver_part)
+            is_numbered_like_soname = version_field(named, 0) > 99;
+        else
+            is_numbered_like_soname =
+                !version_differs(version_cut(named, 1), library_suffix(soname));
         bool is_whole_version = version_length(named) > version_length(library_suffix(soname)) ||
                                 version_length(named) > 1;
         if (!is_numbered_like_soname || !is_whole_version)

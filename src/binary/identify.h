@@ -3,7 +3,8 @@
 #include "binary/elf_file.h"
 #include "evidence/object.h"
 
-/* What a library is. `real_path` has no link in it, and serves only for its file name. */
+/* Identifies a library's component and version. `real_path` has its links resolved; only its file
+ * name is used. */
 struct identity identify_library(struct elf_file *elf, const char *real_path);
-/* What a name alone says, for a library that did not load. */
+/* Identifies a library that did not load, by its name alone. */
 struct identity identify_name(const char *name);

@@ -1,4 +1,5 @@
-/* Follows every path breadth first. An unknown condition forks, once a branch and call stack. */
+/* Follows every path breadth first. A branch on an unknown condition forks the path, once per
+ * branch and call stack. */
 #include "binary/interpret.h"
 
 #include <stdlib.h>
@@ -41,11 +42,11 @@ struct search {
     } pages[CODE_PAGES];
 };
 
-enum outcome { GOES_ON, ENDED, ANSWERED };
+enum outcome { CONTINUES, ENDED, ANSWERED };
 
 static struct bytes fetch(struct search *search, const struct cpu *cpu)
 {
-    uint64_t address = cpu->pc - CPU_IMAGE_BASE;
+    uint64_t address = cpu->pc - CPU_LOAD_BASE;
     struct page *page = &search->pages[address / CODE_PAGE % CODE_PAGES];
     if (address < page->address || address - page->address >= CODE_PAGE || !page->code.size) {
         const Elf64_Phdr *segment = elf_segment_at(cpu->elf, address);
@@ -82,11 +83,11 @@ static bool has_answer_at_return(struct search *search, const struct cpu *cpu)
                 return false;
         return true;
     case GOAL_RESULT: /* 0 is what error paths return */
-        return result.bits < CPU_IMAGE_BASE && take_answer(result, question->answers) &&
+        return result.bits < CPU_LOAD_BASE && take_answer(result, question->answers) &&
                question->answers[0];
     case GOAL_ADDRESS:
-        question->answers[0] = (long)(result.bits - CPU_IMAGE_BASE);
-        return result.known && result.bits > CPU_IMAGE_BASE;
+        question->answers[0] = (long)(result.bits - CPU_LOAD_BASE);
+        return result.known && result.bits > CPU_LOAD_BASE;
     default: return false;
     }
 }
@@ -109,7 +110,7 @@ static bool formats_version(struct search *search, const struct cpu *cpu)
     enum { FORMAT = 2, FIRST_NUMBER = 4 }; /* snprintf(buffer, size, format, name, ...) */
     struct value format = argument(search, cpu, FORMAT);
     char buffer[16];
-    struct bytes text = elf_read_at(cpu->elf, format.bits - CPU_IMAGE_BASE, buffer, sizeof buffer);
+    struct bytes text = elf_read_at(cpu->elf, format.bits - CPU_LOAD_BASE, buffer, sizeof buffer);
     if (!format.known || !str_equal(bytes_string(text, 0), "%s.%d.%d.%d"))
         return false;
     for (int i = 0; i < 3; i++)
@@ -118,7 +119,7 @@ static bool formats_version(struct search *search, const struct cpu *cpu)
     return true;
 }
 
-/* Logging, profiling and guards get no output pointer, and are passed over. */
+/* Calls that get no output pointer, such as logging, profiling and guards, are skipped. */
 static bool is_worth_entering(const struct search *search, const struct cpu *cpu)
 {
     for (int i = 0; i < 3; i++) {
@@ -146,21 +147,26 @@ static void move_stack(const struct search *search, struct cpu *cpu, int directi
 
 static enum outcome leave(struct search *search, struct cpu *cpu)
 {
-    if (!cpu->depth)
-        return has_answer_at_return(search, cpu) ? ANSWERED : ENDED;
+    if (!cpu->depth) {
+        if (!has_answer_at_return(search, cpu))
+            return ENDED;
+        return ANSWERED;
+    }
     cpu->pc = cpu->return_addresses[--cpu->depth];
     move_stack(search, cpu, 1);
-    return GOES_ON;
+    return CONTINUES;
 }
 
-/* A pointer loaded from the image holds what its relocation says. */
+/* A pointer loaded from the ELF file gets its value from its relocation. */
 static struct value resolve(const struct cpu *cpu, struct value target, const char **import)
 {
     if (target.known || !target.bits)
         return target;
-    struct pointer_target pointer = elf_pointer_at(cpu->elf, target.bits - CPU_IMAGE_BASE);
+    struct pointer_target pointer = elf_pointer_at(cpu->elf, target.bits - CPU_LOAD_BASE);
     *import = pointer.import;
-    return pointer.address ? value_of(CPU_IMAGE_BASE + pointer.address) : VALUE_UNKNOWN;
+    if (!pointer.address)
+        return VALUE_UNKNOWN;
+    return value_of(CPU_LOAD_BASE + pointer.address);
 }
 
 static enum outcome call(struct search *search, struct cpu *cpu, struct value target)
@@ -169,15 +175,18 @@ static enum outcome call(struct search *search, struct cpu *cpu, struct value ta
         return ANSWERED;
     const char *import = NULL;
     bool enters = cpu->depth < CPU_CALL_DEPTH && is_worth_entering(search, cpu);
-    target = enters ? resolve(cpu, target, &import) : VALUE_UNKNOWN;
+    if (enters)
+        target = resolve(cpu, target, &import);
+    else
+        target = VALUE_UNKNOWN;
     if (!target.known) {
         forget_scratch(search, cpu);
-        return GOES_ON;
+        return CONTINUES;
     }
     cpu->return_addresses[cpu->depth++] = cpu->pc;
     move_stack(search, cpu, -1);
     cpu->pc = target.bits;
-    return GOES_ON;
+    return CONTINUES;
 }
 
 static enum outcome jump(struct search *search, struct cpu *cpu, struct value target)
@@ -186,9 +195,9 @@ static enum outcome jump(struct search *search, struct cpu *cpu, struct value ta
     target = resolve(cpu, target, &import);
     if (target.known) {
         cpu->pc = target.bits;
-        return GOES_ON;
+        return CONTINUES;
     }
-    /* A getter that hands its question to another library has no answer of its own. */
+    /* A getter that forwards to another library has no version of its own, so the search ends. */
     if (str_ends(import, "GetProperty") && search->question->goal == GOAL_OUTPUTS)
         search->steps = MOST_STEPS;
     if (!import)
@@ -199,7 +208,8 @@ static enum outcome jump(struct search *search, struct cpu *cpu, struct value ta
 
 static enum outcome fork_path(struct search *search, struct cpu *cpu, uint64_t target)
 {
-    /* A path that has its answer must not be dropped for one that passed here without. */
+    /* The key includes whether the output is written, so that a path with an answer is not dropped
+     * as a repeat of one without. */
     uint64_t place = cpu->pc * 2 + cpu_load(cpu, output_address(0), 4).known;
     for (unsigned i = 0; i < cpu->depth; i++)
         place = place * 1000003 + cpu->return_addresses[i];
@@ -211,7 +221,7 @@ static enum outcome fork_path(struct search *search, struct cpu *cpu, uint64_t t
         search->paths[search->path_count] = *cpu;
         search->paths[search->path_count++].pc = target;
     }
-    return GOES_ON;
+    return CONTINUES;
 }
 
 static enum outcome advance(struct search *search, struct cpu *cpu, bool *forked)
@@ -228,7 +238,7 @@ static enum outcome advance(struct search *search, struct cpu *cpu, bool *forked
     if (question->straight && flow.kind != FLOW_NEXT && flow.kind != FLOW_RETURN)
         return ENDED;
     switch (flow.kind) {
-    case FLOW_NEXT: return GOES_ON;
+    case FLOW_NEXT: return CONTINUES;
     case FLOW_JUMP: return jump(search, cpu, flow.target);
     case FLOW_CALL: return call(search, cpu, flow.target);
     case FLOW_RETURN: return leave(search, cpu);
@@ -236,7 +246,9 @@ static enum outcome advance(struct search *search, struct cpu *cpu, bool *forked
         if (flow.taken == TRUTH_YES)
             cpu->pc = flow.target.bits;
         *forked = flow.taken == TRUTH_UNKNOWN;
-        return *forked ? fork_path(search, cpu, flow.target.bits) : GOES_ON;
+        if (*forked)
+            return fork_path(search, cpu, flow.target.bits);
+        return CONTINUES;
     default: return ENDED;
     }
 }
@@ -272,8 +284,10 @@ static bool ask(const struct elf_file *elf, const char *function, struct questio
     if (!search)
         search = heap_alloc(sizeof *search);
     search->question = question;
-    search->architecture =
-        elf->header.e_machine == EM_AARCH64 ? &architecture_aarch64 : &architecture_x86_64;
+    if (elf->header.e_machine == EM_AARCH64)
+        search->architecture = &architecture_aarch64;
+    else
+        search->architecture = &architecture_x86_64;
     search->path_count = 1;
     search->steps = 0;
     for (size_t i = 0; i < CODE_PAGES; i++) {
@@ -282,7 +296,7 @@ static bool ask(const struct elf_file *elf, const char *function, struct questio
     }
 
     struct cpu *cpu = search->paths;
-    *cpu = (struct cpu){.elf = elf, .pc = CPU_IMAGE_BASE + symbol->st_value};
+    *cpu = (struct cpu){.elf = elf, .pc = CPU_LOAD_BASE + symbol->st_value};
     cpu->registers[search->architecture->stack_pointer] = value_of(CPU_STACK_TOP);
     for (size_t i = 0; i < COUNT_OF(question->arguments); i++)
         cpu->registers[search->architecture->arguments[i]] = question->arguments[i];

@@ -1,5 +1,5 @@
-/* Works out what a small exported function gives, from its machine code, without running it.
- * Each call is false when no path through the function gives a constant. */
+/* Computes what a small exported function returns by interpreting its machine code, without running
+ * it. Each call returns false if no path through the function yields a constant. */
 #pragma once
 
 #include "binary/elf_file.h"
@@ -15,7 +15,7 @@ bool interpret_result(const struct elf_file *elf, const char *function, long *va
 bool interpret_straight_result(const struct elf_file *elf, const char *function, long *value);
 /* The address in the file that f() returns. */
 bool interpret_address(const struct elf_file *elf, const char *function, uint64_t *address);
-/* The first constant from `lowest` and below `limit` that f() or its callees test for. */
+/* The first constant in [lowest, limit) that f() or its callees compare a value with. */
 bool interpret_compared(const struct elf_file *elf, const char *function, long lowest, long limit,
                         long *value);
 /* The three numbers that f() or its callees give to snprintf with the format "%s.%d.%d.%d". */

@@ -8,7 +8,9 @@
 static const char *plausible_version(uint32_t number)
 {
     bool fits = number >= 7000 && number < 30000 && number % 10 == 0 && number % 1000 < 200;
-    return fits ? version_from_cuda_number(number) : NULL;
+    if (!fits)
+        return NULL;
+    return version_from_cuda_number(number);
 }
 
 /* test %rdi,%rdi; je ...; movl $VERSION,(%rdi) */
@@ -17,8 +19,9 @@ static const char *search_x86_64(struct bytes code, const void *unused)
     (void)unused;
     for (ptrdiff_t at; (at = bytes_find(code, bytes_of("\x48\x85\xff\x74"))) >= 0;) {
         code = bytes_from(code, (uint64_t)at + 4);
-        const char *version =
-            bytes_u16(code, 1) == 0x07c7 ? plausible_version(bytes_u32(code, 3)) : NULL;
+        const char *version = NULL;
+        if (bytes_u16(code, 1) == 0x07c7)
+            version = plausible_version(bytes_u32(code, 3));
         if (version)
             return version;
     }
@@ -54,7 +57,8 @@ bool static_cudart_is_possible(const struct elf_file *elf)
         return elf_section(elf, ".nv_fatbin").size > 0;
     if (!elf_imports(elf, "dlopen") || !elf_imports(elf, "shm_open"))
         return false;
-    /* A framework imports both too, and takes a second to scan. The runtime also makes FIFOs. */
+    /* Frameworks import both too, and take a second to scan. So a large file must also import
+     * mkfifo, as the runtime does. */
     return elf->file.status.st_size < LARGE_FILE || elf_imports(elf, "mkfifo");
 }
 
@@ -70,10 +74,12 @@ const char *static_cudart_version(const struct elf_file *elf)
     /* Libraries are linked after a program's own code, so the second half is tried first. */
     struct elf_extent text = elf_section(elf, ".text");
     uint64_t half = text.size / 8 * 4;
-    elf_searcher *search = elf->header.e_machine == EM_AARCH64 ? search_aarch64 : search_x86_64;
+    elf_searcher *search = search_x86_64;
+    if (elf->header.e_machine == EM_AARCH64)
+        search = search_aarch64;
     const char *version =
         elf_scan(elf, (struct elf_extent){text.offset + half, text.size - half}, search, NULL);
-    return version ? version
-                   : elf_scan(elf, (struct elf_extent){text.offset, half + ELF_SCAN_OVERLAP},
-                              search, NULL);
+    if (version)
+        return version;
+    return elf_scan(elf, (struct elf_extent){text.offset, half + ELF_SCAN_OVERLAP}, search, NULL);
 }

@@ -4,5 +4,6 @@
 
 /* The version of the CUDA runtime that is linked into the file, stripped or not; NULL for none. */
 const char *static_cudart_version(const struct elf_file *elf);
-/* Whether its imports allow for one, which is all that shows without section headers. */
+/* Whether the file's imports fit a static runtime. Without section headers, nothing more can be
+ * known. */
 bool static_cudart_is_possible(const struct elf_file *elf);

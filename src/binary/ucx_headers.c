@@ -12,7 +12,9 @@ static const char *called_import(const struct elf_file *elf, uint64_t address)
         address += 5 + (uint64_t)(int32_t)bytes_u32(code, 1);
         code = elf_read_at(elf, address, buffer, sizeof buffer);
     }
-    size_t at = bytes_starts(code, "\xf3\x0f\x1e\xfa") ? 4 : 0;
+    size_t at = 0;
+    if (bytes_starts(code, "\xf3\x0f\x1e\xfa")) /* endbr64 */
+        at = 4;
     at += bytes_u8(code, at) == 0xf2;
     if (bytes_u8(code, at) != 0xff || (bytes_u8(code, at + 1) | 0x30) != 0x35)
         return NULL;
@@ -36,7 +38,7 @@ const char *ucx_of_headers(const struct elf_file *elf)
             start = segment->p_vaddr + text.offset - segment->p_offset;
     struct bytes whole = fs_map(&elf->file);
     struct bytes code = bytes_from(whole, text.offset);
-    code.size = code.size < text.size ? code.size : text.size;
+    code.size = min_size(code.size, text.size);
     const char *version = NULL;
     for (size_t at = REACH; !version; at++) {
         ptrdiff_t found = bytes_find(bytes_from(code, at),

@@ -18,8 +18,9 @@ static bool is_high_byte(const struct context *c, int number, unsigned size)
 
 static struct value get(const struct context *c, int number, unsigned size)
 {
-    return is_high_byte(c, number, size) ? VALUE_UNKNOWN
-                                         : value_cut(c->cpu->registers[number], size);
+    if (is_high_byte(c, number, size))
+        return VALUE_UNKNOWN;
+    return value_cut(c->cpu->registers[number], size);
 }
 
 static void set(struct context *c, int number, struct value value, unsigned size)
@@ -40,7 +41,9 @@ static void set(struct context *c, int number, struct value value, unsigned size
 static struct value address(const struct context *c)
 {
     const struct x86_instruction *is = &c->is;
-    struct value sum = value_of(is->displacement + (is->base == X86_RIP ? c->cpu->pc : 0));
+    struct value sum = value_of(is->displacement);
+    if (is->base == X86_RIP)
+        sum = value_plus(sum, c->cpu->pc);
     if (is->base >= 0)
         sum = value_compute(OP_ADD, sum, get(c, is->base, 8), 8, NULL);
     if (is->index >= 0) {
@@ -48,12 +51,16 @@ static struct value address(const struct context *c)
             value_compute(OP_SHIFT_LEFT, get(c, is->index, 8), value_of(is->scale), 8, NULL);
         sum = value_compute(OP_ADD, sum, scaled, 8, NULL);
     }
-    return is->in_thread_storage ? VALUE_UNKNOWN : sum;
+    if (is->in_thread_storage)
+        return VALUE_UNKNOWN;
+    return sum;
 }
 
 static struct value get_rm(const struct context *c, unsigned size)
 {
-    return c->is.in_memory ? cpu_load(c->cpu, address(c), size) : get(c, c->is.rm, size);
+    if (c->is.in_memory)
+        return cpu_load(c->cpu, address(c), size);
+    return get(c, c->is.rm, size);
 }
 
 static void set_rm(struct context *c, struct value value, unsigned size)
@@ -105,14 +112,19 @@ static struct value arithmetic(struct cpu *cpu, unsigned which, struct value a, 
                                                 OP_AND, OP_SUB, OP_XOR, OP_SUB};
     if (which != ALU_ADD_CARRY && which != ALU_SUB_BORROW)
         return value_compute(operations[which], a, b, size, &cpu->flags);
-    b = cpu->flags.known ? value_plus(b, cpu->flags.borrow) : VALUE_UNKNOWN;
+    if (cpu->flags.known)
+        b = value_plus(b, cpu->flags.borrow);
+    else
+        b = VALUE_UNKNOWN;
     cpu->flags.known = false;
     return value_compute(operations[which], a, b, size, NULL);
 }
 
 static unsigned data_size(const struct context *c)
 {
-    return c->is.opcode & 1 ? c->is.operand_size : 1;
+    if (c->is.opcode & 1)
+        return c->is.operand_size;
+    return 1;
 }
 
 /* Opcodes below 0x40, and 0x80 to 0x83. */
@@ -121,22 +133,31 @@ static void step_arithmetic(struct context *c)
     struct x86_instruction *is = &c->is;
     unsigned size = data_size(c);
     bool is_group = is->opcode >= 0x80;
-    unsigned which = (is_group ? (unsigned)is->reg : is->opcode >> 3) & 7;
+    unsigned which = is->opcode >> 3 & 7;
+    if (is_group)
+        which = (unsigned)is->reg & 7;
     bool has_immediate = is_group || !is->has_modrm;
     bool into_reg = !has_immediate && (is->opcode & 2);
     if (!is->has_modrm)
         is->rm = RAX;
     struct value rm = get_rm(c, size);
-    struct value other = has_immediate ? value_of(is->immediate) : get(c, is->reg, size);
+    struct value other;
+    if (has_immediate)
+        other = value_of(is->immediate);
+    else
+        other = get(c, is->reg, size);
     if (!has_immediate && !is->in_memory && is->reg == is->rm &&
         (which == ALU_XOR || which == ALU_SUB || which == ALU_SUB_BORROW))
         rm = other = value_of(0);
-    /* Short ways to write a constant. */
-    if (has_immediate && is->immediate == (which == ALU_OR ? UINT64_MAX : 0) &&
-        (which == ALU_OR || which == ALU_AND))
+    /* "or $-1" and "and $0" give a constant, whatever the operand was. */
+    if (has_immediate && ((which == ALU_OR && is->immediate == UINT64_MAX) ||
+                          (which == ALU_AND && is->immediate == 0)))
         rm = other;
-    struct value result =
-        arithmetic(c->cpu, which, into_reg ? other : rm, into_reg ? rm : other, size);
+    struct value result;
+    if (into_reg)
+        result = arithmetic(c->cpu, which, other, rm, size);
+    else
+        result = arithmetic(c->cpu, which, rm, other, size);
     if (which == ALU_COMPARE) {
         cpu_note_comparison(c->cpu, rm, other);
         return;
@@ -147,17 +168,27 @@ static void step_arithmetic(struct context *c)
         set_rm(c, result, size);
 }
 
+static struct value shift_count(const struct context *c)
+{
+    if (c->is.opcode < 0xd0)
+        return value_of(c->is.immediate);
+    if (c->is.opcode < 0xd2)
+        return value_of(1);
+    return get(c, RCX, 1);
+}
+
 static void step_shift(struct context *c)
 {
     unsigned size = data_size(c);
     unsigned which = c->is.reg & 7;
-    struct value count =
-        c->is.opcode < 0xd2 ? value_of(c->is.opcode < 0xd0 ? c->is.immediate : 1) : get(c, RCX, 1);
-    struct value operand = which == 4 || which == 5 ? get_rm(c, size) : VALUE_UNKNOWN;
-    set_rm(c,
-           value_compute(which == 4 ? OP_SHIFT_LEFT : OP_SHIFT_RIGHT, operand, count, size,
-                         &c->cpu->flags),
-           size);
+    struct value count = shift_count(c);
+    struct value operand = VALUE_UNKNOWN;
+    if (which == 4 || which == 5)
+        operand = get_rm(c, size);
+    enum operation shift = OP_SHIFT_RIGHT;
+    if (which == 4)
+        shift = OP_SHIFT_LEFT;
+    set_rm(c, value_compute(shift, operand, count, size, &c->cpu->flags), size);
 }
 
 /* Opcodes 0xf6 and 0xf7: test, not, neg, and the wide products and quotients. */
@@ -182,15 +213,16 @@ static void step_unary(struct context *c)
 static struct flow step_indirect(struct context *c)
 {
     unsigned which = c->is.reg & 7;
-    if (which == 2 || which == 4)
-        return (struct flow){.kind = which == 2 ? FLOW_CALL : FLOW_JUMP, .target = get_rm(c, 8)};
+    if (which == 2)
+        return (struct flow){.kind = FLOW_CALL, .target = get_rm(c, 8)};
+    if (which == 4)
+        return (struct flow){.kind = FLOW_JUMP, .target = get_rm(c, 8)};
     if (which == 6) {
         push(c->cpu, get_rm(c, 8));
     } else if (which < 2) {
         unsigned size = data_size(c);
-        set_rm(c,
-               value_compute(which ? OP_SUB : OP_ADD, get_rm(c, size), value_of(1), size,
-                             &c->cpu->flags),
+        enum operation operation = which ? OP_SUB : OP_ADD;
+        set_rm(c, value_compute(operation, get_rm(c, size), value_of(1), size, &c->cpu->flags),
                size);
     } else {
         return (struct flow){.kind = FLOW_STOP};
@@ -290,11 +322,10 @@ static bool step_data(struct context *c)
         set(c, is->reg, value_select(condition(c), get_rm(c, wide), get(c, is->reg, wide)), wide);
         break;
     case 0x190 ... 0x19f: set_rm(c, value_select(condition(c), value_of(1), value_of(0)), 1); break;
-    case 0x1b6 ... 0x1b7: set(c, is->reg, get_rm(c, is->opcode & 1 ? 2 : 1), wide); break;
-    case 0x1be ... 0x1bf:
-        set(c, is->reg,
-            value_sign_extend(get_rm(c, is->opcode & 1 ? 2 : 1), is->opcode & 1 ? 16 : 8), wide);
-        break;
+    case 0x1b6: set(c, is->reg, get_rm(c, 1), wide); break;
+    case 0x1b7: set(c, is->reg, get_rm(c, 2), wide); break;
+    case 0x1be: set(c, is->reg, value_sign_extend(get_rm(c, 1), 8), wide); break;
+    case 0x1bf: set(c, is->reg, value_sign_extend(get_rm(c, 2), 16), wide); break;
     case 0x90: return is->rm == RAX; /* nop, unless it exchanges with r8 */
     case 0x10d:
     case 0x118 ... 0x11f: break; /* prefetch, nop, endbr64 */

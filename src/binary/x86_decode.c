@@ -38,7 +38,10 @@ static unsigned take_byte(struct decoder *decoder)
 
 static int extend(const struct decoder *decoder, unsigned field, unsigned rex_bit)
 {
-    return (int)((field & 7) | (decoder->rex & rex_bit ? 8 : 0));
+    unsigned number = field & 7;
+    if (decoder->rex & rex_bit)
+        number |= 8;
+    return (int)number;
 }
 
 static void take_modrm(struct decoder *decoder, struct x86_instruction *instruction)
@@ -62,8 +65,10 @@ static void take_modrm(struct decoder *decoder, struct x86_instruction *instruct
     } else if (mode == 0 && (modrm & 7) == 5) {
         instruction->base = X86_RIP;
     }
-    if (mode || instruction->base < 0)
-        instruction->displacement = take_signed(decoder, mode == 1 ? 1 : 4);
+    if (mode == 1)
+        instruction->displacement = take_signed(decoder, 1);
+    else if (mode || instruction->base < 0)
+        instruction->displacement = take_signed(decoder, 4);
 }
 
 static unsigned take_prefixes(struct decoder *decoder, struct x86_instruction *instruction)
@@ -85,15 +90,16 @@ static unsigned take_prefixes(struct decoder *decoder, struct x86_instruction *i
     return take_byte(decoder);
 }
 
-/* Returns the opcode's letter. */
+/* Returns the opcode's letter in the tables above. */
 static char take_opcode(struct decoder *decoder, struct x86_instruction *instruction)
 {
     unsigned byte = take_prefixes(decoder, instruction);
     unsigned map = 1;
     if (byte == 0xc4 || byte == 0xc5) { /* VEX, which holds REX's bits inverted */
         unsigned fields = take_byte(decoder);
-        decoder->rex = ~fields >> 5 & (byte == 0xc4 ? 7 : REX_R);
+        decoder->rex = ~fields >> 5 & REX_R;
         if (byte == 0xc4) {
+            decoder->rex = ~fields >> 5 & 7;
             map = fields & 0x1f;
             decoder->at++;
         }
@@ -106,10 +112,14 @@ static char take_opcode(struct decoder *decoder, struct x86_instruction *instruc
         map = byte == 0x38 ? 2 : 3;
         byte = take_byte(decoder);
     }
-    instruction->opcode = byte + (map == 1 ? X86_TWO_BYTE : X86_THREE_BYTE);
-    if (map == 1)
+    if (map == 1) {
+        instruction->opcode = byte + X86_TWO_BYTE;
         return two_byte[byte];
-    return map == 2 ? 'm' : 'B';
+    }
+    instruction->opcode = byte + X86_THREE_BYTE;
+    if (map == 2)
+        return 'm';
+    return 'B';
 }
 
 bool x86_decode(struct bytes code, struct x86_instruction *instruction)
@@ -128,8 +138,10 @@ bool x86_decode(struct bytes code, struct x86_instruction *instruction)
         size = 1;
     else if (letter == 'z' || letter == 'Z')
         size = instruction->operand_size == 2 ? 2 : 4;
-    else if (letter == 'v' || letter == 'w')
-        size = letter == 'v' ? instruction->operand_size : 2;
+    else if (letter == 'v')
+        size = instruction->operand_size;
+    else if (letter == 'w')
+        size = 2;
     instruction->immediate = take_signed(&decoder, size);
     instruction->length = decoder.at;
     return letter != '!' && decoder.at <= code.size;

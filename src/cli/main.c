@@ -1,61 +1,8 @@
 #include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
-#include "base/escape.h"
 #include "base/progress.h"
 #include "cli/command.h"
-#include "facts/releases.h"
-
-const struct command *const commands[] = {&command_check,
-                                          &command_tree,
-                                          &command_explain,
-                                          &command_run,
-                                          &command_verify,
-                                          &command_fix,
-                                          &command_snapshot,
-                                          &command_diff,
-                                          &command_completion,
-                                          &command_help,
-                                          NULL};
-
-const struct command *command_find(const char *name)
-{
-    for (const struct command *const *command = commands; *command; command++)
-        if (str_equal((*command)->name, name))
-            return *command;
-    return NULL;
-}
-
-enum exit_status command_fail(const char *format, ...)
-{
-    const char *message = escape_text(STR_FORMAT_REST(format));
-    progress_clear();
-    fprintf(stderr, "cuwhy: %s\n", message);
-    return EXIT_UNUSABLE;
-}
-
-str_list command_version_lines(void)
-{
-    const struct table *drivers = table_get("drivers");
-    str_list lines = str_list_of("cuwhy " CUWHY_VERSION);
-    VEC_PUSH(lines, str_format("tables of %s, up to CUDA %s and driver %s",
-                               row_text(table_get("edition")->rows, "date"), release_newest(),
-                               row_text(&drivers->rows[drivers->row_count - 1], "branch")));
-    return lines;
-}
-
-void command_set_up_process(void)
-{
-    signal(SIGXFSZ, SIG_IGN); /* a write then fails, and is reported */
-    /* Each library stays open while it is examined. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
 
 static enum exit_status dispatch(struct options *options)
 {

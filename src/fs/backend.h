@@ -1,5 +1,5 @@
-/* What a kind of view implements. Calls return 0 or an errno, and get paths with no link
- * before the last name. */
+/* The operations of one kind of file system. They return 0 or an errno. In the paths that they get,
+ * only the last component may be a link. */
 #pragma once
 
 #include "fs/fs.h"
@@ -11,12 +11,13 @@ struct fs_backend {
     int (*lstat)(struct fs *fs, const char *path, struct stat *status);
     int (*read_link)(struct fs *fs, const char *path, const char **target);
     int (*list)(struct fs *fs, const char *path, fs_visitor *visit, void *context);
-    int (*open)(struct fs *fs, const char *path, struct fs_file *file); /* all but its status */
+    int (*open)(struct fs *fs, const char *path,
+                struct fs_file *file); /* sets all of `file` but its status */
 };
 
 struct fs {
     const struct fs_backend *backend;
-    bool is_host; /* the kernel follows its links, so any path will do */
+    bool is_host; /* the kernel resolves links, so paths need not be resolved first */
     bool has_met_damage;
 };
 

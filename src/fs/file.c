@@ -18,7 +18,9 @@ static const char *kind_name(mode_t mode)
         return "a folder";
     if (S_ISFIFO(mode))
         return "a FIFO";
-    return S_ISSOCK(mode) ? "a socket" : "a device";
+    if (S_ISSOCK(mode))
+        return "a socket";
+    return "a device";
 }
 
 bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error *error)
@@ -50,8 +52,10 @@ struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, 
 {
     size_t done = 0;
     uint64_t end = (uint64_t)file->status.st_size;
-    if (file->is_member)
-        size = offset >= end ? 0 : size < end - offset ? size : end - offset;
+    if (file->is_member && offset >= end)
+        size = 0;
+    else if (file->is_member)
+        size = min_size(size, end - offset);
     while (done < size && offset < INT64_MAX / 2) {
         ssize_t got = pread(file->descriptor, (char *)buffer + done, size - done,
                             (off_t)(file->start + offset + done));
@@ -70,7 +74,9 @@ struct bytes fs_map(const struct fs_file *file)
     unsigned char *memory =
         mmap(NULL, before + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
              file->descriptor, (off_t)(file->start - before));
-    return memory == MAP_FAILED ? (struct bytes){0} : (struct bytes){memory + before, size};
+    if (memory == MAP_FAILED)
+        return (struct bytes){0};
+    return (struct bytes){memory + before, size};
 }
 
 void fs_unmap(struct bytes mapped)
@@ -87,9 +93,13 @@ static struct bytes read_whole(struct fs *fs, const char *path, size_t limit,
     if (!fs_open(fs, path, &file, NULL))
         return (struct bytes){0};
     size_t size = (size_t)file.status.st_size;
-    char *scratch =
-        size || file.is_member ? NULL : heap_alloc(limit); /* files in /proc claim to be empty */
-    size = scratch ? fs_read(&file, 0, scratch, limit).size : size < limit ? size : limit;
+    char *scratch = NULL;
+    if (size || file.is_member) {
+        size = min_size(size, limit);
+    } else { /* files in /proc claim to be empty */
+        scratch = heap_alloc(limit);
+        size = fs_read(&file, 0, scratch, limit).size;
+    }
     char *buffer = allocate(size + 1);
     if (scratch)
         memcpy(buffer, scratch, size);
@@ -114,7 +124,9 @@ struct bytes fs_load(struct fs *fs, const char *path, size_t limit)
 const char *fs_read_text(struct fs *fs, const char *path)
 {
     struct bytes content = fs_load(fs, path, LONGEST_TEXT);
-    const char *text = content.data ? str_trim((const char *)content.data) : NULL;
+    const char *text = NULL;
+    if (content.data)
+        text = str_trim((const char *)content.data);
     free((void *)content.data);
     return text;
 }
@@ -127,8 +139,12 @@ str_list fs_read_interpreter(struct fs *fs, const char *path)
 
 const char *fs_capture(struct fs *fs, const char *path, size_t limit, const char *pattern)
 {
-    struct bytes text = path ? fs_load(fs, path, limit) : (struct bytes){0};
-    const char *found = text.data ? pattern_capture_bytes(pattern, text) : NULL;
+    if (!path)
+        return NULL;
+    struct bytes text = fs_load(fs, path, limit);
+    const char *found = NULL;
+    if (text.data)
+        found = pattern_capture_bytes(pattern, text);
     free((void *)text.data);
     return found;
 }

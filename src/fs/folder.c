@@ -15,12 +15,16 @@ struct folder_fs {
 
 static const char *host_path(struct fs *fs, const char *path)
 {
-    return fs->is_host ? path : str_format("%s%s", ((struct folder_fs *)fs)->prefix, path);
+    if (fs->is_host)
+        return path;
+    return str_format("%s%s", ((struct folder_fs *)fs)->prefix, path);
 }
 
 static int folder_lstat(struct fs *fs, const char *path, struct stat *status)
 {
-    return lstat(host_path(fs, path), status) == 0 ? 0 : errno;
+    if (lstat(host_path(fs, path), status) != 0)
+        return errno;
+    return 0;
 }
 
 static int folder_read_link(struct fs *fs, const char *path, const char **target)
@@ -48,7 +52,9 @@ static int folder_list(struct fs *fs, const char *path, fs_visitor *visit, void 
 static int folder_open(struct fs *fs, const char *path, struct fs_file *file)
 {
     file->descriptor = open(host_path(fs, path), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    return file->descriptor >= 0 ? 0 : errno;
+    if (file->descriptor < 0)
+        return errno;
+    return 0;
 }
 
 static const struct fs_backend backend = {folder_lstat, folder_read_link, folder_list, folder_open};

@@ -37,7 +37,9 @@ static int resolve(struct fs *fs, const char *rest, const char **resolved)
         }
         const char *next = path_join(current, name);
         struct stat status;
-        int code = strlen(next) < PATH_MAX ? fs->backend->lstat(fs, next, &status) : ENAMETOOLONG;
+        if (strlen(next) >= PATH_MAX)
+            return ENAMETOOLONG;
+        int code = fs->backend->lstat(fs, next, &status);
         if (code)
             return code;
         if (!S_ISLNK(status.st_mode)) {
@@ -47,7 +49,9 @@ static int resolve(struct fs *fs, const char *rest, const char **resolved)
             continue;
         }
         const char *target;
-        code = ++links > MOST_LINKS ? ELOOP : fs->backend->read_link(fs, next, &target);
+        if (++links > MOST_LINKS)
+            return ELOOP;
+        code = fs->backend->read_link(fs, next, &target);
         if (code)
             return code;
         if (target[0] == '/')
@@ -96,7 +100,11 @@ bool fs_is_folder(struct fs *fs, const char *path)
 
 const char *fs_link_target(struct fs *fs, const char *path)
 {
-    const char *folder = fs->is_host ? path_folder(path) : fs_resolve(fs, path_folder(path), NULL);
+    const char *folder;
+    if (fs->is_host)
+        folder = path_folder(path);
+    else
+        folder = fs_resolve(fs, path_folder(path), NULL);
     const char *target = NULL;
     if (folder)
         fs->backend->read_link(fs, path_join(folder, path_name(path)), &target);
@@ -157,7 +165,8 @@ str_list fs_glob_in(struct fs *fs, const char *top, const char *pattern)
         str_list deeper = {0};
         VEC_EACH_POINTER(folder, paths)
             add_matches(fs, folder, part, &deeper);
-        /* Each step back up, or through a link, can multiply the matches without end. */
+        /* Each ".." or link can multiply the matches, so duplicates are dropped once there are
+         * many. */
         if (deeper.count > MOST_REVISITS && part_at + 1 < parts.count)
             deeper = without_revisits(fs, deeper);
         paths = deeper;

@@ -14,7 +14,7 @@ struct fs_file {
     int descriptor;
     struct stat status;
     uint64_t start; /* where it begins, for a member of a larger file */
-    bool is_member; /* it then ends after its status's size */
+    bool is_member; /* such a member is status.st_size bytes long */
 };
 
 struct fs *fs_host(void);
@@ -25,7 +25,7 @@ struct fs *fs_overlay(struct fs *base);
 /* Shows `source_path` of `source` at `path`, which holds no link. A later mount wins. */
 void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
                       const char *source_path);
-/* `base` as it was when each name was first asked for. */
+/* `base`, with every stat and listing cached. */
 struct fs *fs_cached(struct fs *base);
 bool fs_is_host(const struct fs *fs);
 /* Whether a file could not be opened because its packed data is damaged. */
@@ -33,18 +33,18 @@ bool fs_has_met_damage(const struct fs *fs);
 
 /* The path with no link, "." or ".." in it. */
 const char *fs_resolve(struct fs *fs, const char *path, struct error *error);
-/* The same, or the path itself when it leads nowhere. */
+/* The same, or the path itself if it cannot be resolved. */
 const char *fs_real_path(struct fs *fs, const char *path);
 bool fs_stat(struct fs *fs, const char *path, struct stat *status, struct error *error);
 bool fs_exists(struct fs *fs, const char *path);
 bool fs_is_folder(struct fs *fs, const char *path);
-/* What a link says, or NULL. */
+/* A symbolic link's target, or NULL. */
 const char *fs_link_target(struct fs *fs, const char *path);
 /* Sorted names; empty when the folder cannot be read. */
 str_list fs_list(struct fs *fs, const char *folder);
 /* The existing paths that match a pattern with shell wildcards. */
 str_list fs_glob(struct fs *fs, const char *pattern);
-/* The same below a folder, whose own name is taken as it is. */
+/* The same below the folder `top`, in whose name wildcards are not expanded. */
 str_list fs_glob_in(struct fs *fs, const char *top, const char *pattern);
 
 /* Refuses all but regular files, without opening them: a FIFO or a device could block. */
@@ -52,14 +52,14 @@ bool fs_open(struct fs *fs, const char *path, struct fs_file *file, struct error
 void fs_close(struct fs_file *file);
 /* Up to `size` bytes, in `buffer`; fewer at the end of the file. */
 struct bytes fs_read(const struct fs_file *file, uint64_t offset, void *buffer, size_t size);
-/* All of it, as a private copy that is read on demand. `data` is NULL on failure. */
+/* Maps the whole file privately. `data` is NULL on failure. */
 struct bytes fs_map(const struct fs_file *file);
 void fs_unmap(struct bytes mapped);
 /* The first `limit` bytes, in the arena and terminated; `data` is NULL on failure. */
 struct bytes fs_read_all(struct fs *fs, const char *path, size_t limit);
 /* The same on the heap, for files that are read once: the caller frees `data`. */
 struct bytes fs_load(struct fs *fs, const char *path, size_t limit);
-/* A small text file without its outer white space, or NULL. */
+/* The content of a small text file, trimmed of white space, or NULL. */
 const char *fs_read_text(struct fs *fs, const char *path);
 /* The words after a script's "#!". */
 str_list fs_read_interpreter(struct fs *fs, const char *path);

@@ -1,4 +1,4 @@
-/* A view that asks its base about each name once. */
+/* A view that caches the stats and listings of its base. */
 #include "base/arena.h"
 #include "base/map.h"
 #include "fs/backend.h"

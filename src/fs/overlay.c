@@ -22,12 +22,17 @@ struct overlay_fs {
 /* What follows `folder` in `path` ("" or "/..."), or NULL when `path` is not within it. */
 static const char *below(const char *path, const char *folder)
 {
-    if (str_equal(folder, "/"))
-        return path[1] ? path : "";
+    if (str_equal(folder, "/")) {
+        if (!path[1])
+            return "";
+        return path;
+    }
     if (!str_starts(path, folder))
         return NULL;
     const char *rest = path + strlen(folder);
-    return *rest == '\0' || *rest == '/' ? rest : NULL;
+    if (*rest != '\0' && *rest != '/')
+        return NULL;
+    return rest;
 }
 
 /* The view that holds `*path`, which becomes the path there. */

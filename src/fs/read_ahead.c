@@ -30,7 +30,7 @@ struct read_ahead {
     } blocks[BLOCKS];
 };
 
-/* 0 at the end, and less on damage. */
+/* Fills one block and returns its size: 0 at the end, negative on error. */
 static la_ssize_t fill(struct read_ahead *ahead, size_t index)
 {
     struct archive_entry *entry;
@@ -41,11 +41,13 @@ static la_ssize_t fill(struct read_ahead *ahead, size_t index)
         if (status == ARCHIVE_OK)
             status = archive_read_next_header(ahead->unpacker, &entry);
     }
-    return ahead->blocks[index].size =
-               status == ARCHIVE_OK
-                   ? archive_read_data(ahead->unpacker, ahead->blocks[index].bytes, BLOCK_SIZE)
-               : status == ARCHIVE_EOF ? 0
-                                       : -1;
+    la_ssize_t size = -1;
+    if (status == ARCHIVE_OK)
+        size = archive_read_data(ahead->unpacker, ahead->blocks[index].bytes, BLOCK_SIZE);
+    else if (status == ARCHIVE_EOF)
+        size = 0;
+    ahead->blocks[index].size = size;
+    return size;
 }
 
 static void wait_for(sem_t *semaphore)
@@ -59,9 +61,9 @@ static void *work(void *context)
     struct read_ahead *ahead = context;
     for (size_t made = 0;; made++) {
         wait_for(&ahead->empty);
-        bool goes_on = !ahead->stops && fill(ahead, made % BLOCKS) > 0;
+        bool has_more = !ahead->stops && fill(ahead, made % BLOCKS) > 0;
         sem_post(&ahead->full);
-        if (!goes_on)
+        if (!has_more)
             return NULL;
     }
 }
@@ -108,7 +110,9 @@ la_ssize_t read_ahead_next(struct archive *archive, void *context, const void **
 
 uint64_t read_ahead_length(const struct read_ahead *ahead)
 {
-    return ahead->last_size == 0 ? ahead->length : 0;
+    if (ahead->last_size != 0)
+        return 0;
+    return ahead->length;
 }
 
 void read_ahead_stop(struct read_ahead *ahead)

@@ -14,7 +14,9 @@
 /* Returns 0 or an errno. */
 static int write_and_close(int descriptor, struct bytes content, bool syncs)
 {
-    int code = descriptor < 0 ? errno : 0;
+    if (descriptor < 0)
+        return errno;
+    int code = 0;
     while (content.size && !code) {
         ssize_t done = write(descriptor, content.data, content.size);
         if (done < 0)
@@ -24,7 +26,7 @@ static int write_and_close(int descriptor, struct bytes content, bool syncs)
     }
     if (!code && syncs && fsync(descriptor) != 0 && errno != EINVAL)
         code = errno;
-    if (descriptor >= 0 && close(descriptor) != 0 && !code)
+    if (close(descriptor) != 0 && !code)
         code = errno;
     return code;
 }
@@ -60,8 +62,11 @@ bool fs_save_bytes(const char *path, struct bytes content, bool syncs, struct er
         return !code || error_set(error, "%s", strerror(code));
     }
     sigset_t before = fs_hold_signals();
-    int code = replace(exists ? fs_real_path(fs_host(), path) : path, content, syncs,
-                       exists ? status.st_mode & 0777 : 0666 & ~mask);
+    int code;
+    if (exists)
+        code = replace(fs_real_path(fs_host(), path), content, syncs, status.st_mode & 0777);
+    else
+        code = replace(path, content, syncs, 0666 & ~mask);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return !code || error_set(error, "%s", strerror(code));
 }

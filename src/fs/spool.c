@@ -13,7 +13,9 @@ enum { ALIGNMENT = 64, MOST_GIB = 512 };
 
 static const char *folder(void)
 {
-    return *str_or(getenv("TMPDIR"), "") ? getenv("TMPDIR") : "/tmp";
+    if (*str_or(getenv("TMPDIR"), ""))
+        return getenv("TMPDIR");
+    return "/tmp";
 }
 
 static int open_nameless(void)
@@ -21,7 +23,7 @@ static int open_nameless(void)
     int descriptor = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (descriptor >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
         return descriptor;
-    /* NFS and Lustre lack that. */
+    /* NFS and Lustre lack O_TMPFILE. */
     char *path = str_format("%s/.cuwhy-XXXXXX", folder());
     sigset_t before = fs_hold_signals();
     descriptor = mkostemp(path, O_CLOEXEC);
@@ -42,7 +44,9 @@ int spool_reserve(uint64_t size, struct fs_file *place)
     *place = (struct fs_file){descriptor, {.st_size = (off_t)size}, end, true};
     end += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     /* A sparse file may end in a hole, and a map of it must still be backed. */
-    return ftruncate(descriptor, (off_t)end) == 0 ? 0 : errno;
+    if (ftruncate(descriptor, (off_t)end) != 0)
+        return errno;
+    return 0;
 }
 
 int spool_write(const struct fs_file *place, uint64_t offset, struct bytes piece)

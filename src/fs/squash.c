@@ -12,7 +12,7 @@
 #include "fs/tree.h"
 
 enum { PIECE = 1 << 20, SMALLEST_BLOCK = 4096, LZO = 3 };
-enum { BLOCK_SIZE = 12, COMPRESSION = 20, BYTES_USED = 40 }; /* places in the header */
+enum { BLOCK_SIZE = 12, COMPRESSION = 20, BYTES_USED = 40 }; /* offsets in the superblock */
 
 /* squashfuse refers to this. The real one would put the whole program under the GPL. */
 int lzo1x_decompress_safe(void);
@@ -22,7 +22,7 @@ int lzo1x_decompress_safe(void)
 }
 
 struct volume {
-    sqfs image;
+    sqfs squashfs;
     int failure;
 };
 
@@ -31,27 +31,27 @@ struct member {
     sqfs_inode_id id;
 };
 
-/* squashfuse reads wherever the image points, and its caches take place 0 for an empty slot. So
- * each place is tested first. */
-static bool is_in_table(sqfs *image, uint64_t table, uint64_t block_at, size_t offset)
+/* squashfuse reads at any offset that the file system gives, and its caches use offset 0 for an
+ * empty slot. So each offset is validated first. */
+static bool is_in_table(sqfs *squashfs, uint64_t table, uint64_t block_at, size_t offset)
 {
     sqfs_off_t place = (sqfs_off_t)(table + block_at);
     sqfs_block *block;
-    return place > 0 && sqfs_md_cache(image, &place, &block) == SQFS_OK && offset <= block->size;
+    return place > 0 && sqfs_md_cache(squashfs, &place, &block) == SQFS_OK && offset <= block->size;
 }
 
-static bool read_inode(sqfs *image, sqfs_inode_id id, sqfs_inode *inode)
+static bool read_inode(sqfs *squashfs, sqfs_inode_id id, sqfs_inode *inode)
 {
     enum { EMPTY_FOLDER = 3 };
-    if (!is_in_table(image, image->sb.inode_table_start, id >> 16, id & UINT16_MAX) ||
-        sqfs_inode_get(image, inode, id) != SQFS_OK)
+    if (!is_in_table(squashfs, squashfs->sb.inode_table_start, id >> 16, id & UINT16_MAX) ||
+        sqfs_inode_get(squashfs, inode, id) != SQFS_OK)
         return false;
     return !S_ISDIR(inode->base.mode) || inode->xtra.dir.dir_size <= EMPTY_FOLDER ||
-           is_in_table(image, image->sb.directory_table_start, inode->xtra.dir.start_block,
+           is_in_table(squashfs, squashfs->sb.directory_table_start, inode->xtra.dir.start_block,
                        inode->xtra.dir.offset);
 }
 
-static bool has_sound_places(sqfs *image, sqfs_inode *inode)
+static bool has_valid_offsets(sqfs *squashfs, sqfs_inode *inode)
 {
     uint32_t index = inode->xtra.reg.frag_idx;
     struct squashfs_fragment_entry tail;
@@ -59,15 +59,15 @@ static bool has_sound_places(sqfs *image, sqfs_inode *inode)
     size_t offset;
     size_t size;
     sqfs_block *block;
-    if (!inode->xtra.reg.start_block && sqfs_blocklist_count(image, inode))
+    if (!inode->xtra.reg.start_block && sqfs_blocklist_count(squashfs, inode))
         return false;
     if (index == SQUASHFS_INVALID_FRAG)
         return true;
-    return index < image->sb.fragments &&
-           is_in_table(image, image->frag_table.blocks[at / SQUASHFS_METADATA_SIZE], 0,
+    return index < squashfs->sb.fragments &&
+           is_in_table(squashfs, squashfs->frag_table.blocks[at / SQUASHFS_METADATA_SIZE], 0,
                        at % SQUASHFS_METADATA_SIZE + sizeof tail) &&
-           sqfs_frag_entry(image, &tail, index) == SQFS_OK && tail.start_block &&
-           sqfs_frag_block(image, inode, &offset, &size, &block) == SQFS_OK &&
+           sqfs_frag_entry(squashfs, &tail, index) == SQFS_OK && tail.start_block &&
+           sqfs_frag_block(squashfs, inode, &offset, &size, &block) == SQFS_OK &&
            bytes_has((struct bytes){block->data, block->size}, offset, size);
 }
 
@@ -75,13 +75,13 @@ static int unpack(const struct member *member, struct fs_file *place)
 {
     static unsigned char piece[PIECE];
     sqfs_inode inode;
-    if (!read_inode(&member->volume->image, member->id, &inode) ||
-        !has_sound_places(&member->volume->image, &inode))
+    if (!read_inode(&member->volume->squashfs, member->id, &inode) ||
+        !has_valid_offsets(&member->volume->squashfs, &inode))
         return EBADMSG;
     int code = spool_reserve(inode.xtra.reg.file_size, place);
     for (uint64_t done = 0; !code && done < inode.xtra.reg.file_size;) {
         sqfs_off_t size = PIECE;
-        if (sqfs_read_range(&member->volume->image, &inode, (sqfs_off_t)done, &size, piece) !=
+        if (sqfs_read_range(&member->volume->squashfs, &inode, (sqfs_off_t)done, &size, piece) !=
                 SQFS_OK ||
             size <= 0)
             return EBADMSG;
@@ -110,17 +110,20 @@ static bool add_entry(struct fs *tree, struct volume *volume, const sqfs_travers
     sqfs_inode inode;
     char target[PATH_MAX];
     size_t size = sizeof target;
-    sqfs *image = &volume->image;
+    sqfs *squashfs = &volume->squashfs;
     *member = (struct member){volume, at->entry.inode};
-    if (!read_inode(image, member->id, &inode) ||
+    if (!read_inode(squashfs, member->id, &inode) ||
         S_ISDIR(inode.base.mode) != sqfs_dentry_is_dir((sqfs_dir_entry *)&at->entry))
         return false;
     mode_t mode = inode.base.mode;
-    if (S_ISLNK(mode) && sqfs_readlink(image, &inode, target, &size) != SQFS_OK)
+    if (S_ISLNK(mode) && sqfs_readlink(squashfs, &inode, target, &size) != SQFS_OK)
         return false;
-    fs_tree_add(tree, str_copy(at->path),
-                &(struct tree_file){mode, S_ISREG(mode) ? inode.xtra.reg.file_size : 0,
-                                    S_ISLNK(mode) ? str_copy(target) : NULL, member});
+    struct tree_file file = {.mode = mode, .content = member};
+    if (S_ISREG(mode))
+        file.size = inode.xtra.reg.file_size;
+    if (S_ISLNK(mode))
+        file.link_target = str_copy(target);
+    fs_tree_add(tree, str_copy(at->path), &file);
     return true;
 }
 
@@ -131,21 +134,25 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     uint64_t used = bytes_u64(start, BYTES_USED);
     uint32_t block_size = bytes_u32(start, BLOCK_SIZE);
     struct volume *volume = ARENA_NEW(struct volume);
-    sqfs *image = &volume->image;
+    sqfs *squashfs = &volume->squashfs;
     sqfs_traverse at;
-    sqfs_err status = !used || block_size < SMALLEST_BLOCK || block_size > PIECE ||
-                              used > (uint64_t)file->status.st_size - offset
-                          ? SQFS_ERR
-                      : bytes_u16(start, COMPRESSION) == LZO
-                          ? SQFS_BADCOMP
-                          : sqfs_init(image, file->descriptor, file->start + offset);
-    if (status == SQFS_OK && !read_inode(image, sqfs_inode_root(image), &(sqfs_inode){0}))
+    sqfs_err status;
+    if (!used || block_size < SMALLEST_BLOCK || block_size > PIECE ||
+        used > (uint64_t)file->status.st_size - offset)
+        status = SQFS_ERR;
+    else if (bytes_u16(start, COMPRESSION) == LZO)
+        status = SQFS_BADCOMP;
+    else
+        status = sqfs_init(squashfs, file->descriptor, file->start + offset);
+    if (status == SQFS_OK && !read_inode(squashfs, sqfs_inode_root(squashfs), &(sqfs_inode){0}))
         status = SQFS_ERR;
     if (status == SQFS_OK)
-        status = sqfs_traverse_open(&at, image, sqfs_inode_root(image));
-    struct fs *tree = status == SQFS_OK ? fs_tree(fetch) : NULL;
+        status = sqfs_traverse_open(&at, squashfs, sqfs_inode_root(squashfs));
+    struct fs *tree = NULL;
+    if (status == SQFS_OK)
+        tree = fs_tree(fetch);
     size_t count = 0;
-    /* Its own room for a name is smaller than the length that an image can state. */
+    /* squashfuse's own name buffer is shorter than the length that an entry can claim. */
     sqfs_dentry_init(&at.entry, arena_alloc(UINT16_MAX + 2));
     while (tree && status == SQFS_OK && sqfs_traverse_next(&at, &status))
         if ((count += !at.dir_end) > TAR_MOST_MEMBERS || at.path_size > PATH_MAX ||
@@ -157,9 +164,9 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
         return tree;
     if (count > TAR_MOST_MEMBERS)
         error_set(error, "it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
+    else if (status == SQFS_BADCOMP)
+        error_set(error, "its file system is packed in a way that cuwhy cannot read");
     else
-        error_set(error, "its file system is %s",
-                  status == SQFS_BADCOMP ? "packed in a way that cuwhy cannot read"
-                                         : "cut short, damaged or encrypted");
+        error_set(error, "its file system is cut short, damaged or encrypted");
     return NULL;
 }

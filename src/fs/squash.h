@@ -1,4 +1,5 @@
-/* A SquashFS, as Apptainer's images hold. A file goes to the spool when it is first opened. */
+/* A SquashFS, as in Apptainer's images. A file is unpacked into the spool when it is first opened.
+ */
 #pragma once
 
 #include "fs/fs.h"

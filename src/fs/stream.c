@@ -22,10 +22,12 @@ struct stream {
 static size_t read_raw(struct stream *stream, void *buffer, size_t size)
 {
     int got = gzread(stream->file, buffer, (unsigned)size);
-    return got > 0 ? (size_t)got : 0;
+    if (got <= 0)
+        return 0;
+    return (size_t)got;
 }
 
-/* Without a mark, UTF-16 shows as a zero in every other byte. */
+/* Without a byte order mark, UTF-16 shows as a zero in every other byte. */
 static void detect_encoding(struct stream *stream, struct bytes head)
 {
     size_t zeros[2] = {0, 0};
@@ -59,7 +61,11 @@ static const char *unreadable_kind(struct bytes head)
 
 struct stream *stream_open(const char *path, struct error *error)
 {
-    int descriptor = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : dup(STDIN_FILENO);
+    int descriptor;
+    if (path)
+        descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    else
+        descriptor = dup(STDIN_FILENO);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
         error_set_code(error, errno);
@@ -69,7 +75,9 @@ struct stream *stream_open(const char *path, struct error *error)
     stream->file = gzdopen(descriptor, "rb");
     stream->held_end = read_raw(stream, stream->held, HEAD);
     struct bytes head = {stream->held, stream->held_end};
-    const char *why = S_ISDIR(status.st_mode) ? "it is a folder" : unreadable_kind(head);
+    const char *why = "it is a folder";
+    if (!S_ISDIR(status.st_mode))
+        why = unreadable_kind(head);
     if (why) {
         gzclose(stream->file);
         error_set(error, "%s", why);
@@ -90,8 +98,11 @@ static size_t read_utf16(struct stream *stream, char *buffer, size_t size)
                 break;
         }
         const unsigned char *pair = stream->held + stream->held_start;
-        unsigned unit = stream->encoding == UTF16_BIG ? (unsigned)pair[0] << 8 | pair[1]
-                                                      : (unsigned)pair[1] << 8 | pair[0];
+        unsigned unit;
+        if (stream->encoding == UTF16_BIG)
+            unit = (unsigned)pair[0] << 8 | pair[1];
+        else
+            unit = (unsigned)pair[1] << 8 | pair[0];
         stream->held_start += 2;
         if (unit >= 0x800) {
             buffer[done++] = (char)(0xe0 | unit >> 12);
@@ -99,7 +110,9 @@ static size_t read_utf16(struct stream *stream, char *buffer, size_t size)
         } else if (unit >= 0x80) {
             buffer[done++] = (char)(0xc0 | unit >> 6);
         }
-        buffer[done++] = (char)(unit < 0x80 ? unit : 0x80 | (unit & 0x3f));
+        if (unit >= 0x80)
+            unit = 0x80 | (unit & 0x3f);
+        buffer[done++] = (char)unit;
     }
     return done;
 }
@@ -108,8 +121,7 @@ size_t stream_read(struct stream *stream, char *buffer, size_t size)
 {
     if (stream->encoding != UTF8)
         return read_utf16(stream, buffer, size);
-    size_t held = stream->held_end - stream->held_start;
-    held = held < size ? held : size;
+    size_t held = min_size(stream->held_end - stream->held_start, size);
     memcpy(buffer, stream->held + stream->held_start, held);
     stream->held_start += held;
     return held + read_raw(stream, buffer + held, size - held);
@@ -119,7 +131,11 @@ const char *stream_close(struct stream *stream)
 {
     int code;
     gzerror(stream->file, &code);
-    const char *why = code == Z_ERRNO ? strerror(errno) : "its gzip data is cut short or damaged";
+    const char *why = "its gzip data is cut short or damaged";
+    if (code == Z_ERRNO)
+        why = strerror(errno);
     gzclose(stream->file);
-    return code == Z_OK ? NULL : why;
+    if (code == Z_OK)
+        return NULL;
+    return why;
 }

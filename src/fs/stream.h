@@ -1,5 +1,5 @@
-/* A text read once from start to end, as UTF-8: a file, a pipe or standard input. gzip and UTF-16
- * are undone on the way. */
+/* Reads a file, a pipe or standard input once, as UTF-8. gzip is decompressed and UTF-16 converted.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -12,14 +12,15 @@
 #include "fs/read_ahead.h"
 #include "fs/spool.h"
 
-/* In place, only headers are read, and they lie far apart. */
-enum { SMALL_BLOCK = 4096, LARGE_BLOCK = 256 << 10, MARK_PLACE = 257 };
+/* An archive that is read in place uses small blocks: only its headers are read, and they are far
+ * apart. */
+enum { SMALL_BLOCK = 4096, LARGE_BLOCK = 256 << 10, MAGIC_OFFSET = 257 };
 
 struct source {
     const struct fs_file *file;
     uint64_t position;
-    struct archive *outer; /* in place of a file: the archive whose present member this is */
-    struct bytes head;     /* taken from that already */
+    struct archive *outer; /* instead of `file`: the archive whose current member is read */
+    struct bytes head;     /* the member's first block, which has been read already */
     size_t block_size;
     unsigned char *buffer;
 };
@@ -31,7 +32,7 @@ static bool is_packed(struct bytes head)
 
 bool tar_has_magic(struct bytes head)
 {
-    return is_packed(head) || bytes_starts(bytes_from(head, MARK_PLACE), "ustar");
+    return is_packed(head) || bytes_starts(bytes_from(head, MAGIC_OFFSET), "ustar");
 }
 
 /* Empty at the member's end; false on damage. */
@@ -39,7 +40,10 @@ static bool next_block(struct archive *archive, struct bytes *block, la_int64_t 
 {
     const void *data = NULL;
     int status = archive_read_data_block(archive, &data, &block->size, offset);
-    *block = status == ARCHIVE_OK ? (struct bytes){data, block->size} : (struct bytes){0};
+    if (status == ARCHIVE_OK)
+        *block = (struct bytes){data, block->size};
+    else
+        *block = (struct bytes){0};
     return status == ARCHIVE_OK || status == ARCHIVE_EOF;
 }
 
@@ -47,13 +51,17 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **b
 {
     struct source *source = context;
     ssize_t size = (ssize_t)source->head.size;
-    *block = size ? source->head.data : source->buffer;
-    source->head.size = 0;
-    if (size)
+    if (size) {
+        *block = source->head.data;
+        source->head.size = 0;
         return size;
+    }
+    *block = source->buffer;
     struct bytes passed;
     if (source->outer) {
-        size = next_block(source->outer, &passed, &(la_int64_t){0}) ? (ssize_t)passed.size : -1;
+        size = -1;
+        if (next_block(source->outer, &passed, &(la_int64_t){0}))
+            size = (ssize_t)passed.size;
         *block = passed.data;
     } else if (S_ISREG(source->file->status.st_mode))
         size = (ssize_t)fs_read(source->file, source->position, source->buffer, source->block_size)
@@ -62,7 +70,8 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **b
         size = read(source->file->descriptor, source->buffer, source->block_size);
     if (size < 0)
         archive_set_error(archive, EIO, "truncated input");
-    source->position += (uint64_t)(size > 0 ? size : 0);
+    else
+        source->position += (uint64_t)size;
     return size;
 }
 
@@ -71,7 +80,8 @@ static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wan
     struct source *source = context;
     la_int64_t left = source->file->status.st_size - (la_int64_t)source->position;
     (void)archive;
-    wanted = wanted < left ? wanted : left;
+    if (wanted > left)
+        wanted = left;
     source->position += (uint64_t)wanted;
     return wanted;
 }
@@ -97,7 +107,9 @@ static const char *take_content(struct archive *archive, struct tar_member *memb
     if (opens_inner && tar_has_magic(block)) {
         member->inner =
             read_source(&(struct source){.outer = archive, .head = block}, false, keeps, false);
-        return member->inner->lacked_room ? member->inner->problem : NULL;
+        if (member->inner->lacked_room)
+            return member->inner->problem;
+        return NULL;
     }
     if (!keeps(member->name, member->size, block))
         return NULL;
@@ -140,9 +152,14 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
     source->buffer = heap_alloc(source->block_size);
     archive_read_support_format_tar(archive);
     archive_read_support_format_empty(archive);
-    struct read_ahead *ahead = is_in_place ? NULL : read_ahead_start(on_read, source);
-    int status = ahead ? archive_read_open(archive, ahead, NULL, read_ahead_next, NULL)
-                       : archive_read_open2(archive, source, NULL, on_read, on_skip, NULL);
+    struct read_ahead *ahead = NULL;
+    int status;
+    if (is_in_place) {
+        status = archive_read_open2(archive, source, NULL, on_read, on_skip, NULL);
+    } else {
+        ahead = read_ahead_start(on_read, source);
+        status = archive_read_open(archive, ahead, NULL, read_ahead_next, NULL);
+    }
     uint64_t member_end = UINT64_MAX;
     for (struct archive_entry *entry; status >= ARCHIVE_WARN && !tar->problem;) {
         status = archive_read_next_header(archive, &entry);
@@ -167,8 +184,11 @@ static struct tar *read_source(struct source *source, bool is_in_place, tar_filt
         }
     }
     /* umoci ends an archive right after its last file's data, and runtimes accept that. */
-    bool lacks_only_padding =
-        member_end == (ahead ? read_ahead_length(ahead) : (uint64_t)source->file->status.st_size);
+    bool lacks_only_padding;
+    if (ahead)
+        lacks_only_padding = member_end == read_ahead_length(ahead);
+    else
+        lacks_only_padding = member_end == (uint64_t)source->file->status.st_size;
     if (!tar->problem && status != ARCHIVE_EOF && !lacks_only_padding)
         tar->problem = damage(archive);
     archive_read_free(archive);
@@ -192,5 +212,7 @@ int tar_fetch(void *member, struct fs_file *place)
     const struct tar_member *own = member;
     *place = (struct fs_file){
         own->descriptor, {.st_mode = S_IFREG, .st_size = (off_t)own->size}, own->start, true};
-    return own->descriptor >= 0 ? 0 : ENODATA;
+    if (own->descriptor >= 0)
+        return 0;
+    return ENODATA;
 }

@@ -51,7 +51,9 @@ static struct inode *new_folder(void)
 
 static struct inode *child(const struct inode *inode, const char *name)
 {
-    return inode && inode->folder ? map_get(&inode->folder->by_name, name) : NULL;
+    if (!inode || !inode->folder)
+        return NULL;
+    return map_get(&inode->folder->by_name, name);
 }
 
 static struct inode *find(struct fs *fs, const char *path)
@@ -94,7 +96,9 @@ static int tree_list(struct fs *fs, const char *path, fs_visitor *visit, void *c
     const struct inode *folder = find(fs, path);
     if (!folder)
         return ENOENT;
-    str_list names = folder->folder ? folder->folder->names : (str_list){0};
+    str_list names = {0};
+    if (folder->folder)
+        names = folder->folder->names;
     VEC_EACH_POINTER(name, names) {
         const struct inode *inode = child(folder, name);
         if (inode)
@@ -118,7 +122,9 @@ static int tree_open(struct fs *fs, const char *path, struct fs_file *file)
         return inode->fetched->failure;
     *file = (struct fs_file){fcntl(place->descriptor, F_DUPFD_CLOEXEC, 0), file->status,
                              place->start, place->is_member};
-    return file->descriptor >= 0 ? 0 : errno;
+    if (file->descriptor < 0)
+        return errno;
+    return 0;
 }
 
 struct fs *fs_tree(tree_fetcher *fetch)
@@ -129,7 +135,7 @@ struct fs *fs_tree(tree_fetcher *fetch)
     return &tree->fs;
 }
 
-/* NULL removes it. */
+/* Sets a folder's entry; a NULL inode removes it. */
 static void link_in(struct inode *folder, const char *name, struct inode *inode)
 {
     if (!folder->folder)
@@ -169,13 +175,16 @@ static struct inode *holder_of(struct fs *fs, const char *name, const char **las
     size_t length = strlen(name);
     while (length && name[length - 1] == '/')
         length--;
-    name = name[length] ? str_slice(name, length) : name;
+    if (name[length])
+        name = str_slice(name, length);
     *last = path_name(name);
     length = (size_t)(*last - name);
     /* An archive lists a folder's files together. */
     bool is_last = tree->last_name && strlen(tree->last_name) == length &&
                    strncmp(tree->last_name, name, length) == 0;
-    return make_folder(fs, is_last ? tree->last_name : str_slice(name, length));
+    if (is_last)
+        return make_folder(fs, tree->last_name);
+    return make_folder(fs, str_slice(name, length));
 }
 
 static void put(struct fs *fs, const char *name, struct inode *inode)
@@ -200,7 +209,9 @@ bool fs_tree_link(struct fs *tree, const char *name, const char *existing)
 {
     const char *path = str_format("/%s", str_join(path_steps(existing), "/"));
     const char *folder = fs_resolve(tree, path_folder(path), NULL);
-    struct inode *inode = folder ? child(find(tree, folder), path_name(path)) : NULL;
+    struct inode *inode = NULL;
+    if (folder)
+        inode = child(find(tree, folder), path_name(path));
     if (inode && !S_ISDIR(inode->file.mode))
         put(tree, name, inode);
     return inode;
@@ -220,5 +231,7 @@ void fs_tree_empty_folder(struct fs *tree, const char *name)
 void *fs_tree_content(struct fs *tree, const char *path)
 {
     const struct inode *inode = find(tree, path);
-    return inode ? inode->file.content : NULL;
+    if (!inode)
+        return NULL;
+    return inode->file.content;
 }

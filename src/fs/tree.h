@@ -3,8 +3,8 @@
 
 #include "fs/fs.h"
 
-/* Sets the descriptor that holds the content, and where in it; returns 0 or an errno. It is asked
- * once a file. */
+/* Sets `place` to the descriptor and offset of the content; returns 0 or an errno. It is called
+ * once per file. */
 typedef int tree_fetcher(void *content, struct fs_file *place);
 
 struct tree_file {
@@ -15,12 +15,12 @@ struct tree_file {
 };
 
 struct fs *fs_tree(tree_fetcher *fetch);
-/* Names are taken from the top, and neither ".." nor a link leads above it. Folders are made as
+/* Names are relative to the root, and neither ".." nor a link can escape it. Folders are created as
  * needed. */
 void fs_tree_add(struct fs *tree, const char *name, const struct tree_file *file);
-/* A second name for a file. False when there is no such file. */
+/* Adds a hard link. False if `existing` is not found. */
 bool fs_tree_link(struct fs *tree, const char *name, const char *existing);
 void fs_tree_remove(struct fs *tree, const char *name);
 void fs_tree_empty_folder(struct fs *tree, const char *name);
-/* What was added with a file, or NULL. */
+/* The `content` that a file was added with, or NULL. */
 void *fs_tree_content(struct fs *tree, const char *path);

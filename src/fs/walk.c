@@ -32,8 +32,10 @@ static void visit(const char *name, unsigned char type, void *context)
     if (type != DT_DIR || (walk->enters && !walk->enters(name)))
         return;
     struct place deeper = {path_join(walker->at.shown, name), NULL, walker->at.depth + 1};
-    deeper.real =
-        walker->at.real == walker->at.shown ? deeper.shown : path_join(walker->at.real, name);
+    if (walker->at.real == walker->at.shown)
+        deeper.real = deeper.shown;
+    else
+        deeper.real = path_join(walker->at.real, name);
     if (deeper.depth > WALK_DEEPEST)
         walk->was_cut = true;
     else
@@ -43,7 +45,9 @@ static void visit(const char *name, unsigned char type, void *context)
 str_list fs_walk(struct fs *fs, const char *folder, struct walk *walk)
 {
     struct walker walker = {.fs = fs, .walk = walk};
-    const char *real = fs->is_host ? folder : fs_resolve(fs, folder, NULL);
+    const char *real = folder;
+    if (!fs->is_host)
+        real = fs_resolve(fs, folder, NULL);
     if (real)
         VEC_PUSH(walker.waiting, (struct place){folder, real, 0});
     while (walker.waiting.count && walk->names_seen < WALK_MOST_NAMES) {

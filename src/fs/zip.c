@@ -33,16 +33,22 @@ struct list_place {
 static bool find_list(const struct zip *zip, struct list_place *list)
 {
     unsigned char buffer[END_64 + END_LOCATOR + END + UINT16_MAX];
-    uint64_t skipped = zip->size > sizeof buffer ? zip->size - sizeof buffer : 0;
+    uint64_t skipped = 0;
+    if (zip->size > sizeof buffer)
+        skipped = zip->size - sizeof buffer;
     struct bytes tail = fs_read(&zip->file, skipped, buffer, zip->size - skipped);
     for (size_t at = tail.size; at-- > 0;) {
         if (!bytes_has(tail, at, END) || !bytes_starts(bytes_from(tail, at), "PK\5\6"))
             continue;
         struct bytes wide = bytes_from(tail, at - END_LOCATOR - END_64);
-        bool is_wide = bytes_starts(wide, "PK\6\6");
-        uint64_t end = skipped + at - (is_wide ? END_LOCATOR + END_64 : 0);
-        uint64_t stated = is_wide ? bytes_u64(wide, 48) : bytes_u32(tail, at + 16);
-        list->size = is_wide ? bytes_u64(wide, 40) : bytes_u32(tail, at + 12);
+        uint64_t end = skipped + at;
+        uint64_t stated = bytes_u32(tail, at + 16);
+        list->size = bytes_u32(tail, at + 12);
+        if (bytes_starts(wide, "PK\6\6")) { /* ZIP64 */
+            end -= END_LOCATOR + END_64;
+            stated = bytes_u64(wide, 48);
+            list->size = bytes_u64(wide, 40);
+        }
         list->start = end - list->size;
         list->shift = list->start - stated;
         /* In a cut archive, the record may be that of a jar stored inside it. */
@@ -77,15 +83,16 @@ static bool read_list(struct zip *zip, struct bytes list, uint64_t shift, struct
                              ZIP_MOST_ENTRIES);
         if (name_size >= PATH_MAX)
             return error_set_code(error, ENAMETOOLONG);
-        struct zip_entry entry = {
-            .zip = zip,
-            .name = str_slice((const char *)list.data + LIST_HEADER, name_size),
-            .size = bytes_u32(list, 24),
-            .packed_size = bytes_u32(list, 20),
-            .place = bytes_u32(list, 42),
-            .checksum = bytes_u32(list, 16),
-            .method = bytes_u16(list, 10),
-            .mode = bytes_u8(list, 5) == MADE_ON_UNIX ? bytes_u16(list, 40) : 0};
+        struct zip_entry entry = {.zip = zip,
+                                  .name =
+                                      str_slice((const char *)list.data + LIST_HEADER, name_size),
+                                  .size = bytes_u32(list, 24),
+                                  .packed_size = bytes_u32(list, 20),
+                                  .place = bytes_u32(list, 42),
+                                  .checksum = bytes_u32(list, 16),
+                                  .method = bytes_u16(list, 10)};
+        if (bytes_u8(list, 5) == MADE_ON_UNIX)
+            entry.mode = bytes_u16(list, 40);
         widen(&entry, (struct bytes){list.data + LIST_HEADER + name_size, extra_size});
         entry.place += shift;
         VEC_PUSH(zip->entries, entry);
@@ -99,14 +106,17 @@ static struct zip *open_range(struct fs_file file, uint64_t size, struct zip *ou
 {
     struct zip *zip = ARENA_NEW(struct zip);
     struct list_place list;
-    *zip = (struct zip){file, size, outermost ? outermost : zip};
+    if (!outermost)
+        outermost = zip;
+    *zip = (struct zip){file, size, outermost};
     if (!find_list(zip, &list)) {
         char start[2];
-        error_set(error, "%s",
-                  !size ? "it is empty"
-                  : bytes_starts(fs_read(&file, 0, start, sizeof start), "PK")
-                      ? "it is cut short or damaged: its list of entries is missing"
-                      : "it is not a zip archive");
+        if (!size)
+            error_set(error, "it is empty");
+        else if (bytes_starts(fs_read(&file, 0, start, sizeof start), "PK"))
+            error_set(error, "it is cut short or damaged: its list of entries is missing");
+        else
+            error_set(error, "it is not a zip archive");
         return NULL;
     }
     if (list.size > LARGEST_LIST_MIB << 20) {
@@ -115,10 +125,12 @@ static struct zip *open_range(struct fs_file file, uint64_t size, struct zip *ou
         return NULL;
     }
     void *buffer = heap_alloc(list.size);
-    bool is_sound =
+    bool is_valid =
         read_list(zip, fs_read(&file, list.start, buffer, list.size), list.shift, error);
     free(buffer);
-    return is_sound ? zip : NULL;
+    if (!is_valid)
+        return NULL;
+    return zip;
 }
 
 bool zip_has_magic(struct fs *fs, const char *path)
@@ -149,10 +161,10 @@ static uint64_t data_place(const struct zip_entry *entry)
     unsigned char buffer[LOCAL_HEADER];
     struct bytes header = fs_read(&entry->zip->file, entry->place, buffer, sizeof buffer);
     uint64_t place = entry->place + LOCAL_HEADER + bytes_u16(header, 26) + bytes_u16(header, 28);
-    return bytes_starts(header, "PK\3\4") && place <= entry->zip->size &&
-                   entry->packed_size <= entry->zip->size - place
-               ? place
-               : 0;
+    if (!bytes_starts(header, "PK\3\4") || place > entry->zip->size ||
+        entry->packed_size > entry->zip->size - place)
+        return 0;
+    return place;
 }
 
 /* Returns 0 or an errno. */
@@ -169,13 +181,14 @@ static int read_entry(const struct zip_entry *entry, piece_taker *take, void *co
     z_stream stream = {0};
     if (entry->method != STORED && entry->method != Z_DEFLATED)
         return ENOTSUP;
-    int code = place && inflateInit2(&stream, -MAX_WBITS) == Z_OK ? 0 : EBADMSG;
+    int code = 0;
+    if (!place || inflateInit2(&stream, -MAX_WBITS) != Z_OK)
+        code = EBADMSG;
     while (!code && done < entry->size) {
         if (!stream.avail_in) {
             stream.next_in = packed;
-            stream.avail_in = (uInt)fs_read(&entry->zip->file, place, packed,
-                                            end - place < PIECE ? end - place : PIECE)
-                                  .size;
+            stream.avail_in =
+                (uInt)fs_read(&entry->zip->file, place, packed, min_size(end - place, PIECE)).size;
             place += stream.avail_in;
         }
         struct bytes piece = {packed, stream.avail_in};
@@ -188,14 +201,21 @@ static int read_entry(const struct zip_entry *entry, piece_taker *take, void *co
             state = inflate(&stream, Z_NO_FLUSH);
             piece = (struct bytes){unpacked, PIECE - stream.avail_out};
         }
-        bool fits = state == Z_STREAM_END ? piece.size == entry->size - done
-                                          : state == Z_OK && piece.size <= entry->size - done;
-        code = fits ? take(piece, done, context) : EBADMSG;
+        bool fits;
+        if (state == Z_STREAM_END)
+            fits = piece.size == entry->size - done;
+        else
+            fits = state == Z_OK && piece.size <= entry->size - done;
+        code = EBADMSG;
+        if (fits)
+            code = take(piece, done, context);
         checksum = crc32(checksum, piece.data, (uInt)piece.size);
         done += piece.size;
     }
     inflateEnd(&stream);
-    return code || checksum == entry->checksum ? code : EBADMSG;
+    if (!code && checksum != entry->checksum)
+        return EBADMSG;
+    return code;
 }
 
 static int copy_to_memory(struct bytes piece, uint64_t offset, void *buffer)
@@ -220,9 +240,9 @@ static int copy_to_file(struct bytes piece, uint64_t offset, void *descriptor)
 {
     if (bytes_are_zero(piece))
         return 0; /* a hole costs no memory */
-    return pwrite(*(int *)descriptor, piece.data, piece.size, (off_t)offset) == (ssize_t)piece.size
-               ? 0
-               : ENOMEM;
+    if (pwrite(*(int *)descriptor, piece.data, piece.size, (off_t)offset) == (ssize_t)piece.size)
+        return 0;
+    return ENOMEM;
 }
 
 static int unpack(void *content, struct fs_file *place)
@@ -237,9 +257,11 @@ static int unpack(void *content, struct fs_file *place)
     *descriptor = memfd_create("cuwhy-entry", MFD_CLOEXEC);
     if (*descriptor < 0)
         return errno;
-    int code = ftruncate(*descriptor, (off_t)entry->size) == 0
-                   ? read_entry(entry, copy_to_file, descriptor)
-                   : errno;
+    int code;
+    if (ftruncate(*descriptor, (off_t)entry->size) == 0)
+        code = read_entry(entry, copy_to_file, descriptor);
+    else
+        code = errno;
     if (code)
         close(*descriptor);
     return code;
@@ -248,17 +270,21 @@ static int unpack(void *content, struct fs_file *place)
 struct zip *zip_open_nested(const struct zip_entry *entry, struct error *error)
 {
     struct fs_file file = entry->zip->file;
-    uint64_t place = entry->method == STORED ? data_place(entry) : 0;
-    if (place) { /* it is read where it lies */
+    uint64_t place = 0;
+    if (entry->method == STORED)
+        place = data_place(entry);
+    if (place) { /* a stored entry is read in place */
         file.start += place;
         file.is_member = false;
         return open_range(file, entry->packed_size, entry->zip->outermost, error);
     }
     file = (struct fs_file){0};
     int code = unpack((void *)entry, &file);
-    return !code || error_set_code(error, code)
-               ? open_range(file, entry->size, entry->zip->outermost, error)
-               : NULL;
+    if (code) {
+        error_set_code(error, code);
+        return NULL;
+    }
+    return open_range(file, entry->size, entry->zip->outermost, error);
 }
 
 struct fs *zip_view(const struct zip *zip, bool (*wants)(const char *name))
@@ -268,7 +294,9 @@ struct fs *zip_view(const struct zip *zip, bool (*wants)(const char *name))
         if (str_ends(entry->name, "/") || (wants && !wants(entry->name)))
             continue;
         struct tree_file file = {S_IFREG | 0755, entry->size, NULL, entry};
-        struct bytes target = S_ISLNK(entry->mode) ? zip_load(entry, PATH_MAX) : (struct bytes){0};
+        struct bytes target = {0};
+        if (S_ISLNK(entry->mode))
+            target = zip_load(entry, PATH_MAX);
         if (target.data)
             file = (struct tree_file){S_IFLNK | 0777, 0, str_copy((const char *)target.data), NULL};
         free((void *)target.data);

@@ -12,12 +12,16 @@ static struct object *named_provider(const struct loader *loader, const struct l
     VEC_EACH(need, loaded->object->needs)
         if (str_equal(need->name, file))
             return need->object;
-    const struct loaded *other = file ? map_get(&loader->by_name, file) : NULL;
-    return other ? other->object : NULL;
+    if (!file)
+        return NULL;
+    const struct loaded *other = map_get(&loader->by_name, file);
+    if (!other)
+        return NULL;
+    return other->object;
 }
 
-/* The highest of the provider's versions that is spelt like `wanted`, such as GLIBC_2.36. */
-static const char *newest_alike(const struct elf_file *provider, const char *wanted)
+/* The provider's highest version with the same prefix as `wanted`, such as GLIBC_2.36. */
+static const char *newest_in_series(const struct elf_file *provider, const char *wanted)
 {
     size_t prefix = strcspn(wanted, "0123456789");
     const char *newest = NULL;
@@ -44,7 +48,7 @@ static void check_versions(const struct loader *loader, struct loaded *loaded)
         VEC_PUSH(loaded->object->unmet_versions,
                  (struct unmet_version){.provider = provider,
                                         .name = str_copy(need->name),
-                                        .newest = str_copy(newest_alike(file, need->name)),
+                                        .newest = str_copy(newest_in_series(file, need->name)),
                                         .provider_is_unversioned = unversioned,
                                         .fatal = !unversioned || asserts});
     }
@@ -59,18 +63,22 @@ static struct definition find_definition(loaded_list scope, const struct loaded 
                                          const struct object *last, struct symbol_query query)
 {
     VEC_EACH_POINTER(candidate, scope) {
-        const Elf64_Sym *symbol = candidate == skipped ? NULL : elf_lookup(candidate->elf, &query);
+        const Elf64_Sym *symbol = NULL;
+        if (candidate != skipped)
+            symbol = elf_lookup(candidate->elf, &query);
         if (symbol || candidate->object == last)
             return (struct definition){candidate, symbol};
     }
     return (struct definition){0};
 }
 
-/* Any number of symbols can share one long name. */
+/* Names are truncated: any number of symbols can share one very long name. */
 static const char *keep_name(const char *name)
 {
     enum { LONGEST_KEPT = 4096 };
-    return name ? str_slice(name, strnlen(name, LONGEST_KEPT)) : NULL;
+    if (!name)
+        return NULL;
+    return str_slice(name, strnlen(name, LONGEST_KEPT));
 }
 
 void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list scope, bool now)
@@ -84,20 +92,26 @@ void loader_bind(const struct loader *loader, struct loaded *loaded, loaded_list
     now |= is_musl || elf_binds_at_start(elf);
 
     /* Relocations are many, so a library's are read only once a symbol is found to be missing. */
-    const unsigned char *uses = loaded == loader->program ? elf_symbol_uses(elf) : NULL;
+    const unsigned char *uses = NULL;
+    if (loaded == loader->program)
+        uses = elf_symbol_uses(elf);
     for (size_t i = 1; i < elf_symbol_count(elf); i++) {
         const Elf64_Sym *symbol = &elf->symbols->entries[i];
         bool is_copy = loaded == loader->program && (uses[i] & USE_COPY);
         if (!is_copy && !elf_symbol_is_import(elf, i))
             continue;
         const char *name = elf_symbol_name(elf, i);
-        struct elf_version_need version =
-            is_musl ? (struct elf_version_need){0} : elf_symbol_version(elf, i);
-        const struct object *last = loader->system.stops_at_named_file
-                                        ? named_provider(loader, loaded, version.file)
-                                        : NULL;
-        struct definition found = find_definition(scope, is_copy ? loaded : NULL, last,
-                                                  symbol_query_make(name, version.name));
+        struct elf_version_need version = {0};
+        if (!is_musl)
+            version = elf_symbol_version(elf, i);
+        const struct object *last = NULL;
+        if (loader->system.stops_at_named_file)
+            last = named_provider(loader, loaded, version.file);
+        const struct loaded *skipped = NULL;
+        if (is_copy)
+            skipped = loaded;
+        struct definition found =
+            find_definition(scope, skipped, last, symbol_query_make(name, version.name));
         if (found.symbol && is_copy && found.symbol->st_size > symbol->st_size)
             VEC_PUSH(loaded->object->resized,
                      (struct resized_symbol){keep_name(name), found.holder->object, symbol->st_size,

@@ -60,8 +60,11 @@ static bool legacy_fits(const struct loader_system *system, uint64_t wanted)
 static size_t rank(const struct loader_cache *cache, const struct loader_system *system,
                    uint64_t hwcap)
 {
-    if (!(hwcap >> NAMED_HWCAP_BIT & 1))
-        return legacy_fits(system, hwcap) ? system->hwcaps.count : SIZE_MAX;
+    if (!(hwcap >> NAMED_HWCAP_BIT & 1)) {
+        if (legacy_fits(system, hwcap))
+            return system->hwcaps.count;
+        return SIZE_MAX;
+    }
     /* The loader counts these offsets from the file's start, whatever the format. */
     const char *name =
         bytes_string(cache->whole, bytes_u32(cache->hwcaps_names, 4 * (hwcap & UINT32_MAX)));
@@ -85,8 +88,10 @@ str_list loader_cache_lookup(const struct loader_cache *cache, const struct load
             !str_equal(bytes_string(cache->strings, key), name))
             continue;
         const char *path = bytes_string(cache->strings, bytes_u32(cache->entries, at + 8));
-        size_t its_rank = rank(
-            cache, system, cache->entry_size == NEW_ENTRY ? bytes_u64(cache->entries, at + 16) : 0);
+        uint64_t hwcap = 0;
+        if (cache->entry_size == NEW_ENTRY)
+            hwcap = bytes_u64(cache->entries, at + 16);
+        size_t its_rank = rank(cache, system, hwcap);
         if (!path || its_rank == SIZE_MAX)
             continue;
         VEC_PUSH(paths, path);

@@ -1,9 +1,9 @@
-/* The loader's files of text: ld.so.conf and ld.so.preload. */
+/* The loader's configuration files: ld.so.conf and ld.so.preload. */
 #pragma once
 
 #include "fs/fs.h"
 
-/* Without comments. */
+/* The file's lines, with comments removed. */
 str_list loader_config_lines(struct fs *fs, const char *file);
 /* The folders named by an ld.so.conf and the files that it includes. */
 str_list loader_config_folders(struct fs *fs, const char *config_file);

@@ -34,7 +34,9 @@ static int processor_level(bool *is_intel)
         return 2;
     bool wide = __builtin_cpu_supports("avx512f") &&
                 has_all(newer, bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL);
-    return wide ? 4 : 3;
+    if (wide)
+        return 4;
+    return 3;
 }
 
 static void add_native(struct loader_system *system, bool knows_glibc_hwcaps, bool knows_models,

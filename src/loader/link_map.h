@@ -20,17 +20,20 @@ struct loaded {
 
 struct loader {
     struct loader_setup setup;
-    struct process_model *image;
+    struct process_model *process;
     struct loader_system system;
     struct loader_cache cache;
     str_list library_path;
-    struct loaded *program;     /* NULL for the plain program that opens a library */
+    struct loaded *program;     /* NULL when the target is a library */
     struct loaded *interpreter; /* in `all` only once something names it */
     loaded_list all, global_scope;
-    struct map by_name; /* every name that a loaded object answers to */
+    struct map by_name; /* every name under which an object is loaded */
     size_t folders_searched;
-    bool was_cut;
+    bool hit_limit;
 };
+
+/* link_map.c */
+struct loaded *loader_find(const struct loader *loader, const struct object *object);
 
 /* tokens.c */
 const char *loader_absolute(const struct loader *loader, const char *path);
@@ -50,7 +53,7 @@ struct search_result {
 };
 struct search_result loader_search(struct loader *loader, const struct loaded *requester,
                                    const char *name, bool is_preload);
-/* Notes the files that `requester` would have found, had `winner` not been loaded before. */
+/* Records the files that `requester` would have found if `winner` had not been loaded already. */
 void loader_note_own_copies(struct loader *loader, const struct loaded *requester, const char *name,
                             struct loaded *winner);
 

@@ -13,14 +13,14 @@
 
 enum { LARGEST_CACHE = 64 << 20 };
 
-/* Who wants a name, and what its absence would mean. */
+/* A request for one library: who needs it, and how bad its absence is. */
 struct want {
     struct loaded *requester;
     const char *name;
     enum severity worst;
     const char *absent_symptom;
     bool by_dlopen, is_preload;
-    bool is_named; /* by the dlopen itself */
+    bool is_named; /* the dlopen names it; it is not a dependency */
 };
 
 static bool list_has(loaded_list list, const struct loaded *loaded)
@@ -37,24 +37,17 @@ static void add_once(loaded_list *list, struct loaded *loaded)
         VEC_PUSH(*list, loaded);
 }
 
-static struct loaded *loaded_of(const struct loader *loader, const struct object *object)
-{
-    VEC_EACH_POINTER(loaded, loader->all)
-        if (loaded->object == object)
-            return loaded;
-    return NULL;
-}
-
-struct elf_file *loader_file(const struct loader *loader, const struct object *object)
-{
-    const struct loaded *loaded = loaded_of(loader, object);
-    return loaded ? loaded->elf : NULL;
-}
-
 static void add_name(struct loader *loader, const char *name, struct loaded *loaded)
 {
     if (name && !map_get(&loader->by_name, name))
         map_put(&loader->by_name, name, loaded);
+}
+
+static struct object *requester_object(const struct want *want)
+{
+    if (!want->requester)
+        return NULL;
+    return want->requester->object;
 }
 
 static struct object *new_object(const struct object *found, const struct want *want)
@@ -62,7 +55,7 @@ static struct object *new_object(const struct object *found, const struct want *
     struct object *object = ARENA_NEW(struct object);
     *object = *found;
     object->name = want->name;
-    object->needed_by = want->requester ? want->requester->object : NULL;
+    object->needed_by = requester_object(want);
     object->worst = want->worst;
     object->absent_symptom = want->absent_symptom;
     object->by_dlopen = want->by_dlopen;
@@ -78,7 +71,7 @@ static struct loaded *new_loaded(struct loader *loader, struct object *object, s
     *loaded = (struct loaded){.object = object, .elf = elf, .origin = origin};
     object->soname = elf->soname;
     object->real_path = fs_real_path(loader->setup.fs, object->path);
-    if (object->via == VIA_TARGET && loader->image->kind != PROCESS_LIBRARY) {
+    if (object->via == VIA_TARGET && loader->process->kind != PROCESS_LIBRARY) {
         loader->program = loaded;
         loaded->origin = path_folder(object->real_path); /* from /proc/self/exe */
     }
@@ -90,31 +83,34 @@ static struct loaded *new_loaded(struct loader *loader, struct object *object, s
     return loaded;
 }
 
-static void enlist(struct loader *loader, struct loaded *loaded)
+static void add_to_load_order(struct loader *loader, struct loaded *loaded)
 {
     if (list_has(loader->all, loaded))
         return;
     VEC_PUSH(loader->all, loaded);
-    VEC_PUSH(loader->image->objects, loaded->object);
+    VEC_PUSH(loader->process->objects, loaded->object);
 }
 
-/* The interpreter is there from the start, but takes its place in the order when first named. */
+/* The interpreter is loaded from the start, but enters the load order only when first needed. */
 static struct loaded *find_loaded(struct loader *loader, const struct want *want)
 {
     bool is_part_of_musl = loader->system.is_musl &&
                            pattern_matches("^lib(c|pthread|rt|m|dl|util|xnet)\\.", want->name);
-    struct loaded *loaded =
-        is_part_of_musl ? loader->interpreter : map_get(&loader->by_name, want->name);
+    struct loaded *loaded;
+    if (is_part_of_musl)
+        loaded = loader->interpreter;
+    else
+        loaded = map_get(&loader->by_name, want->name);
     if (loaded && loaded == loader->interpreter && !list_has(loader->all, loaded)) {
         loaded->object->name = want->name;
-        loaded->object->needed_by = want->requester ? want->requester->object : NULL;
-        enlist(loader, loaded);
+        loaded->object->needed_by = requester_object(want);
+        add_to_load_order(loader, loaded);
     }
     return loaded;
 }
 
-static struct loaded *admit(struct loader *loader, const struct search_result *result,
-                            const struct want *want)
+static struct loaded *load_found(struct loader *loader, const struct search_result *result,
+                                 const struct want *want)
 {
     struct loaded *loaded = NULL;
     VEC_EACH_POINTER(other, loader->all)
@@ -123,7 +119,7 @@ static struct loaded *admit(struct loader *loader, const struct search_result *r
     if (!loaded) {
         loaded = new_loaded(loader, new_object(&result->found, want), result->elf,
                             path_folder(result->path_as_opened));
-        enlist(loader, loaded);
+        add_to_load_order(loader, loaded);
     }
     /* musl knows a library only by the first file name that a search found it under. */
     if (!loader->system.is_musl || (!strchr(want->name, '/') && !loaded->was_searched_for))
@@ -139,14 +135,15 @@ static struct object *record_failure(struct loader *loader, struct object found,
     if (found.state == OBJECT_MISSING && loader->setup.is_local_driver &&
         library_is_driver_part(want->name))
         found = (struct object){.state = OBJECT_ASSUMED, .via = VIA_OTHER_DRIVER};
-    VEC_EACH_POINTER(object, loader->image->objects)
+    VEC_EACH_POINTER(object, loader->process->objects)
         if (object->state == found.state && str_equal(object->name, want->name) &&
             object->via != VIA_PRELOAD) {
-            object->worst = want->worst > object->worst ? want->worst : object->worst;
+            if (want->worst > object->worst)
+                object->worst = want->worst;
             return object;
         }
     struct object *object = new_object(&found, want);
-    VEC_PUSH(loader->image->objects, object);
+    VEC_PUSH(loader->process->objects, object);
     return object;
 }
 
@@ -165,7 +162,7 @@ static void correct_by_observation(struct loader *loader, const struct want *wan
         *result = real;
         return;
     }
-    /* A dlopen with RTLD_NOLOAD finds a file and leaves it alone. */
+    /* The real run did not load it, as with a dlopen with RTLD_NOLOAD. */
     bool is_new = want->is_named && result->elf;
     VEC_EACH_POINTER(other, loader->all)
         is_new &= other->elf != result->elf;
@@ -186,8 +183,9 @@ static struct loaded *request(struct loader *loader, const struct want *want,
         *failure = (struct object){.state = OBJECT_ASSUMED, .via = VIA_PROMISED};
         return NULL;
     }
-    const struct loaded *searcher =
-        want->is_preload && loader->system.is_musl ? NULL : want->requester;
+    const struct loaded *searcher = NULL;
+    if (!want->is_preload || !loader->system.is_musl)
+        searcher = want->requester;
     struct search_result result = loader_search(loader, searcher, want->name, want->is_preload);
     if (loader->setup.observe)
         correct_by_observation(loader, want, &result);
@@ -195,7 +193,7 @@ static struct loaded *request(struct loader *loader, const struct want *want,
     if (!result.elf)
         return NULL;
     size_t count = loader->all.count;
-    loaded = admit(loader, &result, want);
+    loaded = load_found(loader, &result, want);
     if (loader->all.count > count)
         loaded->parent = want->requester;
     return loaded;
@@ -203,13 +201,13 @@ static struct loaded *request(struct loader *loader, const struct want *want,
 
 static bool is_at_limit(struct loader *loader)
 {
-    return loader->was_cut |= loader->image->objects.count > LOADER_MOST_OBJECTS ||
-                              loader->folders_searched > LOADER_MOST_SEARCHED;
+    return loader->hit_limit |= loader->process->objects.count > LOADER_MOST_OBJECTS ||
+                                loader->folders_searched > LOADER_MOST_SEARCHED;
 }
 
 bool loader_hit_limit(const struct loader *loader)
 {
-    return loader->was_cut;
+    return loader->hit_limit;
 }
 
 static void expand(struct loader *loader, struct loaded *loaded)
@@ -224,19 +222,23 @@ static void expand(struct loader *loader, struct loaded *loaded)
     VEC_EACH_POINTER(name, loaded->elf->needed) {
         if (is_at_limit(loader))
             return;
-        /* A part that is there but cannot load is worse than one that was left out. */
+        /* If an optional library is present, a missing dependency of it is still a warning. */
         struct want want = {.requester = loaded, .name = name, .by_dlopen = object->by_dlopen};
-        want.worst = object->worst == SEVERITY_ERROR || !object->by_dlopen ? SEVERITY_ERROR
-                                                                           : SEVERITY_WARNING;
+        if (object->worst == SEVERITY_ERROR || !object->by_dlopen)
+            want.worst = SEVERITY_ERROR;
+        else
+            want.worst = SEVERITY_WARNING;
         if (!loader->system.is_musl)
             want.name = str_or(loader_expand(loader, loaded, name), name);
         struct object failure;
         struct loaded *needed = request(loader, &want, &failure);
         add_once(&loaded->needs, needed);
-        VEC_PUSH(object->needs, (struct dependency){name,
-                                                    needed ? needed->object
-                                                           : record_failure(loader, failure, &want),
-                                                    false});
+        struct object *provider;
+        if (needed)
+            provider = needed->object;
+        else
+            provider = record_failure(loader, failure, &want);
+        VEC_PUSH(object->needs, (struct dependency){name, provider, false});
     }
 }
 
@@ -280,7 +282,8 @@ static void load_interpreter(struct loader *loader, struct loaded *target)
     } else if (loader->program) {
         struct object failure = loader_search(loader, NULL, system->path, false).found;
         failure.via = VIA_INTERPRETER;
-        failure.state = failure.state == OBJECT_MISSING ? OBJECT_MISSING : OBJECT_CORRUPT;
+        if (failure.state != OBJECT_MISSING)
+            failure.state = OBJECT_CORRUPT;
         VEC_PUSH(target->object->needs,
                  (struct dependency){system->path, record_failure(loader, failure, &want), false});
     }
@@ -302,17 +305,18 @@ static void load_preloads(struct loader *loader, loaded_list *scope)
     }
 }
 
-/* The program that opens a library has brought libc, whether the library names it or not. */
+/* A program that opens a library has loaded libc, whether the library needs it or not. */
 static void load_libc(struct loader *loader, loaded_list *scope)
 {
-    struct want want = {.name = loader->system.is_musl ? "libc.so" : "libc.so.6",
-                        .worst = SEVERITY_ERROR};
+    struct want want = {.name = "libc.so.6", .worst = SEVERITY_ERROR};
+    if (loader->system.is_musl)
+        want.name = "libc.so";
     struct object failure;
     add_once(scope, request(loader, &want, &failure));
     load_closure(loader, scope);
 }
 
-static bool runs_with_other_rights(const struct stat *status)
+static bool is_setuid_or_setgid(const struct stat *status)
 {
     return ((status->st_mode & S_ISUID) && status->st_uid != getuid()) ||
            ((status->st_mode & S_ISGID) && (status->st_mode & S_IXGRP) &&
@@ -321,24 +325,29 @@ static bool runs_with_other_rights(const struct stat *status)
 
 static void describe_process(struct loader *loader, const struct elf_file *target)
 {
-    struct process_model *image = loader->image;
-    image->processor = row_text(loader->system.processor, "name");
-    image->is_musl = loader->system.is_musl;
+    struct process_model *process = loader->process;
+    process->processor = row_text(loader->system.processor, "name");
+    process->is_musl = loader->system.is_musl;
     if (!target)
         return;
-    image->kind = PROCESS_LIBRARY;
+    process->kind = PROCESS_LIBRARY;
     if (elf_is_program(target)) {
-        image->kind = target->interpreter ? PROCESS_PROGRAM : PROCESS_STATIC_PROGRAM;
-        image->lacks_execute_bit = !(target->file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
-        image->is_secure = runs_with_other_rights(&target->file.status);
+        if (target->interpreter)
+            process->kind = PROCESS_PROGRAM;
+        else
+            process->kind = PROCESS_STATIC_PROGRAM;
+        process->lacks_execute_bit = !(target->file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+        process->is_secure = is_setuid_or_setgid(&target->file.status);
     }
-    const struct row *own = loader->system.elf ? NULL : loader_system_processor(loader->setup.fs);
+    const struct row *own = NULL;
+    if (!loader->system.elf)
+        own = loader_system_processor(loader->setup.fs);
     if (own && own != target->processor &&
         !fs_exists(loader->setup.fs, row_text(target->processor, "glibc_loader")))
-        image->foreign_processor = row_text(own, "name");
+        process->foreign_processor = row_text(own, "name");
 }
 
-/* An environment starts hundreds of loaders on one system. */
+/* Cached, since a Python environment starts hundreds of loaders on one system. */
 static struct loader_cache read_cache(struct fs *fs, const char *folder)
 {
     static struct {
@@ -356,11 +365,11 @@ static struct loader_cache read_cache(struct fs *fs, const char *folder)
 }
 
 struct loader *loader_start(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_model *image)
+                            const char *path, struct process_model *process)
 {
     struct loader *loader = ARENA_NEW(struct loader);
     *loader = (struct loader){
-        .setup = *setup, .image = image, .system = loader_system_read(setup->fs, target)};
+        .setup = *setup, .process = process, .system = loader_system_read(setup->fs, target)};
     describe_process(loader, target);
     if (!loader->system.is_musl)
         loader->cache = read_cache(setup->fs, loader->system.config_folder);
@@ -371,16 +380,16 @@ struct loader *loader_start(const struct loader_setup *setup, struct elf_file *t
         struct object found = {.path = path, .via = VIA_TARGET};
         struct want want = {.name = path_name(path), .worst = SEVERITY_ERROR};
         first = new_loaded(loader, new_object(&found, &want), target, path_folder(path));
-        enlist(loader, first);
+        add_to_load_order(loader, first);
         VEC_PUSH(*scope, first);
     }
-    if (image->kind == PROCESS_STATIC_PROGRAM || image->foreign_processor)
+    if (process->kind == PROCESS_STATIC_PROGRAM || process->foreign_processor)
         return loader;
     loader->library_path = loader_split_library_path(loader);
     load_interpreter(loader, first);
     load_preloads(loader, scope);
     load_closure(loader, scope);
-    if (image->kind == PROCESS_LIBRARY)
+    if (process->kind == PROCESS_LIBRARY)
         load_libc(loader, scope);
     bind_new(loader, *scope, false);
     return loader;
@@ -389,7 +398,7 @@ struct loader *loader_start(const struct loader_setup *setup, struct elf_file *t
 struct object *loader_dlopen(struct loader *loader, struct object *caller,
                              const struct dlopen_request *request_made)
 {
-    struct want want = {.requester = loaded_of(loader, caller),
+    struct want want = {.requester = loader_find(loader, caller),
                         .worst = request_made->if_absent,
                         .absent_symptom = request_made->absent_symptom,
                         .by_dlopen = true,
@@ -403,7 +412,7 @@ struct object *loader_dlopen(struct loader *loader, struct object *caller,
         want.name = name;
         if ((loaded = request(loader, &want, &attempt)))
             break;
-        /* The miss is named by the soname, unless a damaged file explains it. */
+        /* Report the failure under a versioned name, unless a corrupt file explains it. */
         if (failure.state != OBJECT_CORRUPT &&
             (!failed_name || attempt.state == OBJECT_CORRUPT || library_suffix(name))) {
             failure = attempt;
@@ -416,7 +425,11 @@ struct object *loader_dlopen(struct loader *loader, struct object *caller,
         return NULL;
     if (!loaded)
         want.name = failed_name;
-    struct object *object = loaded ? loaded->object : record_failure(loader, failure, &want);
+    struct object *object;
+    if (loaded)
+        object = loaded->object;
+    else
+        object = record_failure(loader, failure, &want);
     if (caller)
         VEC_PUSH(caller->needs, (struct dependency){want.name, object, true});
     if (!loaded)
@@ -449,5 +462,5 @@ void loader_set_preloading(struct loader *loader, struct preloading preloading)
 
 struct process_model *loader_process(const struct loader *loader)
 {
-    return loader->image;
+    return loader->process;
 }

@@ -1,4 +1,5 @@
-/* A model of ld.so: one start-up, then dlopen requests in order. It fills a process image. */
+/* A model of ld.so: one start-up, then dlopen requests in order. It fills a struct process_model.
+ */
 #pragma once
 
 #include "binary/elf_file.h"
@@ -8,10 +9,10 @@ struct loader;
 
 /* Programs such as PyTorch and JavaCPP open libraries by path before the loader would search. */
 struct preloading {
-    str_list first_folders;  /* they beat the loader's own search */
-    const char *first_names; /* a pattern that limits those; NULL for none */
-    str_list last_folders;   /* tried when it fails */
-    /* Asked after that; it gives a path or NULL. */
+    str_list first_folders;  /* searched before the loader's own folders */
+    const char *first_names; /* a pattern for the names that those apply to; NULL for all */
+    str_list last_folders;   /* searched if the loader finds nothing */
+    /* The last resort. Returns a path or NULL. */
     const char *(*find_last)(void *context, const char *name);
     void *context;
 };
@@ -24,18 +25,21 @@ struct observation {
 struct loader_setup {
     struct fs *fs;
     const struct environment *environment;
-    /* To judge for another machine, whose driver libraries count as present. Says whether a file
-     * is this machine's own copy of one, which is passed over. */
+    /* Set when judging for another machine, whose driver libraries count as present. Says whether a
+     * file is this machine's own copy of one; the search skips those. */
     bool (*is_local_driver)(struct fs *fs, struct elf_file *elf, const char *path, enum via via);
-    const char *driver_folder; /* whose libraries a container runtime puts before that machine's */
-                               /* Says whether a name counts as present without a search. */
+    const char *driver_folder; /* where a container runtime finds driver libraries to prefer */
+
+    /* Says whether a name counts as present without a search. */
     bool (*is_promised)(const void *context, const char *name);
     const void *context;
     struct preloading preloading; /* at the start */
-    /* To replay a real run, which outranks the model: what came of a name there, or NULL. */
+    /* Set when replaying a real run, which overrides the model. Returns what that run did with a
+     * name, or NULL. */
     const struct observation *(*observe)(const void *context, const char *name);
-    bool has_bound; /* that run went well, so only the MPI stack, which hides failures, is bound
-                       again */
+    /* The replayed run bound its symbols, so only those of the MPI stack, which hides such
+     * failures, are checked. */
+    bool has_bound;
 };
 
 struct dlopen_request {
@@ -45,16 +49,16 @@ struct dlopen_request {
     bool global, binds_now;
 };
 
-/* Starts a program, or opens a library from a plain program. With no `target`, it starts that plain
- * program alone. */
+/* Starts a program. A library is loaded as if by a minimal program; with no `target`, only that
+ * minimal program starts. */
 struct loader *loader_start(const struct loader_setup *setup, struct elf_file *target,
-                            const char *path, struct process_model *image);
+                            const char *path, struct process_model *process);
 
-/* `caller` may be NULL. Returns NULL when nothing was found and that is of no consequence. */
+/* `caller` may be NULL. Returns NULL when an optional library was not found. */
 struct object *loader_dlopen(struct loader *loader, struct object *caller,
                              const struct dlopen_request *request);
 
-/* It holds for the requests that follow. */
+/* Applies to the requests that follow. */
 void loader_set_preloading(struct loader *loader, struct preloading preloading);
 struct process_model *loader_process(const struct loader *loader);
 /* NULL for an object that did not load. */

@@ -21,9 +21,12 @@ struct search {
 /* Absolute, and free of ".." where the links allow it. */
 static const char *shown_path(struct fs *fs, const char *path)
 {
-    const char *folder =
-        str_contains(path, "/../") ? fs_resolve(fs, path_folder(path), NULL) : NULL;
-    return folder ? path_join(folder, path_name(path)) : path_tidy(path);
+    const char *folder = NULL;
+    if (str_contains(path, "/../"))
+        folder = fs_resolve(fs, path_folder(path), NULL);
+    if (folder)
+        return path_join(folder, path_name(path));
+    return path_tidy(path);
 }
 
 static bool is_new_file(struct search *search, const struct stat *status)
@@ -51,7 +54,9 @@ static void decide(struct search *search, const char *path, enum via via,
     struct object *found = &search->result.found;
     search->decided = true;
     search->result.path_as_opened = path;
-    found->state = problem ? OBJECT_CORRUPT : OBJECT_LOADED;
+    found->state = OBJECT_LOADED;
+    if (problem)
+        found->state = OBJECT_CORRUPT;
     found->problem = problem;
     found->path = shown_path(search->loader->setup.fs, path);
     found->via = via;
@@ -61,9 +66,9 @@ static void decide(struct search *search, const char *path, enum via via,
 static void note_absent(struct search *search, const char *path, enum via via,
                         const struct error *error)
 {
-    const char *target = search->explains && error->code == ENOENT
-                             ? fs_link_target(search->loader->setup.fs, path)
-                             : NULL;
+    const char *target = NULL;
+    if (search->explains && error->code == ENOENT)
+        target = fs_link_target(search->loader->setup.fs, path);
     if (target)
         add_copy(search, path, via, str_format("it is a link to %s, which does not exist", target));
     else if (error->code == ENOENT && via == VIA_CACHE)
@@ -72,15 +77,17 @@ static void note_absent(struct search *search, const char *path, enum via via,
         add_copy(search, path, via, error->message);
 }
 
-/* Why a sound ELF file cannot be loaded as a library, or NULL. */
-static const char *refusal(const struct loader *loader, const struct elf_file *elf)
+/* Why a valid ELF file cannot be loaded as a library, or NULL. */
+static const char *why_unloadable(const struct loader *loader, const struct elf_file *elf)
 {
     if (elf->header.e_type == ET_REL)
         return "it is an object file, not a shared library";
     if (elf->header.e_type != ET_DYN || (!loader->system.is_musl && loader->system.version &&
                                          (elf_tag(elf, DT_FLAGS_1) & DF_1_PIE)))
         return "it is a program, not a shared library";
-    return elf->dynamic.count ? NULL : "it has no dynamic section";
+    if (elf->dynamic.count)
+        return NULL;
+    return "it has no dynamic section";
 }
 
 static void open_candidate(struct search *search, const char *path, enum via via,
@@ -98,15 +105,21 @@ static void open_candidate(struct search *search, const char *path, enum via via
         add_copy(search, path, via, error.message);
         return;
     }
-    const char *problem = status == ELF_OK ? refusal(loader, elf) : error.message;
+    const char *problem;
+    if (status == ELF_OK)
+        problem = why_unloadable(loader, elf);
+    else
+        problem = error.message;
     if (!problem && loader->setup.is_local_driver && library_is_driver_part(search->name) &&
         loader->setup.is_local_driver(loader->setup.fs, elf, path, via))
         return;
-    search->result.elf = problem ? NULL : elf;
+    search->result.elf = NULL;
+    if (!problem)
+        search->result.elf = elf;
     decide(search, path, via, owner, problem);
 }
 
-/* Returns the errno of looking at the file. */
+/* Returns the errno of its stat, or 0. */
 static int consider(struct search *search, const char *path, enum via via,
                     const struct loaded *owner)
 {
@@ -165,7 +178,7 @@ static void search_folders(struct search *search, str_list folders, enum via via
         note_step(search, via, folder);
         VEC_EACH_POINTER(place, *places_in(search->loader, folder))
             code = consider(search, path_join(place, search->name), via, owner);
-        /* An odd error ends this list of folders; under musl, the whole search. */
+        /* A loop of links ends this list of folders; under musl, the whole search. */
         if (code == ELOOP && !search->decided) {
             if (search->loader->system.is_musl)
                 search->decided = true;
@@ -174,7 +187,7 @@ static void search_folders(struct search *search, str_list folders, enum via via
     }
 }
 
-/* The loader tries one entry only. If its file is gone, other entries do not get a turn. */
+/* The loader tries only the best entry, even if its file is gone. */
 static void search_cache(struct search *search, bool skips_default_folders)
 {
     const struct loader *loader = search->loader;
@@ -230,8 +243,11 @@ static struct search_result run(struct search search, const struct loaded *reque
     const struct loader *loader = search.loader;
     search.result.found = (struct object){.state = OBJECT_MISSING, .via = VIA_NONE};
     if (strchr(search.name, '/')) {
-        const char *path =
-            loader->system.is_musl ? search.name : loader_expand(loader, requester, search.name);
+        const char *path;
+        if (loader->system.is_musl)
+            path = search.name;
+        else
+            path = loader_expand(loader, requester, search.name);
         if (path)
             consider(&search, loader_absolute(loader, path), VIA_PATH, NULL);
         return search.result;
@@ -246,9 +262,9 @@ static struct search_result run(struct search search, const struct loaded *reque
     if (loader->setup.driver_folder && library_is_driver_part(search.name))
         search_folders(&search, str_list_of(loader->setup.driver_folder), VIA_RUNTIME, NULL);
     search_folders(&search, preloading->last_folders, VIA_OPENED_FIRST, NULL);
-    const char *last = !search.decided && preloading->find_last
-                           ? preloading->find_last(preloading->context, search.name)
-                           : NULL;
+    const char *last = NULL;
+    if (!search.decided && preloading->find_last)
+        last = preloading->find_last(preloading->context, search.name);
     if (last)
         consider(&search, last, VIA_OPENED_FIRST, NULL);
     return search.result;
@@ -258,10 +274,12 @@ struct search_result loader_search(struct loader *loader, const struct loaded *r
                                    const char *name, bool is_preload)
 {
     struct search search = {.loader = loader, .name = name};
-    search.needs_setuid = is_preload && loader->image->is_secure && !strchr(name, '/');
+    search.needs_setuid = is_preload && loader->process->is_secure && !strchr(name, '/');
     struct search_result result = run(search, requester);
     search.explains = true;
-    return result.found.state == OBJECT_MISSING ? run(search, requester) : result;
+    if (result.found.state == OBJECT_MISSING)
+        return run(search, requester);
+    return result;
 }
 
 void loader_note_own_copies(struct loader *loader, const struct loaded *requester, const char *name,

@@ -31,7 +31,9 @@ static const char *choose_loader(struct fs *fs, const struct elf_file *target,
     if (target)
         VEC_EACH_POINTER(name, target->needed)
             wants_musl |= str_equal(name, "libc.so") || str_starts(name, "libc.musl-");
-    return wants_musl && fs_exists(fs, musl) ? musl : glibc;
+    if (wants_musl && fs_exists(fs, musl))
+        return musl;
+    return glibc;
 }
 
 static void read_musl(struct fs *fs, struct loader_system *system)
@@ -42,7 +44,8 @@ static void read_musl(struct fs *fs, struct loader_system *system)
     system->default_folders = str_words(str_or(listed, "/lib:/usr/local/lib:/usr/lib"), ":\n");
 }
 
-/* They are compiled in as a run of strings that start and end with a slash. */
+/* The default folders are compiled into ld.so as consecutive strings that start and end with a
+ * slash. */
 static str_list find_default_folders(struct bytes constants)
 {
     str_list folders = {0};
@@ -64,10 +67,12 @@ static str_list find_default_folders(struct bytes constants)
 
 static void read_glibc(struct fs *fs, struct loader_system *system)
 {
-    struct bytes content =
-        system->elf ? fs_read_all(fs, system->path, LARGEST_LOADER) : (struct bytes){0};
-    struct elf_extent rodata =
-        system->elf ? elf_section(system->elf, ".rodata") : (struct elf_extent){0};
+    struct bytes content = {0};
+    struct elf_extent rodata = {0};
+    if (system->elf) {
+        content = fs_read_all(fs, system->path, LARGEST_LOADER);
+        rodata = elf_section(system->elf, ".rodata");
+    }
     if (rodata.size && bytes_has(content, rodata.offset, rodata.size))
         content = (struct bytes){content.data + rodata.offset, rodata.size};
 
@@ -85,13 +90,16 @@ static void read_glibc(struct fs *fs, struct loader_system *system)
 
 struct loader_system loader_system_read(struct fs *fs, const struct elf_file *target)
 {
-    struct loader_system system = {.processor =
-                                       target ? target->processor : loader_system_processor(fs)};
+    struct loader_system system = {0};
+    if (target)
+        system.processor = target->processor;
+    else
+        system.processor = loader_system_processor(fs);
     TABLE_EACH(row, "machines")
         if (!system.processor && hwcaps_is_native(row))
             system.processor = row;
     system.path = choose_loader(fs, target, system.processor);
-    /* An environment starts hundreds of loaders on one system. */
+    /* Cached, since a Python environment starts hundreds of loaders on one system. */
     static const struct fs *last_fs;
     static struct loader_system last;
     if (last_fs == fs && last.processor == system.processor && str_equal(last.path, system.path))

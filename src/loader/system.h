@@ -1,4 +1,4 @@
-/* The habits of one system's loader, read from that loader's own file. */
+/* The configuration of one system's loader, read from that loader's own file. */
 #pragma once
 
 #include "base/map.h"
@@ -10,16 +10,18 @@ struct loader_system {
     struct elf_file *elf; /* NULL when it cannot be read */
     bool is_musl;
     const char *version; /* of glibc, from 2.33 on */
-    bool
-        stops_at_named_file; /* before 2.30: a versioned symbol may not come from a later library */
+    /* Before glibc 2.30, a versioned symbol may not come from a library after the one that the
+     * version names. */
+    bool stops_at_named_file;
     str_list default_folders;
     const char *lib, *platform; /* what $LIB and $PLATFORM stand for */
     const char *config_folder;  /* usually /etc */
     str_list hwcaps;            /* glibc-hwcaps names, best first */
     str_list legacy_hwcaps;     /* "tls", the platform and the like; gone since glibc 2.37 */
     str_list subfolders;        /* tried before each folder itself */
-    struct map
-        *places; /* for each folder searched, those that exist; one system's loaders share it */
+    /* For each folder searched, it and its subfolders that exist. All loaders of one system share
+     * this. */
+    struct map *places;
 };
 
 /* `target` may be NULL, for this machine's own kind of program. */

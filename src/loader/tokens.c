@@ -17,12 +17,17 @@ const char *loader_absolute(const struct loader *loader, const char *path)
 static size_t token_length(const char *text, const char *name)
 {
     size_t length = strlen(name);
-    if (text[1] == '{')
-        return str_starts(text + 2, name) && text[2 + length] == '}' ? length + 3 : 0;
+    if (text[1] == '{') {
+        if (!str_starts(text + 2, name) || text[2 + length] != '}')
+            return 0;
+        return length + 3;
+    }
     if (!str_starts(text + 1, name))
         return 0;
     char next = text[1 + length];
-    return isalnum((unsigned char)next) || next == '_' ? 0 : length + 1;
+    if (isalnum((unsigned char)next) || next == '_')
+        return 0;
+    return length + 1;
 }
 
 static bool is_trusted(const struct loader *loader, const char *path)
@@ -35,7 +40,7 @@ const char *loader_expand(const struct loader *loader, const struct loaded *owne
 {
     if (!strchr(text, '$'))
         return text;
-    bool secure = loader->image->is_secure;
+    bool secure = loader->process->is_secure;
     bool uses_origin = false;
     str_builder result = {0};
     for (const char *at = text; *at;) {
@@ -51,13 +56,17 @@ const char *loader_expand(const struct loader *loader, const struct loaded *owne
         } else if (*at == '$' && (length = token_length(at, "PLATFORM"))) {
             value = loader->system.platform;
         }
-        str_append(&result, value ? value : at, value ? strlen(value) : 1);
-        at += value ? length : 1;
+        if (value) {
+            str_append(&result, value, strlen(value));
+            at += length;
+        } else {
+            str_append(&result, at++, 1);
+        }
     }
     const char *expanded = str_finish(&result);
-    return secure && uses_origin && owner == loader->program && !is_trusted(loader, expanded)
-               ? NULL
-               : expanded;
+    if (secure && uses_origin && owner == loader->program && !is_trusted(loader, expanded))
+        return NULL;
+    return expanded;
 }
 
 /* An empty entry is the working folder. */
@@ -67,9 +76,13 @@ static str_list expand_all(const struct loader *loader, const struct loaded *own
     str_list folders = {0};
     struct map seen = {0};
     VEC_EACH_POINTER(entry, entries) {
-        const char *folder = loader->system.is_musl ? entry : loader_expand(loader, owner, entry);
-        folder = folder ? environment_absolute(loader->setup.environment, folder) : NULL;
-        if (!folder || map_has(&seen, folder))
+        const char *folder = entry;
+        if (!loader->system.is_musl)
+            folder = loader_expand(loader, owner, entry);
+        if (!folder)
+            continue;
+        folder = environment_absolute(loader->setup.environment, folder);
+        if (map_has(&seen, folder))
             continue;
         map_put(&seen, folder, NULL);
         VEC_PUSH(folders, folder);
@@ -83,7 +96,7 @@ static const char *expand_for_musl(const struct loader *loader, const struct loa
 {
     const char *rest = str_replace(str_replace(text, "${ORIGIN}", ""), "$ORIGIN", "");
     if (strchr(rest, '$') ||
-        (strchr(text, '$') && loader->image->is_secure && owner == loader->program))
+        (strchr(text, '$') && loader->process->is_secure && owner == loader->program))
         return NULL;
     return str_replace(str_replace(text, "${ORIGIN}", "$ORIGIN"), "$ORIGIN", owner->origin);
 }
@@ -118,10 +131,11 @@ str_list loader_split_run_path(const struct loader *loader, const struct loaded 
 str_list loader_split_library_path(const struct loader *loader)
 {
     const char *text = environment_get(loader->setup.environment, "LD_LIBRARY_PATH");
-    if (!text || !*text || loader->image->is_secure)
+    if (!text || !*text || loader->process->is_secure)
         return (str_list){0};
-    return expand_all(loader, loader->program,
-                      loader->system.is_musl ? str_words(text, ":\n") : library_path_split(text));
+    if (loader->system.is_musl)
+        return expand_all(loader, loader->program, str_words(text, ":\n"));
+    return expand_all(loader, loader->program, library_path_split(text));
 }
 
 str_list loader_preloads(const struct loader *loader)
@@ -129,9 +143,13 @@ str_list loader_preloads(const struct loader *loader)
     bool is_musl = loader->system.is_musl;
     str_list names = {0};
     const char *value = environment_get(loader->setup.environment, "LD_PRELOAD");
-    str_list asked = is_musl ? str_words(value, " \t\n:") : preloads_split(value);
+    str_list asked;
+    if (is_musl)
+        asked = str_words(value, " \t\n:");
+    else
+        asked = preloads_split(value);
     VEC_EACH_POINTER(name, asked)
-        if (!loader->image->is_secure || (!is_musl && !strchr(name, '/')))
+        if (!loader->process->is_secure || (!is_musl && !strchr(name, '/')))
             VEC_PUSH(names, name);
     if (is_musl)
         return names;

@@ -79,7 +79,8 @@ void channel_open_both(struct channel channels[2], bool captures)
         open_one(&channels[1], &status[1]);
 }
 
-/* curses sets the modes for input through its output. */
+/* curses sets the input modes through its output descriptor, so they are copied to the real
+ * terminal. */
 static void pass_modes_on(struct channel *channel)
 {
     struct termios now = channel->modes;
@@ -101,24 +102,29 @@ static bool write_all(int sink, const unsigned char *bytes, size_t size)
             poll(&(struct pollfd){sink, POLLOUT}, 1, -1);
         else if (done < 0 && errno != EINTR)
             return false;
-        bytes += done > 0 ? done : 0;
-        size -= done > 0 ? (size_t)done : 0;
+        if (done > 0) {
+            bytes += done;
+            size -= (size_t)done;
+        }
     }
     return true;
 }
 
-size_t channel_carry(struct channel *channel, unsigned char *buffer, size_t size)
+size_t channel_forward(struct channel *channel, unsigned char *buffer, size_t size)
 {
     if (channel->source < 0)
         return 0;
     if (channel->kind == CHANNEL_TERMINAL)
         pass_modes_on(channel);
     ssize_t got = read(channel->source, buffer, size);
+    size_t count = 0;
+    if (got > 0)
+        count = (size_t)got;
     if (channel->kind == CHANNEL_FILE || (got < 0 && (errno == EAGAIN || errno == EINTR)))
-        return got > 0 ? (size_t)got : 0;
-    if (got <= 0 || !write_all(channel->sink, buffer, (size_t)got))
+        return count;
+    if (!count || !write_all(channel->sink, buffer, count))
         channel_close(channel);
-    return got > 0 ? (size_t)got : 0;
+    return count;
 }
 
 void channel_close(struct channel *channel)

@@ -44,22 +44,27 @@ static _Noreturn void become_child(int program, int output, str_list arguments,
 int child_probe_seconds(const struct environment *environment, int usual)
 {
     int seconds = str_number(environment_get(environment, "CUWHY_PROBE_SECONDS"));
-    return seconds > 0 && seconds <= 3600 ? seconds : usual;
+    if (seconds > 0 && seconds <= 3600)
+        return seconds;
+    return usual;
 }
 
-bool child_speaks_within(int descriptor, long limit_ms)
+bool child_wait_readable(int descriptor, long limit_ms)
 {
-    for (long deadline = clock_ms() + limit_ms, left; (left = deadline - clock_ms()) > 0;)
-        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1,
-                 left < 60000 ? (int)left : 60000) > 0)
+    enum { LONGEST_POLL_MS = 60000 };
+    for (long deadline = clock_ms() + limit_ms, left; (left = deadline - clock_ms()) > 0;) {
+        if (left > LONGEST_POLL_MS)
+            left = LONGEST_POLL_MS;
+        if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, (int)left) > 0)
             return true;
+    }
     return false;
 }
 
 /* False at the deadline. */
 static bool read_output(int descriptor, long deadline, str_builder *output)
 {
-    while (child_speaks_within(descriptor, deadline - clock_ms())) {
+    while (child_wait_readable(descriptor, deadline - clock_ms())) {
         char buffer[4096];
         ssize_t got = read(descriptor, buffer, sizeof buffer);
         if (got <= 0 || output->count > LONGEST_OUTPUT)
@@ -77,7 +82,9 @@ int child_end(pid_t pid, long grace_ms)
     for (long deadline = clock_ms() + grace_ms; clock_ms() < deadline; usleep(200))
         if (waitpid(pid, &status, WNOHANG) != 0)
             break;
-    return WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL ? WTERMSIG(status) : 0;
+    if (!WIFSIGNALED(status) || WTERMSIG(status) == SIGKILL)
+        return 0;
+    return WTERMSIG(status);
 }
 
 /* `held` is a descriptor of the program, or -1 to run the first argument. */

@@ -7,14 +7,14 @@
 #include "base/environment.h"
 #include "base/error.h"
 
-/* A descriptor of a nameless file with these bytes, or -1. */
+/* A memfd that holds these bytes, or -1. */
 int child_hold_in_memory(struct bytes program);
 
-/* The time that the probe gets: CUWHY_PROBE_SECONDS, if that is sensible. */
+/* The probe's time limit: CUWHY_PROBE_SECONDS if that is 1 to 3600, else `usual`. */
 int child_probe_seconds(const struct environment *environment, int usual);
-bool child_speaks_within(int descriptor, long limit_ms);
+bool child_wait_readable(int descriptor, long limit_ms);
 
-/* Kills it. Returns the signal that had ended it already, or 0. */
+/* Kills and reaps a child. Returns the signal that had already ended it, or 0. */
 int child_end(pid_t pid, long grace_ms);
 
 struct child_result {
@@ -26,6 +26,6 @@ struct child_result {
 /* Both are false when it could not be started. The child gets only `environment`. */
 bool child_run_file(str_list arguments, str_list environment, int seconds,
                     struct child_result *result, struct error *error);
-/* For a program that travels inside cuwhy. */
+/* For a program that is embedded in cuwhy. */
 bool child_run(struct bytes program, str_list arguments, str_list environment, int seconds,
                struct child_result *result, struct error *error);

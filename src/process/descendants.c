@@ -21,7 +21,9 @@ enum {
 static bool read_status(pid_t pid, long fields[FIELDS_READ])
 {
     struct bytes text = fs_load(fs_host(), str_format("/proc/%d/stat", pid), 1024);
-    char *at = text.data ? strrchr((const char *)text.data, ')') : NULL;
+    char *at = NULL;
+    if (text.data)
+        at = strrchr((const char *)text.data, ')');
     bool is_read = at && strlen(at) > 3;
     if (is_read) {
         fields[STATE] = (unsigned char)at[2];
@@ -48,17 +50,21 @@ pid_list descendants_list(pid_t left_out)
             VEC_PUSH(links, (struct link){pid, (pid_t)fields[PARENT]});
     }
     pid_list found = {0};
-    for (size_t next = 0; next <= found.count && next <= links.count; next++)
+    for (size_t next = 0; next <= found.count && next <= links.count; next++) {
+        pid_t parent = next ? found.items[next - 1] : getpid();
         VEC_EACH(link, links)
-            if (link->parent == (next ? found.items[next - 1] : getpid()))
+            if (link->parent == parent)
                 VEC_PUSH(found, link->child);
+    }
     return found;
 }
 
 static long cpu_time(pid_t pid)
 {
     long fields[FIELDS_READ];
-    return read_status(pid, fields) ? fields[USER_TIME] + fields[SYSTEM_TIME] : 0;
+    if (!read_status(pid, fields))
+        return 0;
+    return fields[USER_TIME] + fields[SYSTEM_TIME];
 }
 
 pid_list descendants_idle(pid_t left_out)
@@ -79,5 +85,7 @@ pid_list descendants_idle(pid_t left_out)
 long descendants_pages_read(pid_t pid)
 {
     long fields[FIELDS_READ];
-    return read_status(pid, fields) ? fields[MAJOR_FAULTS] : 0;
+    if (!read_status(pid, fields))
+        return 0;
+    return fields[MAJOR_FAULTS];
 }

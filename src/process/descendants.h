@@ -7,9 +7,9 @@
 
 typedef VEC(pid_t) pid_list;
 
-/* The living ones, parents first, without `left_out`. */
+/* The live descendants, parents first, without `left_out`. */
 pid_list descendants_list(pid_t left_out);
-/* Those among them that use no processor time for a moment. */
+/* The descendants that use no processor time during a short sample. */
 pid_list descendants_idle(pid_t left_out);
-/* How many pages one has had to read from a disk. */
+/* A process's count of major page faults. */
 long descendants_pages_read(pid_t pid);

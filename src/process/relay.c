@@ -14,12 +14,12 @@
 #include "fs/fs.h"
 #include "process/channel.h"
 
-enum { KEPT = 4 << 20, PIECE = 64 << 10, LOOK_MS = 50, WITNESS_MS = 30 };
+enum { KEPT = 4 << 20, PIECE = 64 << 10, POLL_MS = 50, SIGNAL_WAIT_MS = 30 };
 
 /* Shared by the two processes. */
-struct notes {
+struct shared {
     volatile long last_output;
-    volatile bool is_muted, is_spared;
+    volatile bool is_muted, skips_clean_up;
     volatile sig_atomic_t signals[NSIG];
     size_t size;
     unsigned long lines;
@@ -30,7 +30,7 @@ struct relay {
     pid_t pid;
     int socket;
     struct channel channels[2];
-    struct notes *notes;
+    struct shared *shared;
     sig_atomic_t signals_seen[NSIG];
 };
 
@@ -42,33 +42,34 @@ static unsigned long count_lines(const unsigned char *text, size_t size)
     return count;
 }
 
-static void keep(struct notes *notes, struct bytes piece)
+static void keep(struct shared *shared, struct bytes piece)
 {
-    notes->last_output = clock_ms();
-    notes->lines += count_lines(piece.data, piece.size);
+    shared->last_output = clock_ms();
+    shared->lines += count_lines(piece.data, piece.size);
     while (piece.size) {
-        size_t at = notes->size % KEPT;
-        size_t size = piece.size < KEPT - at ? piece.size : KEPT - at;
-        memcpy((notes->size < KEPT ? notes->start : notes->end) + at, piece.data, size);
-        notes->size += size;
+        size_t at = shared->size % KEPT;
+        size_t size = min_size(piece.size, KEPT - at);
+        unsigned char *buffer = shared->size < KEPT ? shared->start : shared->end;
+        memcpy(buffer + at, piece.data, size);
+        shared->size += size;
         piece = bytes_from(piece, size);
     }
 }
 
 /* A daemon may write for ever, so there is a limit. */
-static void carry(struct relay *relay, struct channel *channel, size_t most_pieces)
+static void forward(struct relay *relay, struct channel *channel, size_t most_pieces)
 {
     static unsigned char buffer[PIECE];
-    for (size_t size; most_pieces-- && (size = channel_carry(channel, buffer, sizeof buffer));)
-        if (!relay->notes->is_muted || channel->kind != CHANNEL_FILE)
-            keep(relay->notes, (struct bytes){buffer, size});
+    for (size_t size; most_pieces-- && (size = channel_forward(channel, buffer, sizeof buffer));)
+        if (!relay->shared->is_muted || channel->kind != CHANNEL_FILE)
+            keep(relay->shared, (struct bytes){buffer, size});
 }
 
-static struct notes *witness;
+static struct shared *signal_counts;
 
 static void note_signal(int signal)
 {
-    witness->signals[signal]++;
+    signal_counts->signals[signal]++;
 }
 
 static void close_others(const struct relay *relay)
@@ -85,10 +86,10 @@ static void close_others(const struct relay *relay)
     }
 }
 
-static void take_signals(struct notes *notes)
+static void take_signals(struct shared *shared)
 {
     sigset_t none;
-    witness = notes;
+    signal_counts = shared;
     for (int number = 1; number < NSIG; number++)
         if (number != SIGTTOU && number != SIGSEGV && number != SIGBUS && number != SIGABRT)
             sigaction(number,
@@ -103,30 +104,34 @@ static void serve(struct relay *relay, void (*clean_up)(void *), void *context)
     for (;;) {
         struct pollfd waits[5] = {{relay->socket, POLLIN}};
         bool is_wanted = relay->socket >= 0;
-        bool looks = false;
+        bool must_poll = false;
         for (size_t i = 0; i < COUNT_OF(relay->channels); i++) {
             const struct channel *channel = &relay->channels[i];
-            bool flows = channel->source >= 0 && channel->kind != CHANNEL_FILE;
-            waits[1 + i] = (struct pollfd){flows ? channel->source : -1, POLLIN};
-            waits[3 + i] = (struct pollfd){flows ? channel->sink : -1, 0};
-            is_wanted |= flows;
-            looks |= channel->source >= 0 && channel->kind != CHANNEL_PIPE;
+            bool is_stream = channel->source >= 0 && channel->kind != CHANNEL_FILE;
+            waits[1 + i] = (struct pollfd){-1, POLLIN};
+            waits[3 + i] = (struct pollfd){-1, 0};
+            if (is_stream) {
+                waits[1 + i].fd = channel->source;
+                waits[3 + i].fd = channel->sink;
+            }
+            is_wanted |= is_stream;
+            must_poll |= channel->source >= 0 && channel->kind != CHANNEL_PIPE;
         }
         if (!is_wanted)
             return;
-        poll(waits, COUNT_OF(waits), looks ? LOOK_MS : -1);
+        poll(waits, COUNT_OF(waits), must_poll ? POLL_MS : -1);
         for (size_t i = 0; i < COUNT_OF(relay->channels); i++) {
             struct channel *channel = &relay->channels[i];
             if (waits[3 + i].revents) /* the reader has gone, and the command must learn of it */
                 channel_close(channel);
-            carry(relay, channel,
-                  waits[0].revents || channel->kind == CHANNEL_FILE ? PIECES_TO_FLUSH : 1);
+            bool flushes = waits[0].revents || channel->kind == CHANNEL_FILE;
+            forward(relay, channel, flushes ? PIECES_TO_FLUSH : 1);
         }
         char request;
         if (waits[0].revents &&
             (read(relay->socket, &request, 1) != 1 || write(relay->socket, &request, 1) != 1)) {
             relay->socket = -1;
-            if (!relay->notes->is_spared)
+            if (!relay->shared->skips_clean_up)
                 clean_up(context);
         }
     }
@@ -138,9 +143,9 @@ struct relay *relay_start(bool captures, void (*clean_up)(void *), void *context
     struct relay *relay = ARENA_NEW(struct relay);
     int ends[2];
     channel_open_both(relay->channels, captures);
-    relay->notes =
-        mmap(NULL, sizeof *relay->notes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (relay->notes == MAP_FAILED ||
+    relay->shared = mmap(NULL, sizeof *relay->shared, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (relay->shared == MAP_FAILED ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0 ||
         (relay->pid = fork()) < 0) {
         error_set_code(error, errno);
@@ -150,11 +155,11 @@ struct relay *relay_start(bool captures, void (*clean_up)(void *), void *context
     close(ends[relay->pid != 0]);
     if (relay->pid == 0) {
         close_others(relay);
-        take_signals(relay->notes);
+        take_signals(relay->shared);
         serve(relay, clean_up, context);
         _exit(0);
     }
-    relay->notes->last_output = clock_ms();
+    relay->shared->last_output = clock_ms();
     return relay;
 }
 
@@ -170,7 +175,7 @@ void relay_connect(const struct relay *relay)
             dup2(relay->channels[i].entry, relay->channels[i].sink);
 }
 
-void relay_let_go(struct relay *relay)
+void relay_close_command_ends(struct relay *relay)
 {
     for (size_t i = 0; i < COUNT_OF(relay->channels); i++) {
         struct channel *channel = &relay->channels[i];
@@ -192,45 +197,47 @@ void relay_mute(struct relay *relay, bool is_muted)
 {
     if (relay->channels[0].kind == CHANNEL_FILE || relay->channels[1].kind == CHANNEL_FILE)
         relay_flush(relay);
-    relay->notes->is_muted = is_muted;
+    relay->shared->is_muted = is_muted;
 }
 
 void relay_cancel_clean_up(struct relay *relay)
 {
-    relay->notes->is_spared = true;
+    relay->shared->skips_clean_up = true;
 }
 
 long relay_last_output(const struct relay *relay)
 {
-    return relay->notes->last_output;
+    return relay->shared->last_output;
 }
 
 struct kept_output relay_kept(const struct relay *relay)
 {
-    const struct notes *notes = relay->notes;
-    size_t size = notes->size;
-    size_t first = size < KEPT ? size : KEPT;
-    size_t last = size - first < KEPT ? size - first : KEPT;
-    size_t oldest = size > 2 * KEPT ? size % KEPT : 0;
+    const struct shared *shared = relay->shared;
+    size_t size = shared->size;
+    size_t first = min_size(size, KEPT);
+    size_t last = min_size(size - first, KEPT);
+    size_t oldest = 0;
+    if (size > 2 * KEPT)
+        oldest = size % KEPT;
     unsigned char *text = heap_alloc(first + last + 1);
-    memcpy(text, notes->start, first);
-    memcpy(text + first, notes->end + oldest, last - oldest);
-    memcpy(text + first + last - oldest, notes->end, oldest);
+    memcpy(text, shared->start, first);
+    memcpy(text + first, shared->end + oldest, last - oldest);
+    memcpy(text + first + last - oldest, shared->end, oldest);
     struct kept_output kept = {{text, first + last}, .has_gap = size > 2 * KEPT};
     if (kept.has_gap) {
         kept.lines_before_gap = count_lines(text, first);
-        kept.lines_in_gap = notes->lines - count_lines(text, first + last);
+        kept.lines_in_gap = shared->lines - count_lines(text, first + last);
     }
     return kept;
 }
 
 bool relay_also_got(struct relay *relay, int signal)
 {
-    for (long deadline = clock_ms() + WITNESS_MS;
-         relay->notes->signals[signal] == relay->signals_seen[signal]; usleep(500))
+    for (long deadline = clock_ms() + SIGNAL_WAIT_MS;
+         relay->shared->signals[signal] == relay->signals_seen[signal]; usleep(500))
         if (clock_ms() > deadline)
             return false;
-    relay->signals_seen[signal] = relay->notes->signals[signal];
+    relay->signals_seen[signal] = relay->shared->signals[signal];
     return true;
 }
 

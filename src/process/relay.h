@@ -1,6 +1,6 @@
-/* Carries a command's output to where it would have gone, and keeps a copy of its start and end.
- * It is a process of its own, so that output flows whatever cuwhy is doing, and also after cuwhy
- * for a daemon that the command leaves behind. */
+/* Forwards a command's output, and keeps a copy of its start and end. The relay is a separate
+ * process, so that output flows while cuwhy is busy, and after cuwhy exits if the command leaves a
+ * daemon behind. */
 #pragma once
 
 #include <sys/types.h>
@@ -20,17 +20,18 @@ struct kept_output {
 struct relay *relay_start(bool captures, void (*clean_up)(void *), void *context,
                           struct error *error);
 pid_t relay_pid(const struct relay *relay);
-/* In the command's process, before the exec; then in cuwhy's. */
+/* Call the first in the command's process before the exec, and the second in cuwhy after the fork.
+ */
 void relay_connect(const struct relay *relay);
-void relay_let_go(struct relay *relay);
+void relay_close_command_ends(struct relay *relay);
 
 /* Returns once all that has been written so far is out. */
 void relay_flush(struct relay *relay);
-/* While cuwhy itself writes to what may be the same file. */
+/* Stops capturing while cuwhy itself writes to what may be the same file. */
 void relay_mute(struct relay *relay, bool is_muted);
-/* Calls the clean-up off. */
+/* Keeps the relay from running `clean_up`. */
 void relay_cancel_clean_up(struct relay *relay);
-/* By clock_ms. */
+/* The clock_ms of the latest output. */
 long relay_last_output(const struct relay *relay);
 struct kept_output relay_kept(const struct relay *relay);
 /* Whether the relay has just had this signal too, which shows that the whole group has. */

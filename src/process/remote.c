@@ -23,7 +23,8 @@
 
 extern const struct embedded_file probe_files[];
 
-/* The next probe can have a GPU in exclusive mode only when this one is gone. */
+/* A long grace time: with a GPU in exclusive mode, the next probe can start only when this one is
+ * gone. */
 enum { GRACE_MS = 3000, ALIGNMENT = 64, MOST_EXTENSIONS = 10 };
 
 static struct probe_exchange *exchange_of(const struct remote *remote)
@@ -33,18 +34,18 @@ static struct probe_exchange *exchange_of(const struct remote *remote)
 
 static _Noreturn void become_probe(int socket, int memory, int output, str_list environment)
 {
-    enum { ABOVE_THE_FIXED = 10 };
+    enum { FIRST_FREE_DESCRIPTOR = 10 };
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    int program =
-        fcntl(child_hold_in_memory(EMBEDDED_BYTES(probe_files)), F_DUPFD_CLOEXEC, ABOVE_THE_FIXED);
+    int program = fcntl(child_hold_in_memory(EMBEDDED_BYTES(probe_files)), F_DUPFD_CLOEXEC,
+                        FIRST_FREE_DESCRIPTOR);
     int sources[] = {[STDIN_FILENO] = output,
                      [STDOUT_FILENO] = output,
                      [STDERR_FILENO] = output,
                      [PROBE_SOCKET] = socket,
                      [PROBE_MEMORY] = memory};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, ABOVE_THE_FIXED);
+        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         dup2(sources[i], (int)i);
     VEC_PUSH(environment, NULL);
@@ -53,24 +54,30 @@ static _Noreturn void become_probe(int socket, int memory, int output, str_list 
     _exit(127);
 }
 
-static const char *last_words(const struct remote *remote)
+static const char *last_output_line(const struct remote *remote)
 {
     char tail[400];
     off_t size = lseek(remote->output, 0, SEEK_END);
-    off_t start = size > (off_t)sizeof tail ? size - (off_t)sizeof tail : 0;
+    off_t start = 0;
+    if (size > (off_t)sizeof tail)
+        start = size - (off_t)sizeof tail;
     ssize_t got = pread(remote->output, tail, sizeof tail, start);
-    str_list lines = str_words(str_slice(tail, got > 0 ? (size_t)got : 0), "\n");
-    return lines.count ? str_format(", after printing \"%s\"", *VEC_LAST(lines)) : "";
+    if (got <= 0)
+        return "";
+    str_list lines = str_words(str_slice(tail, (size_t)got), "\n");
+    if (!lines.count)
+        return "";
+    return str_format(", after printing \"%s\"", *VEC_LAST(lines));
 }
 
 /* A probe that still pages a library in from a slow file system has not hung. */
-static bool wait_for_turn(const struct remote *remote)
+static bool wait_for_reply(const struct remote *remote)
 {
-    if (child_speaks_within(remote->socket, remote->limit_ms / 2))
+    if (child_wait_readable(remote->socket, remote->limit_ms / 2))
         return true;
     for (int i = 0; i < MOST_EXTENSIONS; i++) {
         long before = descendants_pages_read(remote->pid);
-        if (child_speaks_within(remote->socket, remote->limit_ms / 2))
+        if (child_wait_readable(remote->socket, remote->limit_ms / 2))
             return true;
         if (before == descendants_pages_read(remote->pid))
             break;
@@ -81,16 +88,20 @@ static bool wait_for_turn(const struct remote *remote)
 static enum remote_result await_answer(struct remote *remote)
 {
     char turn;
-    bool is_late = !wait_for_turn(remote);
+    bool is_late = !wait_for_reply(remote);
     if (!is_late && read(remote->socket, &turn, 1) == 1)
         return REMOTE_DONE;
     int fatal = child_end(remote->pid, GRACE_MS);
     remote->pid = 0;
-    remote->problem =
-        is_late ? str_format("did not return within %g s", (double)remote->limit_ms / 1000)
-        : fatal ? str_format("crashed (%s)%s", strsignal(fatal), last_words(remote))
-                : str_format("ended the process%s", last_words(remote));
-    return is_late ? REMOTE_HUNG : REMOTE_CRASHED;
+    if (is_late) {
+        remote->problem = str_format("did not return within %g s", (double)remote->limit_ms / 1000);
+        return REMOTE_HUNG;
+    }
+    if (fatal)
+        remote->problem = str_format("crashed (%s)%s", strsignal(fatal), last_output_line(remote));
+    else
+        remote->problem = str_format("ended the process%s", last_output_line(remote));
+    return REMOTE_CRASHED;
 }
 
 bool remote_start(struct remote *remote, str_list environment, long limit_ms, struct error *error)
@@ -114,7 +125,8 @@ bool remote_start(struct remote *remote, str_list environment, long limit_ms, st
         remote->problem = strerror(errno);
     close(ends[1]);
     close(memory);
-    remote->pid = pid > 0 ? pid : 0;
+    if (pid > 0)
+        remote->pid = pid;
     return (remote->pid && await_answer(remote) == REMOTE_DONE) ||
            error_set(error, "the probe, which needs glibc 2.17 or later, could not start: it %s",
                      remote->problem);

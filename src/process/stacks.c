@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/clock.h"
 #include "base/demangle.h"
 #include "base/map.h"
@@ -28,7 +29,7 @@ struct hold {
     pid_t first, left_out;
     VEC(struct held_thread) threads;
     stopped_list processes;
-    struct map names; /* of places in files, which the ranks share */
+    struct map names; /* struct frame_name by file and offset, which the ranks share */
 };
 
 static void seize(struct hold *hold, pid_t pid)
@@ -58,31 +59,54 @@ static void await_stop(struct held_thread *thread, long deadline)
     }
 }
 
-static const char *name_of(struct hold *hold, Dwfl *dwfl, Dwarf_Addr address)
+struct frame_name {
+    const char *text;
+    bool is_unknown; /* no symbol covers the address */
+    bool is_cuwhys;  /* it is in the audit module */
+};
+
+/* "app.c:12" where that is known, else the file's name. */
+static const char *location_of(Dwfl_Module *module, const char *file, Dwarf_Addr address)
+{
+    /* A library's lines are rarely there, and slow to read when they are. */
+    if (path_is_shared_object(file))
+        return path_name(file);
+    Dwfl_Line *line = dwfl_module_getsrc(module, address);
+    if (!line)
+        return path_name(file);
+    int number = 0;
+    const char *source = dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL);
+    if (!source)
+        return path_name(file);
+    return str_format("%s:%d", path_name(source), number);
+}
+
+static struct frame_name name_of(struct hold *hold, Dwfl *dwfl, Dwarf_Addr address)
 {
     Dwfl_Module *module = dwfl_addrmodule(dwfl, address);
     Dwarf_Addr start = 0;
-    const char *file =
-        module ? dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL) : NULL;
+    const char *file = NULL;
+    if (module)
+        file = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
     if (!file)
-        return "?";
+        return (struct frame_name){"?", .is_unknown = true};
     const char *place = str_format("%s+0x%" PRIx64, file, address - start);
-    const char *name = map_get(&hold->names, place);
+    struct frame_name *name = map_get(&hold->names, place);
     if (name)
-        return name;
+        return *name;
     const char *symbol = dwfl_module_addrname(module, address);
-    /* A library's lines are rarely there, and slow to read when they are. */
-    Dwfl_Line *line =
-        symbol && !path_is_shared_object(file) ? dwfl_module_getsrc(module, address) : NULL;
-    int number = 0;
-    const char *source = line ? dwfl_lineinfo(line, NULL, &number, NULL, NULL, NULL) : NULL;
-    name = symbol ? str_format("%.120s (%s)",
-                               str_or(pattern_capture("^.+?(?=[(@]|$)", demangle(symbol)), "?"),
-                               source ? str_format("%s:%d", path_name(source), number)
-                                      : path_name(file))
-                  : str_format("? (%s)", path_name(file));
-    map_put(&hold->names, place, (void *)name);
-    return name;
+    const char *function = NULL;
+    const char *location = path_name(file);
+    if (symbol) {
+        function = pattern_capture("^.+?(?=[(@]|$)", demangle(symbol));
+        location = location_of(module, file, address);
+    }
+    name = ARENA_NEW(struct frame_name);
+    name->text = str_format("%.120s (%s)", str_or(function, "?"), location);
+    name->is_unknown = !function;
+    name->is_cuwhys = pattern_matches("^(audit-\\w+\\.so|memfd:cuwhy)", path_name(file));
+    map_put(&hold->names, place, name);
+    return *name;
 }
 
 struct walk {
@@ -99,13 +123,14 @@ static int take_frame(Dwfl_Frame *frame, void *context)
     bool is_exact;
     if (!dwfl_frame_pc(frame, &address, &is_exact))
         return DWARF_CB_ABORT;
-    const char *name = name_of(walk->hold, walk->dwfl, address - !is_exact);
+    struct frame_name name = name_of(walk->hold, walk->dwfl, address - !is_exact);
     bool is_repeat =
-        name[0] == '?' && walk->frames.count && str_equal(*VEC_LAST(walk->frames), name);
-    if (!is_repeat && !pattern_matches("\\((audit-\\w+\\.so|memfd:cuwhy)", name))
-        VEC_PUSH(walk->frames, name);
-    return walk->frames.count < MOST_FRAMES && ++walk->steps < 8 * MOST_FRAMES ? DWARF_CB_OK
-                                                                               : DWARF_CB_ABORT;
+        name.is_unknown && walk->frames.count && str_equal(*VEC_LAST(walk->frames), name.text);
+    if (!is_repeat && !name.is_cuwhys)
+        VEC_PUSH(walk->frames, name.text);
+    if (walk->frames.count < MOST_FRAMES && ++walk->steps < 8 * MOST_FRAMES)
+        return DWARF_CB_OK;
+    return DWARF_CB_ABORT;
 }
 
 static void add_stack(stack_list *stacks, pid_t thread, str_list frames)
@@ -119,7 +144,7 @@ static void add_stack(stack_list *stacks, pid_t thread, str_list frames)
         VEC_PUSH(*stacks, (struct stack){thread, 1, frames});
 }
 
-/* libdw's own would load libdebuginfod and use the network. */
+/* libdw's default callback would load libdebuginfod and use the network. */
 static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                               const char *file, const char *link, GElf_Word checksum, char **found)
 {
@@ -167,7 +192,8 @@ static void *hold_and_unwind(void *context)
     return NULL;
 }
 
-/* In a thread, since only a tracer's end frees a process that never stopped. */
+/* Runs in a thread: a tracee that never stopped cannot be detached, and is released only when its
+ * tracer exits. */
 stopped_list stacks_take(pid_t first, pid_t left_out)
 {
     struct hold hold = {first, left_out};

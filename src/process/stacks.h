@@ -1,4 +1,4 @@
-/* Where the threads of a command's processes are. */
+/* Stack traces of a command's processes. */
 #pragma once
 
 #include "evidence/run.h"
@@ -11,6 +11,6 @@ struct stopped_process {
 };
 typedef VEC(struct stopped_process) stopped_list;
 
-/* Holds `first` and all of cuwhy's descendants but `left_out` still for a moment, so that a
- * launcher cannot end its ranks meanwhile. */
+/* Stops `first` and all of cuwhy's descendants but `left_out` while it unwinds them, so that a
+ * launcher cannot kill its ranks meanwhile. */
 stopped_list stacks_take(pid_t first, pid_t left_out);

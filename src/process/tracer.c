@@ -27,9 +27,9 @@ static bool can_load(const char *path, struct bytes module)
     bool is_whole = descriptor >= 0 && fstat(descriptor, &status) == 0 &&
                     status.st_size == (off_t)module.size && status.st_uid == geteuid();
     /* This fails on a noexec mount, as the loader would. */
-    void *mapped = is_whole
-                       ? mmap(NULL, module.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0)
-                       : MAP_FAILED;
+    void *mapped = MAP_FAILED;
+    if (is_whole)
+        mapped = mmap(NULL, module.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0);
     bool can = mapped != MAP_FAILED && memcmp(mapped, module.data, module.size) == 0;
     if (mapped != MAP_FAILED)
         munmap(mapped, module.size);
@@ -57,9 +57,9 @@ static const char *cache_folder(void)
 {
     if (str_starts(getenv("XDG_CACHE_HOME"), "/"))
         return path_join(getenv("XDG_CACHE_HOME"), "cuwhy");
-    return str_starts(getenv("HOME"), "/") && fs_is_folder(fs_host(), getenv("HOME"))
-               ? path_join(getenv("HOME"), ".cache/cuwhy")
-               : NULL;
+    if (!str_starts(getenv("HOME"), "/") || !fs_is_folder(fs_host(), getenv("HOME")))
+        return NULL;
+    return path_join(getenv("HOME"), ".cache/cuwhy");
 }
 
 static bool make_folders(struct tracer *tracer, const char *parent)
@@ -92,7 +92,9 @@ bool tracer_prepare(struct tracer *tracer, bool may_be_multi_node, struct error 
         tracer->module = place_module(cache_folder(), module);
     if (!tracer->module)
         tracer->module = place_module(tracer->folder, module);
-    int held = tracer->module ? -1 : child_hold_in_memory(module);
+    int held = -1;
+    if (!tracer->module)
+        held = child_hold_in_memory(module);
     const char *in_memory = str_format("/proc/%d/fd/%d", getpid(), held);
     if (held >= 0 && can_load(in_memory, module))
         tracer->module = in_memory;
@@ -115,7 +117,7 @@ str_list tracer_settings(const struct tracer *tracer, str_list settings)
     str_list modules = {0};
     str_list theirs = str_words(environment_get(&before, "LD_AUDIT"), ":");
     VEC_EACH_POINTER(module, theirs)
-        /* An outer cuwhy's would record everything twice. */
+        /* The module of an outer cuwhy would record everything twice. */
         if (!environment_get(&before, RECORD_VARIABLE) ||
             !pattern_matches("/audit-[0-9a-f]{8}\\.so$|^/proc/\\d+/fd/", module))
             VEC_PUSH(modules, module);
@@ -140,7 +142,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void tracer_remove(void *context)
 {
     const struct tracer *tracer = context;
-    nftw(tracer->keeps_module ? tracer->records : tracer->folder, remove_entry, 4,
-         FTW_DEPTH | FTW_PHYS);
+    const char *top;
+    if (tracer->keeps_module)
+        top = tracer->records;
+    else
+        top = tracer->folder;
+    nftw(top, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     rmdir(tracer->folder);
 }

@@ -5,7 +5,7 @@
 
 struct tracer {
     const char *folder, *records;
-    const char *module; /* NULL when it has no place */
+    const char *module; /* NULL if it could not be put anywhere loadable */
     bool keeps_module;
 };
 

@@ -12,7 +12,7 @@
 #include "fs/fs.h"
 #include "process/descendants.h"
 
-enum { TICK_MS = 100, POLITE_MS = 3000, LAST_MS = 2000 };
+enum { TICK_MS = 100, TERM_WAIT_MS = 3000, KILL_WAIT_MS = 2000 };
 
 static const int passed_on[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                                 SIGALRM, SIGURG, SIGXCPU, SIGPWR,  SIGWINCH};
@@ -20,7 +20,7 @@ static const int passed_on[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGU
 static _Noreturn void become_command(struct watch *watch, const struct sigaction *on_child,
                                      int failure_pipe)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* who kills cuwhy means the command */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* killing cuwhy must kill the command too */
     relay_connect(watch->relay);
     sigaction(SIGCHLD, on_child, NULL);
     sigprocmask(SIG_SETMASK, &watch->mask_before, NULL);
@@ -43,7 +43,7 @@ bool watch_start(struct watch *watch, struct watch_plan plan, struct error *erro
     sigaddset(&watch->signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &watch->signals, &watch->mask_before);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
-    prctl(PR_SET_CHILD_SUBREAPER, 1); /* orphans stay the command's own */
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* orphans stay among cuwhy's descendants */
     watch->relay = relay_start(plan.captures, plan.clean_up, plan.context, error);
     if (!watch->relay)
         return false;
@@ -51,12 +51,13 @@ bool watch_start(struct watch *watch, struct watch_plan plan, struct error *erro
         return error_set_code(error, errno);
     if (watch->pid == 0)
         become_command(watch, &on_child, ends[1]);
-    relay_let_go(watch->relay);
+    relay_close_command_ends(watch->relay);
     close(ends[1]);
     int code = 0;
     bool has_failed = read(ends[0], &code, sizeof code) > 0;
     close(ends[0]);
-    /* A writer must learn when the command stops reading. */
+    /* Close cuwhy's copy of standard input, so that a writer gets SIGPIPE when the command stops
+     * reading. */
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing > 0 && dup2(nothing, STDIN_FILENO) >= 0)
         close(nothing);
@@ -131,18 +132,19 @@ void watch_end_all(struct watch *watch)
 {
     enum { PAUSE_US = 50000 };
     signal_all(watch, SIGTERM);
-    for (long deadline = clock_ms() + POLITE_MS;
+    for (long deadline = clock_ms() + TERM_WAIT_MS;
          signal_all(watch, SIGCONT) && clock_ms() < deadline;)
         usleep(PAUSE_US);
     /* A process that is stuck in the driver outlives even this. */
-    for (long deadline = clock_ms() + LAST_MS; signal_all(watch, SIGKILL) && clock_ms() < deadline;)
+    for (long deadline = clock_ms() + KILL_WAIT_MS;
+         signal_all(watch, SIGKILL) && clock_ms() < deadline;)
         usleep(PAUSE_US);
     reap(watch);
 }
 
 bool watch_has_survivors(const struct watch *watch)
 {
-    /* Asking the kernel for cuwhy's own children spares a walk over all processes. */
+    /* Listing cuwhy's own children is cheaper than reading all of /proc. */
     const char *children =
         fs_read_text(fs_host(), str_format("/proc/self/task/%d/children", getpid()));
     return (!children || str_words(children, " ").count > 1) &&
@@ -151,7 +153,7 @@ bool watch_has_survivors(const struct watch *watch)
 
 void watch_finish(struct watch *watch)
 {
-    /* One that came with the command's end was meant for the command. */
+    /* Discard pending signals: they were meant for the command. */
     while (sigtimedwait(&watch->signals, NULL, &(struct timespec){0}) > 0)
         continue;
     sigset_t ending;
@@ -170,6 +172,7 @@ void watch_exit_as_command(int status)
         sigaddset(&one, WTERMSIG(status));
         sigprocmask(SIG_UNBLOCK, &one, NULL);
         raise(WTERMSIG(status));
+        exit(128 + WTERMSIG(status));
     }
-    exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+    exit(WEXITSTATUS(status));
 }

@@ -1,4 +1,4 @@
-/* Runs the user's command as a shell would, and tells what happens to it. */
+/* Runs the user's command as a shell would, and reports events about it. */
 #pragma once
 
 #include <signal.h>
@@ -35,11 +35,11 @@ enum watch_event {
 /* The error's code is the errno of a command that could not be started. */
 bool watch_start(struct watch *watch, struct watch_plan plan, struct error *error);
 enum watch_event watch_next(struct watch *watch);
-/* Ends the command and all that it has started: politely, then not. */
+/* Ends the command and its descendants: SIGTERM, then SIGKILL. */
 void watch_end_all(struct watch *watch);
 /* Whether something that the command started is still there. */
 bool watch_has_survivors(const struct watch *watch);
 /* Lets Ctrl-C act on cuwhy again. */
 void watch_finish(struct watch *watch);
-/* Ends cuwhy as the command ended. */
+/* Exits with the command's status, or dies by the same signal. */
 _Noreturn void watch_exit_as_command(int status);

@@ -6,54 +6,59 @@
 enum { WITH_VECTORS = 1, LOWER = 0 };
 #define EPSILON 0x1p-52
 
-static bool is_without_complaint(struct rig *rig, long device_info)
+static bool check_info(struct harness *harness, long device_info)
 {
-    const int *info = rig_download(rig, device_info, sizeof *info);
-    if (rig_ok(rig) && *info)
-        rig_stop(rig, TEST_FAILED, "%s set info to %d", rig->test->call, *info);
-    return rig_ok(rig);
+    const int *info = harness_download(harness, device_info, sizeof *info);
+    if (harness_ok(harness) && *info)
+        harness_stop(harness, TEST_FAILED, "%s set info to %d", harness->test->call, *info);
+    return harness_ok(harness);
 }
 
 /* H D H / n, for a Hadamard matrix H, is exact and has the eigenvalues D. */
-static void test_eigenvalues(struct rig *rig)
+static void test_eigenvalues(struct harness *harness)
 {
     enum { N = 128, THRESHOLD = 50 };
-    rig_begin(rig, "DSYEVD, %dx%d", N, N);
+    harness_begin(harness, "DSYEVD, %dx%d", N, N);
     double spectrum[N];
     double norm = 0;
     for (int i = 0; i < N; i++) {
-        spectrum[i] = (double)(8L * i - 4L * N + random_integer(&rig->random, 3));
+        spectrum[i] = (double)(8L * i - 4L * N + random_integer(&harness->random, 3));
         norm = fmax(norm, fabs(spectrum[i]));
     }
     size_t size = sizeof(double) * N * N;
-    double *a = rig_host(rig, size);
+    double *a = harness_host(harness, size);
     for (unsigned at = 0; at < N * N; at++)
-        for (unsigned i = 0; i < N; i++)
-            a[at] += (__builtin_parity((at / N ^ at % N) & i) ? -spectrum[i] : spectrum[i]) / N;
-    long matrix = rig_upload(rig, a, size);
-    long values = rig_poisoned(rig, sizeof spectrum);
-    long info = rig_poisoned(rig, sizeof(int));
-    int *work = rig_host(rig, sizeof *work);
-    CALL(rig, "cusolverDnDsyevd_bufferSize", rig->handle, WITH_VECTORS, LOWER, N, matrix, N, values,
-         rig_at(rig, work));
-    long workspace = rig_device(rig, (size_t)*work * sizeof(double));
-    TEST(rig, "cusolverDnDsyevd", rig->handle, WITH_VECTORS, LOWER, N, matrix, N, values, workspace,
-         *work, info);
-    const double *got = rig_download(rig, values, sizeof spectrum);
-    const double *vectors = rig_download(rig, matrix, size);
+        for (unsigned i = 0; i < N; i++) {
+            if (__builtin_parity((at / N ^ at % N) & i))
+                a[at] -= spectrum[i] / N;
+            else
+                a[at] += spectrum[i] / N;
+        }
+    long matrix = harness_upload(harness, a, size);
+    long values = harness_poisoned(harness, sizeof spectrum);
+    long info = harness_poisoned(harness, sizeof(int));
+    int *work = harness_host(harness, sizeof *work);
+    CALL(harness, "cusolverDnDsyevd_bufferSize", harness->handle, WITH_VECTORS, LOWER, N, matrix, N,
+         values, harness_at(harness, work));
+    long workspace = harness_device(harness, (size_t)*work * sizeof(double));
+    TEST(harness, "cusolverDnDsyevd", harness->handle, WITH_VECTORS, LOWER, N, matrix, N, values,
+         workspace, *work, info);
+    const double *got = harness_download(harness, values, sizeof spectrum);
+    const double *vectors = harness_download(harness, matrix, size);
     double allowed = THRESHOLD * N * EPSILON;
-    is_without_complaint(rig, info);
-    for (size_t j = 0; rig_ok(rig) && j < N; j++) {
+    check_info(harness, info);
+    for (size_t j = 0; harness_ok(harness) && j < N; j++) {
         const double *vector = vectors + j * N;
         struct sum length = product_sum(vector, vector, N);
-        rig_expect(rig, got[j], spectrum[j], allowed * norm);
-        rig_expect(rig, sum_value(&length), 1, allowed);
+        harness_expect(harness, got[j], spectrum[j], allowed * norm);
+        harness_expect(harness, sum_value(&length), 1, allowed);
         for (size_t i = 0; i < N; i++) {
-            struct sum image = product_sum(a + i * N, vector, N);
-            rig_expect(rig, sum_value(&image), spectrum[j] * vector[i], 2 * allowed * norm);
+            struct sum a_times_vector = product_sum(a + i * N, vector, N);
+            harness_expect(harness, sum_value(&a_times_vector), spectrum[j] * vector[i],
+                           2 * allowed * norm);
         }
     }
-    rig_end(rig);
+    harness_end(harness);
 }
 
 static void swap_rows(double *a, size_t n, size_t one, size_t other)
@@ -65,48 +70,52 @@ static void swap_rows(double *a, size_t n, size_t one, size_t other)
     }
 }
 
-static void test_lu(struct rig *rig)
+static void test_lu(struct harness *harness)
 {
     enum { N = 129, THRESHOLD = 30 };
-    rig_begin(rig, "DGETRF, %dx%d", N, N);
+    harness_begin(harness, "DGETRF, %dx%d", N, N);
     size_t size = sizeof(double) * N * N;
-    double *a = rig_host(rig, size);
+    double *a = harness_host(harness, size);
     for (size_t i = 0; i < N * N; i++)
-        a[i] = random_real(&rig->random, &fp64);
-    long matrix = rig_upload(rig, a, size);
-    long device_pivots = rig_poisoned(rig, N * sizeof(int));
-    long info = rig_poisoned(rig, sizeof(int));
-    int *work = rig_host(rig, sizeof *work);
-    CALL(rig, "cusolverDnDgetrf_bufferSize", rig->handle, N, N, matrix, N, rig_at(rig, work));
-    long workspace = rig_device(rig, (size_t)*work * sizeof(double));
-    TEST(rig, "cusolverDnDgetrf", rig->handle, N, N, matrix, N, workspace, device_pivots, info);
-    const double *lu = rig_download(rig, matrix, size);
-    const int *pivots = rig_download(rig, device_pivots, N * sizeof(int));
-    is_without_complaint(rig, info);
-    for (size_t i = 0; rig_ok(rig) && i < N; i++)
+        a[i] = random_real(&harness->random, &fp64);
+    long matrix = harness_upload(harness, a, size);
+    long device_pivots = harness_poisoned(harness, N * sizeof(int));
+    long info = harness_poisoned(harness, sizeof(int));
+    int *work = harness_host(harness, sizeof *work);
+    CALL(harness, "cusolverDnDgetrf_bufferSize", harness->handle, N, N, matrix, N,
+         harness_at(harness, work));
+    long workspace = harness_device(harness, (size_t)*work * sizeof(double));
+    TEST(harness, "cusolverDnDgetrf", harness->handle, N, N, matrix, N, workspace, device_pivots,
+         info);
+    const double *lu = harness_download(harness, matrix, size);
+    const int *pivots = harness_download(harness, device_pivots, N * sizeof(int));
+    check_info(harness, info);
+    for (size_t i = 0; harness_ok(harness) && i < N; i++)
         if (pivots[i] < 1 || pivots[i] > N)
-            rig_stop(rig, TEST_FAILED, "cusolverDnDgetrf gave %d as a pivot", pivots[i]);
+            harness_stop(harness, TEST_FAILED, "cusolverDnDgetrf gave %d as a pivot", pivots[i]);
         else
             swap_rows(a, N, i, (size_t)pivots[i] - 1);
     /* The 1-norm of A is at most N. */
-    for (size_t at = 0; rig_ok(rig) && at < N * N; at++) {
+    for (size_t at = 0; harness_ok(harness) && at < N * N; at++) {
         size_t i = at % N;
         size_t j = at / N;
         struct sum sum = {0};
-        for (size_t k = 0; k <= i && k <= j; k++)
-            sum_add(&sum, k == i ? 1 : lu[k * N + i], lu[j * N + k]);
-        rig_expect(rig, sum_value(&sum), a[at], THRESHOLD * N * N * EPSILON);
+        for (size_t k = 0; k <= i && k <= j; k++) {
+            double lower = k == i ? 1 : lu[k * N + i]; /* L has a unit diagonal */
+            sum_add(&sum, lower, lu[j * N + k]);
+        }
+        harness_expect(harness, sum_value(&sum), a[at], THRESHOLD * N * N * EPSILON);
     }
-    rig_end(rig);
+    harness_end(harness);
 }
 
-void suite_cusolver(struct rig *rig)
+void suite_cusolver(struct harness *harness)
 {
-    rig_begin(rig, "starting");
-    rig->handle = MAKE(rig, "cusolverDnCreate", 0);
-    if (!rig_end(rig))
+    harness_begin(harness, "starting");
+    harness->handle = MAKE(harness, "cusolverDnCreate", 0);
+    if (!harness_end(harness))
         return;
-    test_eigenvalues(rig);
-    if (rig_is_alive(rig))
-        test_lu(rig);
+    test_eigenvalues(harness);
+    if (harness_is_alive(harness))
+        test_lu(harness);
 }

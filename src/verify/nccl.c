@@ -17,56 +17,57 @@ static bool is_usable(const struct verification *verification, int gpu)
     return true;
 }
 
-static struct rank prepare_rank(struct rig *rig, int gpu, float *values, float *wanted)
+static struct rank prepare_rank(struct harness *harness, int gpu, float *values, float *wanted)
 {
     long size = COUNT * sizeof *values;
-    struct rank rank = {MAKE(rig, "cuDevicePrimaryCtxRetain", gpu)};
-    CALL(rig, "cuCtxSetCurrent", rank.context);
-    rank.stream = MAKE(rig, "cuStreamCreate", 0);
-    rank.input = MAKE(rig, "cuMemAlloc_v2", size);
-    rank.output = MAKE(rig, "cuMemAlloc_v2", size);
+    struct rank rank = {MAKE(harness, "cuDevicePrimaryCtxRetain", gpu)};
+    CALL(harness, "cuCtxSetCurrent", rank.context);
+    rank.stream = MAKE(harness, "cuStreamCreate", 0);
+    rank.input = MAKE(harness, "cuMemAlloc_v2", size);
+    rank.output = MAKE(harness, "cuMemAlloc_v2", size);
     for (size_t i = 0; i < COUNT; i++)
-        wanted[i] += values[i] = (float)random_integer(&rig->random, MOST);
-    CALL(rig, "cuMemcpyHtoD_v2", rank.input, rig_at(rig, values), size);
-    CALL(rig, "cuMemsetD8_v2", rank.output, POISON, size);
-    CALL(rig, "cuCtxSynchronize", 0);
+        wanted[i] += values[i] = (float)random_integer(&harness->random, MOST);
+    CALL(harness, "cuMemcpyHtoD_v2", rank.input, harness_at(harness, values), size);
+    CALL(harness, "cuMemsetD8_v2", rank.output, POISON, size);
+    CALL(harness, "cuCtxSynchronize", 0);
     return rank;
 }
 
-void suite_nccl(struct rig *rig)
+void suite_nccl(struct harness *harness)
 {
     VEC(int) gpus = {0};
-    VEC_EACH(gpu, rig->verification->gpus)
-        if (is_usable(rig->verification, gpu->number))
+    VEC_EACH(gpu, harness->verification->gpus)
+        if (is_usable(harness->verification, gpu->number))
             VEC_PUSH(gpus, gpu->number);
     if (!gpus.count)
         return;
-    rig_begin(rig, "an all-reduce on %zu GPU%s, exact", gpus.count, str_plural(gpus.count));
-    rig->test->gpu = gpus.count > 1 ? ALL_GPUS : gpus.items[0];
-    float *values = rig_host(rig, COUNT * sizeof *values);
-    float *wanted = rig_host(rig, COUNT * sizeof *wanted);
-    int *devices = rig_host(rig, gpus.count * sizeof *devices);
-    long *communicators = rig_host(rig, gpus.count * sizeof *communicators);
+    harness_begin(harness, "an all-reduce on %zu GPU%s, exact", gpus.count, str_plural(gpus.count));
+    harness->test->gpu = gpus.count > 1 ? ALL_GPUS : gpus.items[0];
+    float *values = harness_host(harness, COUNT * sizeof *values);
+    float *wanted = harness_host(harness, COUNT * sizeof *wanted);
+    int *devices = harness_host(harness, gpus.count * sizeof *devices);
+    long *communicators = harness_host(harness, gpus.count * sizeof *communicators);
     struct rank *ranks = arena_array(gpus.count, sizeof *ranks);
     for (size_t i = 0; i < gpus.count; i++)
-        ranks[i] = prepare_rank(rig, devices[i] = gpus.items[i], values, wanted);
-    CALL(rig, "ncclCommInitAll", rig_at(rig, communicators), (long)gpus.count,
-         rig_at(rig, devices));
-    CALL(rig, "ncclGroupStart", 0);
+        ranks[i] = prepare_rank(harness, devices[i] = gpus.items[i], values, wanted);
+    CALL(harness, "ncclCommInitAll", harness_at(harness, communicators), (long)gpus.count,
+         harness_at(harness, devices));
+    CALL(harness, "ncclGroupStart", 0);
     for (size_t i = 0; i < gpus.count; i++)
-        TEST(rig, "ncclAllReduce", ranks[i].input, ranks[i].output, COUNT, FLOAT32, SUM,
+        TEST(harness, "ncclAllReduce", ranks[i].input, ranks[i].output, COUNT, FLOAT32, SUM,
              communicators[i], ranks[i].stream);
-    CALL(rig, "ncclGroupEnd", 0);
+    CALL(harness, "ncclGroupEnd", 0);
     for (size_t i = 0; i < gpus.count; i++) {
-        CALL(rig, "cuCtxSetCurrent", ranks[i].context);
-        CALL(rig, "cuCtxSynchronize", 0);
-        CALL(rig, "cuMemcpyDtoH_v2", rig_at(rig, values), ranks[i].output, COUNT * sizeof *values);
-        for (size_t at = 0; rig_ok(rig) && at < COUNT; at++)
-            rig_expect(rig, values[at], wanted[at], 0);
+        CALL(harness, "cuCtxSetCurrent", ranks[i].context);
+        CALL(harness, "cuCtxSynchronize", 0);
+        CALL(harness, "cuMemcpyDtoH_v2", harness_at(harness, values), ranks[i].output,
+             COUNT * sizeof *values);
+        for (size_t at = 0; harness_ok(harness) && at < COUNT; at++)
+            harness_expect(harness, values[at], wanted[at], 0);
     }
-    /* Across GPUs it keeps files in /dev/shm until then. */
+    /* With several GPUs, NCCL keeps files in /dev/shm until the communicators are destroyed. */
     for (size_t i = 0; gpus.count > 1 && i < gpus.count; i++)
-        CALL(rig, "ncclCommDestroy", communicators[i]);
-    CALL(rig, "cuCtxSetCurrent", rig->context);
-    rig_end(rig);
+        CALL(harness, "ncclCommDestroy", communicators[i]);
+    CALL(harness, "cuCtxSetCurrent", harness->context);
+    harness_end(harness);
 }

@@ -15,16 +15,20 @@ const struct number_format bf16 = {"BF16", 2, 8, 14};
 void number_store(const struct number_format *format, void *array, size_t index, double value)
 {
     char *at = (char *)array + index * format->size;
-    float single = (float)value / (format == &fp16 ? HALF_SCALE : 1);
+    float single = (float)value;
+    if (format == &fp16)
+        single /= HALF_SCALE;
     uint32_t bits;
     memcpy(&bits, &single, sizeof bits);
-    uint16_t half =
-        (uint16_t)(format == &fp16 ? (bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff) : bits >> 16);
-    memcpy(at,
-           format->size == 8   ? (void *)&value
-           : format->size == 4 ? (void *)&single
-                               : (void *)&half,
-           format->size);
+    uint16_t half = (uint16_t)(bits >> 16);
+    if (format == &fp16)
+        half = (uint16_t)((bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff));
+    if (format->size == 8)
+        memcpy(at, &value, sizeof value);
+    else if (format->size == 4)
+        memcpy(at, &single, sizeof single);
+    else
+        memcpy(at, &half, sizeof half);
 }
 
 double number_load(const struct number_format *format, const void *array, size_t index)
@@ -34,12 +38,20 @@ double number_load(const struct number_format *format, const void *array, size_t
     if (format->size == 4)
         return ((const float *)array)[index];
     uint32_t half = ((const uint16_t *)array)[index];
-    uint32_t bits = format == &fp16 ? (half & 0x8000) << 16 | (half & 0x7fff) << 13 : half << 16;
+    uint32_t bits;
+    if (format == &fp16)
+        bits = (half & 0x8000) << 16 | (half & 0x7fff) << 13;
+    else
+        bits = half << 16;
     float single;
     memcpy(&single, &bits, sizeof single);
-    if (format == &fp16 && (half & 0x7c00) == 0x7c00)
-        return half & 0x3ff ? NAN : copysignf(INFINITY, single);
-    return format == &fp16 ? single * HALF_SCALE : single;
+    if (format != &fp16)
+        return single;
+    if ((half & 0x7c00) != 0x7c00)
+        return single * HALF_SCALE;
+    if (half & 0x3ff)
+        return NAN;
+    return copysignf(INFINITY, single);
 }
 
 /* Vigna's SplitMix64. */

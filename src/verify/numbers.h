@@ -1,4 +1,4 @@
-/* Number formats, seeded inputs, and sums that are good enough to be references. */
+/* Number formats, seeded inputs, and sums that are accurate enough to be references. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,5 +30,6 @@ struct sum {
 };
 void sum_add(struct sum *sum, double a, double b);
 double sum_value(const struct sum *sum);
-/* The most that a sum of `count` products can err, in any order, with this unit roundoff. */
+/* The largest rounding error of a sum of `count` products, in any order, with this unit roundoff.
+ */
 double sum_bound(const struct sum *sum, size_t count, double roundoff);

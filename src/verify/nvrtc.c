@@ -11,42 +11,49 @@ static const char source[] =
     "    c[at] = sum;\n"
     "}\n";
 
-static long create(struct rig *rig)
+static long create(struct harness *harness)
 {
-    return MAKE(rig, "nvrtcCreateProgram", rig_text(rig, source), rig_text(rig, "product.cu"), 0, 0,
-                0);
+    return MAKE(harness, "nvrtcCreateProgram", harness_text(harness, source),
+                harness_text(harness, "product.cu"), 0, 0, 0);
 }
 
 /* A cubin loads on every driver of its major release. An NVRTC that is older than the GPU, or than
  * CUDA 11.1, gives PTX. */
-static long compile(struct rig *rig)
+static long compile(struct harness *harness)
 {
     enum { LARGEST = 16 << 20 };
-    long *option = rig_host(rig, sizeof *option);
-    size_t *size = rig_host(rig, sizeof *size);
-    *option = rig_text(rig, str_format("--gpu-architecture=sm_%d", rig->gpu.sm));
-    long program = create(rig);
-    bool has_cubin = TRY(rig, "nvrtcCompileProgram", program, 1, rig_at(rig, option)) == 0 &&
-                     TRY(rig, "nvrtcGetCUBINSize", program, rig_at(rig, size)) == 0 && *size;
+    long *option = harness_host(harness, sizeof *option);
+    size_t *size = harness_host(harness, sizeof *size);
+    *option = harness_text(harness, str_format("--gpu-architecture=sm_%d", harness->gpu.sm));
+    long program = create(harness);
+    bool has_cubin =
+        TRY(harness, "nvrtcCompileProgram", program, 1, harness_at(harness, option)) == 0 &&
+        TRY(harness, "nvrtcGetCUBINSize", program, harness_at(harness, size)) == 0 && *size;
     if (!has_cubin) {
-        program = create(rig);
-        TEST(rig, "nvrtcCompileProgram", program, 0, 0);
-        CALL(rig, "nvrtcGetPTXSize", program, rig_at(rig, size));
+        program = create(harness);
+        TEST(harness, "nvrtcCompileProgram", program, 0, 0);
+        CALL(harness, "nvrtcGetPTXSize", program, harness_at(harness, size));
     }
     if (*size > LARGEST)
-        rig_stop(rig, TEST_FAILED, "it made %zu bytes of code for one small kernel", *size);
-    long code = rig_at(rig, rig_host(rig, rig_ok(rig) ? *size : 0));
-    CALL(rig, has_cubin ? "nvrtcGetCUBIN" : "nvrtcGetPTX", program, code);
-    return MAKE(rig, "cuModuleLoadData", code);
+        harness_stop(harness, TEST_FAILED, "it made %zu bytes of code for one small kernel", *size);
+    size_t code_size = 0;
+    if (harness_ok(harness))
+        code_size = *size;
+    long code = harness_at(harness, harness_host(harness, code_size));
+    if (has_cubin)
+        CALL(harness, "nvrtcGetCUBIN", program, code);
+    else
+        CALL(harness, "nvrtcGetPTX", program, code);
+    return MAKE(harness, "cuModuleLoadData", code);
 }
 
-void suite_nvrtc(struct rig *rig)
+void suite_nvrtc(struct harness *harness)
 {
-    rig_begin(rig, "compiling a kernel");
-    long function = kernels_function(rig, compile(rig), "multiply_fp32");
-    if (rig_end(rig))
+    harness_begin(harness, "compiling a kernel");
+    long function = kernels_function(harness, compile(harness), "multiply_fp32");
+    if (harness_end(harness))
         product_test(
-            rig, "the compiled product",
+            harness, "the compiled product",
             (struct product){
                 {&fp32, &fp32}, 99, 99, 99, .is_exact = true, .runs = 1, .function = function},
             kernels_multiply);

@@ -1,14 +1,14 @@
 /* Tests anything that multiplies matrices: a dot product, GEMV, GEMM, or a kernel of cuwhy's. */
 #pragma once
 
-#include "verify/rig.h"
+#include "verify/harness.h"
 
 struct arithmetic {
     const struct number_format *input, *output;
     bool uses_tensor_cores;
 };
 
-/* C = op(A) op(B), in columns. */
+/* C = op(A) op(B), in column-major order. */
 struct product {
     struct arithmetic arithmetic;
     long m, n, k;
@@ -22,12 +22,14 @@ struct product {
     long one, zero;
 };
 
-typedef void multiplier(struct rig *rig, const struct product *product);
+typedef void multiplier(struct harness *harness, const struct product *product);
 
-/* A whole test. False unless it ran to its end. */
-bool product_test(struct rig *rig, const char *title, struct product product, multiplier *multiply);
+/* Runs and records one test. False unless it ran to its end. */
+bool product_test(struct harness *harness, const char *title, struct product product,
+                  multiplier *multiply);
 
 /* `count` rows of op(A), or columns of op(B), each of k values. The caller frees them. */
-double *product_patterns(struct rig *rig, const struct product *product, size_t count, bool of_b);
+double *product_patterns(struct harness *harness, const struct product *product, size_t count,
+                         bool of_b);
 struct sum product_sum(const double *row, const double *column, long k);
-void product_set_scalars(struct rig *rig, struct product *product);
+void product_set_scalars(struct harness *harness, struct product *product);

@@ -1,7 +1,8 @@
-/* Keeps all the GPUs multiplying, and compares every product on the device. */
+/* The stress test: runs matrix products on all GPUs, and checks every result on the device. */
 #pragma once
 
-#include "verify/lineup.h"
+#include "verify/library_set.h"
 
-/* With the lineup's cuBLAS, or cuwhy's own kernel if it has none. Ctrl-C ends it early. */
-void soak_run(const struct lineup *lineup, struct verification *verification, long duration_ms);
+/* Uses the set's cuBLAS, or cuwhy's own kernel if it has none. Ctrl-C ends it early. */
+void soak_run(const struct library_set *libraries, struct verification *verification,
+              long duration_ms);

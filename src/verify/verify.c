@@ -10,13 +10,13 @@
 #include "verify/suites.h"
 
 #define POOL_SIZE (256L << 20)
-enum { USUAL_LIMIT_MS = 30000, NO_DEVICE = 100, STUB_LIBRARY = 34 };
+enum { DEFAULT_LIMIT_MS = 30000, NO_DEVICE = 100, STUB_LIBRARY = 34 };
 
-static const struct rung {
+static const struct suite {
     const char *layer;
-    void (*run)(struct rig *rig);
+    void (*run)(struct harness *harness);
     bool is_own, wants_new_process, spans_gpus;
-} ladder[] = {
+} suites[] = {
     {"memory", suite_memory, true},
     {"kernels", suite_kernels, true},
     {"cublas", suite_cublas},
@@ -33,16 +33,16 @@ static const struct rung {
 str_list verify_components(void)
 {
     str_list components = {0};
-    for (size_t i = 0; i < COUNT_OF(ladder); i++)
-        if (!ladder[i].is_own)
-            str_list_add_once(&components, ladder[i].layer);
+    for (size_t i = 0; i < COUNT_OF(suites); i++)
+        if (!suites[i].is_own)
+            str_list_add_once(&components, suites[i].layer);
     return components;
 }
 
-struct climb {
+struct runner {
     struct verification *verification;
-    struct rig rig;
-    const struct lineup *holder; /* whose libraries the rig's probe has */
+    struct harness harness;
+    const struct library_set *loaded; /* the set that the harness's probe has loaded */
     struct map done;
     struct map lost_gpus;
 };
@@ -52,104 +52,116 @@ static const char *gpu_key(int number)
     return str_format("%d", number);
 }
 
-static bool ready_rig(struct climb *climb, const struct lineup *lineup,
-                      const struct tested_gpu *gpu, const struct rung *rung)
+static bool prepare_harness(struct runner *runner, const struct library_set *libraries,
+                            const struct tested_gpu *gpu, const struct suite *suite)
 {
-    struct rig *rig = &climb->rig;
-    bool is_unused = climb->holder == lineup && rig->remote.pid && !rig->pool_size;
-    if (climb->holder == lineup && rig_is_alive(rig) && rig->gpu.number == gpu->number &&
-        !rung->wants_new_process)
+    struct harness *harness = &runner->harness;
+    bool is_unused = runner->loaded == libraries && harness->remote.pid && !harness->pool_size;
+    if (runner->loaded == libraries && harness_is_alive(harness) &&
+        harness->gpu.number == gpu->number && !suite->wants_new_process)
         return true;
-    climb->holder = lineup;
-    rig->gpu = *gpu;
-    if ((is_unused || lineup_start(lineup, rig, NULL)) &&
-        lineup_take_gpu(rig, POOL_SIZE, rung == ladder))
+    runner->loaded = libraries;
+    harness->gpu = *gpu;
+    if ((is_unused || library_set_start(libraries, harness, NULL)) &&
+        library_set_take_gpu(harness, POOL_SIZE, suite == suites))
         return true;
-    map_put(&climb->lost_gpus, gpu_key(gpu->number), climb);
-    rig->pool = 0;
+    map_put(&runner->lost_gpus, gpu_key(gpu->number), runner);
+    harness->pool = 0;
     return false;
 }
 
 /* The driver compiles all of a library that is older than the GPU, which can take many minutes. */
-static void excuse_slow_start(struct rig *rig)
+static void skip_if_compiling(struct harness *harness)
 {
-    const char *needed = row_text(gpu_architecture(rig->gpu.sm), "first_toolkit");
-    if (rig->test->end != TEST_HUNG || gpu_test_is_own(rig->test) ||
-        !version_below(rig->library->identity.cuda, needed))
+    const char *needed = row_text(gpu_architecture(harness->gpu.sm), "first_toolkit");
+    if (harness->test->end != TEST_HUNG || gpu_test_is_own(harness->test) ||
+        !version_below(harness->library->identity.cuda, needed))
         return;
-    rig->test->end = TEST_SKIPPED;
-    rig->test->problem = str_format("%s; it is older than the GPU, so the driver may still have "
-                                    "been compiling it (--timeout waits longer)",
-                                    rig->test->problem);
+    harness->test->end = TEST_SKIPPED;
+    harness->test->problem =
+        str_format("%s; it is older than the GPU, so the driver may still have "
+                   "been compiling it (--timeout waits longer)",
+                   harness->test->problem);
 }
 
-static void climb_rung(struct climb *climb, const struct lineup *lineup,
-                       const struct tested_gpu *gpu, const struct rung *rung)
+static void run_suite(struct runner *runner, const struct library_set *libraries,
+                      const struct tested_gpu *gpu, const struct suite *suite)
 {
-    const struct object *library =
-        rung->is_own ? lineup->driver : lineup_library(lineup, rung->layer);
-    if (!library || map_get(&climb->lost_gpus, gpu_key(gpu->number)))
+    const struct object *library;
+    if (suite->is_own)
+        library = libraries->driver;
+    else
+        library = library_set_find(libraries, suite->layer);
+    if (!library || map_get(&runner->lost_gpus, gpu_key(gpu->number)))
         return;
+    int number = ALL_GPUS;
+    if (!suite->spans_gpus)
+        number = gpu->number;
     const char *copy =
-        str_format("%s %d %s", rung->layer, rung->spans_gpus ? ALL_GPUS : gpu->number,
-                   lineup_key(lineup, library));
-    const char *key = str_format("%td %s", rung - ladder, copy);
-    if (map_get(&climb->done, key) || map_get(&climb->done, copy))
+        str_format("%s %d %s", suite->layer, number, library_set_key(libraries, library));
+    const char *key = str_format("%td %s", suite - suites, copy);
+    if (map_get(&runner->done, key) || map_get(&runner->done, copy))
         return;
-    map_put(&climb->done, key, climb);
-    if (!ready_rig(climb, lineup, gpu, rung))
+    map_put(&runner->done, key, runner);
+    if (!prepare_harness(runner, libraries, gpu, suite))
         return;
-    bool has_opened = lineup_open(lineup, &climb->rig, rung->layer, library);
+    bool has_opened = library_set_open(libraries, &runner->harness, suite->layer, library);
     if (has_opened)
-        rung->run(&climb->rig);
-    excuse_slow_start(&climb->rig);
-    /* One crash or hang of a library is enough. */
-    if (!has_opened || !climb->rig.remote.pid)
-        map_put(&climb->done, copy, climb);
+        suite->run(&runner->harness);
+    skip_if_compiling(&runner->harness);
+    /* After a crash or a hang, skip this library's other suites. */
+    if (!has_opened || !runner->harness.remote.pid)
+        map_put(&runner->done, copy, runner);
 }
 
-typedef VEC(struct lineup) lineup_list;
+typedef VEC(struct library_set) library_set_list;
 
 static const struct object *driver_of(const struct process_model *process)
 {
     const struct object *driver = process_find(process, "libcuda");
-    return driver && driver->state == OBJECT_LOADED ? driver : NULL;
+    if (!driver || driver->state != OBJECT_LOADED)
+        return NULL;
+    return driver;
 }
 
-static lineup_list find_lineups(const struct verify_request *request,
-                                const struct evidence *evidence, struct fs *fs)
+static library_set_list find_library_sets(const struct verify_request *request,
+                                          const struct evidence *evidence, struct fs *fs)
 {
     const struct object *any_driver = NULL;
     VEC_EACH_POINTER(process, evidence->processes)
-        any_driver = any_driver ? any_driver : driver_of(process);
-    long limit_ms = request->limit_ms ? request->limit_ms
-                                      : 1000L * child_probe_seconds(&evidence->environment,
-                                                                    USUAL_LIMIT_MS / 1000);
+        if (!any_driver)
+            any_driver = driver_of(process);
+    long limit_ms = request->limit_ms;
+    if (!limit_ms)
+        limit_ms = 1000L * child_probe_seconds(&evidence->environment, DEFAULT_LIMIT_MS / 1000);
     str_list components = verify_components();
-    lineup_list lineups = {0};
+    library_set_list sets = {0};
     /* The one with the most libraries comes first, so that it serves most of the tests. */
     for (size_t wanted = components.count + 1; any_driver && wanted-- > 0;)
         VEC_EACH_POINTER(process, evidence->processes) {
-            struct lineup lineup = {
-                process, driver_of(process) ? driver_of(process) : any_driver, fs,
-                process->environment ? process->environment : &evidence->environment, limit_ms};
+            struct library_set libraries = {process, driver_of(process), fs, process->environment,
+                                            limit_ms};
+            if (!libraries.driver)
+                libraries.driver = any_driver;
+            if (!libraries.environment)
+                libraries.environment = &evidence->environment;
             size_t count = 0;
             VEC_EACH_POINTER(component, components)
-                count += lineup_library(&lineup, component) != NULL;
+                count += library_set_find(&libraries, component) != NULL;
             if (count == wanted && !process->ceiling &&
-                (count || (driver_of(process) && !lineups.count)))
-                VEC_PUSH(lineups, lineup);
+                (count || (driver_of(process) && !sets.count)))
+                VEC_PUSH(sets, libraries);
         }
-    return lineups;
+    return sets;
 }
 
 /* False when there are none to test. */
-static bool find_gpus(struct climb *climb, const struct lineup *lineup)
+static bool find_gpus(struct runner *runner, const struct library_set *libraries)
 {
-    struct verification *verification = climb->verification;
-    climb->holder = lineup;
-    if (!lineup_start(lineup, &climb->rig, verification)) {
-        const struct gpu_test *start = climb->rig.test;
+    struct verification *verification = runner->verification;
+    runner->loaded = libraries;
+    if (!library_set_start(libraries, &runner->harness, verification)) {
+        const struct gpu_test *start = runner->harness.test;
         verification->gpus.count = 0;
         if (start->status == NO_DEVICE)
             verification->no_gpu = "the driver finds no GPU";
@@ -168,27 +180,29 @@ static bool choose_gpu(struct verification *verification, int number, struct err
 {
     const struct tested_gpu *chosen = verification_gpu(verification, number);
     size_t count = verification->gpus.count;
+    if (!chosen && count == 1)
+        return error_set(error, "--device %d: 1 GPU is visible, and the first is number 0", number);
     if (!chosen)
-        return error_set(error, "--device %d: %zu GPU%s visible, and the first is number 0", number,
-                         count, count == 1 ? " is" : "s are");
+        return error_set(error, "--device %d: %zu GPUs are visible, and the first is number 0",
+                         number, count);
     verification->gpus.items[0] = *chosen;
     verification->gpus.count = 1;
     return true;
 }
 
-static void climb_ladder(struct climb *climb, lineup_list lineups)
+static void run_suites(struct runner *runner, library_set_list sets)
 {
-    struct verification *verification = climb->verification;
-    VEC_EACH(lineup, lineups) {
+    struct verification *verification = runner->verification;
+    VEC_EACH(libraries, sets) {
         VEC_EACH(gpu, verification->gpus)
-            for (size_t i = 0; i < COUNT_OF(ladder); i++)
-                if (!ladder[i].spans_gpus)
-                    climb_rung(climb, lineup, gpu, &ladder[i]);
+            for (size_t i = 0; i < COUNT_OF(suites); i++)
+                if (!suites[i].spans_gpus)
+                    run_suite(runner, libraries, gpu, &suites[i]);
         /* The last GPU's probe is still there. */
         for (size_t at = verification->gpus.count; at-- > 0;)
-            for (size_t i = 0; i < COUNT_OF(ladder); i++)
-                if (ladder[i].spans_gpus)
-                    climb_rung(climb, lineup, &verification->gpus.items[at], &ladder[i]);
+            for (size_t i = 0; i < COUNT_OF(suites); i++)
+                if (suites[i].spans_gpus)
+                    run_suite(runner, libraries, &verification->gpus.items[at], &suites[i]);
     }
 }
 
@@ -196,19 +210,21 @@ struct verification *verify(const struct verify_request *request, const struct e
                             struct fs *fs, struct error *error)
 {
     struct verification *verification = ARENA_NEW(struct verification);
-    struct climb climb = {verification, {verification}};
-    lineup_list lineups = find_lineups(request, evidence, fs);
+    struct runner runner = {verification, {verification}};
+    library_set_list sets = find_library_sets(request, evidence, fs);
     verification->seed = request->seed;
-    if (!lineups.count)
+    if (!sets.count)
         verification->no_gpu = "no libcuda.so.1 would load, so there is no driver and no GPU";
-    bool has_gpus = lineups.count && find_gpus(&climb, lineups.items);
+    bool has_gpus = sets.count && find_gpus(&runner, sets.items);
     bool is_refused = has_gpus && request->device != ALL_GPUS &&
                       !choose_gpu(verification, request->device, error);
     if (has_gpus && !is_refused)
-        climb_ladder(&climb, lineups);
-    remote_end(&climb.rig.remote);
+        run_suites(&runner, sets);
+    remote_end(&runner.harness.remote);
     if (has_gpus && !is_refused && request->soak_ms)
-        soak_run(lineups.items, verification, request->soak_ms);
+        soak_run(sets.items, verification, request->soak_ms);
     progress_clear();
-    return is_refused ? NULL : verification;
+    if (is_refused)
+        return NULL;
+    return verification;
 }

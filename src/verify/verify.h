@@ -1,4 +1,4 @@
-/* Runs the ladder of numerical tests on the copies that a target's processes load. */
+/* Runs the numerical tests on the library copies that a target's processes load. */
 #pragma once
 
 #include "evidence/evidence.h"
@@ -8,7 +8,7 @@ struct verify_request {
     unsigned long seed;
     int device; /* or ALL_GPUS */
     long soak_ms;
-    long limit_ms; /* for one call; 0 is the usual */
+    long limit_ms; /* for one call; 0 for the default */
 };
 
 /* The components that it has tests for. */
