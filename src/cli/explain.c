@@ -30,10 +30,10 @@ const struct command command_explain = {
     .name = "explain",
     .arguments = "[LOG...]",
     .summary = "name the cause in a build or run log",
-    .description = "Names the cause in each LOG, or in standard input: `make 2>&1 | cuwhy "
-                   "explain`. It goes by the\n"
-                   "log alone. Where that allows several causes, it gives the likeliest and lists "
-                   "the others;\n"
-                   "--here or --target then decides from this machine.",
+    .description =
+        "Names the cause in each LOG, or in standard input: `make 2>&1 | cuwhy explain`. It uses "
+        "only the\n"
+        "log. Where that allows several causes, it gives the likeliest and lists the others;\n"
+        "--here or --target then decides from this machine.",
     .run = run,
 };

@@ -112,7 +112,7 @@ const struct command command_run = {
         "Runs COMMAND, and follows all its processes: what they load, which GPU they use, which "
         "CUDA\n"
         "calls fail and where they hang. The report goes to standard error, or to -o FILE. With\n"
-        "-o DIR/, each rank leaves a snapshot, and `cuwhy check DIR` merges them:\n\n"
+        "-o DIR/, each rank writes a snapshot, and `cuwhy check DIR` merges them:\n\n"
         "  cuwhy run --timeout 60 -- mpirun -n 2 ./app\n"
         "  srun cuwhy run -o ranks/ -- ./app\n\n"
         "It exits as COMMAND does, or with 124 after --timeout.",

@@ -10,11 +10,11 @@ static enum exit_status run(const struct options *options)
 const struct command command_tree = {
     .name = "tree",
     .arguments = "TARGET",
-    .summary = "show what loads, from where, why, and which copies lost",
-    .description = "Shows each library under the object that first asks for it: its version, its "
-                   "path, why that\n"
-                   "copy wins, and the copies that lose. A miss shows the search order. Findings "
-                   "follow, as in\n"
-                   "`check`.",
+    .summary = "show what loads, from where, why, and which copies are shadowed",
+    .description = "Shows each library under the object that first needs it: its version, its "
+                   "path, why that copy\n"
+                   "is chosen, and the copies that it shadows. For a missing library, it shows the "
+                   "search order.\n"
+                   "Findings follow, as in `check`.",
     .run = run,
 };
