@@ -240,6 +240,8 @@ def test_every_id_in_the_rules_is_explained():
     used = set(re.findall(rf'"((?:{families})(?:-[a-z]+)+)"', sources))
     data = "".join(path.read_text() for path in (PROJECT / "data").rglob("*.*"))
     other_names = set(re.findall(r"(?m)^(?:%table|name:|rule:) ([\w-]+)", data))
+    for choices in re.findall(r"(?m)^%field \w+: one of ([\w|-]+)", data):
+        other_names.update(choices.split("|"))
     assert used - other_names - {"driver-or-card"} <= ids  # that is a value of at_fault
 
 
