@@ -38,8 +38,8 @@ bool system_can_read(uintptr_t address)
 
 void *system_pointer(uintptr_t address)
 {
-    return (
-        void *)address; // NOLINT(performance-no-int-to-ptr): the loader gives addresses as integers
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
+    return (void *)address;
 }
 
 size_t text_length(const char *text)

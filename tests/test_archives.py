@@ -19,7 +19,7 @@ GLUE = "org/bytedeco/cuda/linux-x86_64/libjnicudart.so"
     [
         ("a.jar", b"", "it is empty"),
         ("a.jar", b"<html>404</html>", "not a zip archive"),
-        ("a.whl", b"PK\3\4 and no more", "cut short"),
+        ("a.whl", b"PK\3\4 and no more", "truncated"),
         ("pom.xml", b"<project><a></project>", "line 1: mismatched tag"),
         ("pom.xml", b"<html/>", "not a Maven project"),
         ("pom.xml", b"<project>" + b"<a>" * 200, "more than 100 deep"),
@@ -48,7 +48,7 @@ def test_an_entry_cannot_outgrow_its_stated_size(tmp_path):
     jar = tmp_path / "a.jar"
     write_zip(jar, {"libx.so": "\0" * (50 << 20)})
     jar.write_bytes(jar.read_bytes().replace(struct.pack("<I", 50 << 20), struct.pack("<I", 1000)))
-    assert "its packed data is damaged" in cuwhy.report(jar).text
+    assert "its compressed data is damaged" in cuwhy.report(jar).text
 
 
 def test_entities_do_not_expand_without_end(tmp_path):
@@ -90,7 +90,7 @@ def test_zip64(tmp_path, monkeypatch):
 def test_a_cut_jar_is_not_taken_for_one_that_it_holds(tmp_path):
     write_zip(tmp_path / "a.jar", {"BOOT-INF/lib/x-1.jar": {"maven": "my:x:1"}})
     (tmp_path / "a.jar").write_bytes((tmp_path / "a.jar").read_bytes()[:-40])
-    assert "cut short" in cuwhy.run(tmp_path / "a.jar").stderr
+    assert "truncated" in cuwhy.run(tmp_path / "a.jar").stderr
 
 
 def test_a_thin_archive(tmp_path):

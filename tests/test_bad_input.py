@@ -83,7 +83,7 @@ def check_all(folder, contents):
 def test_a_cut_file_is_called_cut(tmp_path, library):
     done = check_all(tmp_path, [library[:size] for size in range(4, 2000, 37)])
     assert done.returncode == 1
-    assert done.stdout.count("error[library-corrupt]") == done.stdout.count("it is cut short") == 54
+    assert done.stdout.count("error[library-corrupt]") == done.stdout.count("it is truncated") == 54
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -87,7 +87,7 @@ def test_unreadable_logs(tmp_path):
     )
     report = cuwhy.report("explain", tmp_path / "cut.gz")
     assert report.labels == ["error[driver-too-old]"]
-    assert "cut short" in report.text
+    assert "truncated" in report.text
     for path, message in (
         (tmp_path, "a folder"),
         (tmp_path / "absent", "No such file"),

@@ -102,10 +102,10 @@ def test_a_sandbox_and_its_squashfs(tmp_path, parts):
         ["mksquashfs", sandbox, tmp_path / "lzo", "-quiet", "-no-progress", "-comp", "lzo"],
         check=True,
     )
-    assert "packed in a way that cuwhy cannot read" in cuwhy.run(tmp_path / "lzo").stderr
+    assert "compressed in a way that cuwhy cannot read" in cuwhy.run(tmp_path / "lzo").stderr
     assert Root(sandbox, (), None).run("/app", {"LD_LIBRARY_PATH": "/opt"}).returncode != 0
     os.truncate(squashed, 5000)
-    assert "cut short" in cuwhy.run(squashed).stderr
+    assert "truncated" in cuwhy.run(squashed).stderr
 
 
 def largest(files):
@@ -123,7 +123,7 @@ def test_damage_is_named(tmp_path, parts):
     assert f"layer 1, {layer}, is missing" in refusal(
         archive(tmp_path, {name: data for name, data in files.items() if name != layer})
     )
-    assert f"layer 1, {layer}: it is cut short" in refusal(
+    assert f"layer 1, {layer}: it is truncated" in refusal(
         archive(tmp_path, files | {layer: files[layer][:99999]})
     )
     assert "index.json is missing or damaged" in refusal(
@@ -132,7 +132,7 @@ def test_damage_is_named(tmp_path, parts):
     assert "not an image" in refusal(archive(tmp_path, {"a": b"text"}))
     for content in (files, images.docker_files(*broken(parts))):
         os.truncate(archive(tmp_path, content), 300000)
-        assert "cut short" in refusal(tmp_path / "image.tar")
+        assert "truncated" in refusal(tmp_path / "image.tar")
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -141,7 +141,7 @@ def test_a_layer_may_lack_its_padding_and_no_more(tmp_path, parts, pack):
     whole = images.tar_bytes({"a": b"x" * 700})[: 512 + 700]
     assert cuwhy.run(archive(tmp_path, files | {"2/layer.tar": pack(whole)})).returncode == 0
     assert (
-        "cut short"
+        "truncated"
         in cuwhy.run(archive(tmp_path, files | {"2/layer.tar": pack(whole[:-1])})).stderr
     )
 

@@ -15,9 +15,9 @@ static const char *describe(int code)
     switch (code) {
     case ELOOP: return "its symbolic links form a loop";
     case ENAMETOOLONG: return "it has a name longer than Linux allows";
-    case EBADMSG: return "its packed data is damaged";
+    case EBADMSG: return "its compressed data is damaged";
     case ENODATA:
-        return "it is a large file of data, which cuwhy does not keep from a packed layer";
+        return "it is a large file of data, which cuwhy does not keep from a compressed layer";
     case EFBIG: return "it would unpack to more than cuwhy's limit";
     default: return strerror(code);
     }

@@ -51,7 +51,7 @@ static enum elf_status check_header(struct elf_file *elf, struct error *error)
     if (!bytes_starts(start, ELFMAG))
         return refuse(ELF_NOT_ELF, error, describe_other(start));
     if (start.size < sizeof *header)
-        return refuse(ELF_DAMAGED, error, "it is cut short inside its ELF header");
+        return refuse(ELF_DAMAGED, error, "it is truncated inside its ELF header");
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
         return refuse(ELF_FOREIGN, error, "it is a 32-bit file");
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
@@ -80,7 +80,7 @@ static bool read_segments(struct elf_file *elf, struct error *error)
     Elf_Data *data = elf_getdata_rawchunk(elf->libelf, (int64_t)elf->header.e_phoff,
                                           elf->header.e_phnum * sizeof(Elf64_Phdr), ELF_T_PHDR);
     if (!data)
-        return error_set(error, "it is cut short inside its program headers");
+        return error_set(error, "it is truncated inside its program headers");
     elf->segments.items = data->d_buf;
     elf->segments.count = elf->header.e_phnum;
 
@@ -93,7 +93,7 @@ static bool read_segments(struct elf_file *elf, struct error *error)
             end = segment_end;
     }
     if (end > file_size)
-        return error_set(error, "it is cut short: %" PRIu64 " bytes of at least %" PRIu64,
+        return error_set(error, "it is truncated: %" PRIu64 " bytes of at least %" PRIu64,
                          file_size, end);
     return end || error_set(error, "it has nothing to load");
 }

@@ -119,7 +119,7 @@ static enum exit_status run(const struct options *options)
     if (inputs.members.count < 2)
         return command_fail("diff needs two targets that can be read, or a folder of snapshots");
     if (inputs.writes_over_input)
-        return command_fail("will not write over %s, which is being examined", options->output);
+        return command_fail("will not overwrite %s, which is being examined", options->output);
     name_members(&inputs);
     /* Redact before the host names are compressed into ranges. */
     struct redaction *redaction = session_style(options, stdout, VIEW_SUMMARY).redaction;

@@ -33,7 +33,7 @@ static void report(struct diagnosis *diagnosis, const void *context)
         saving_save(to->options, to->snapshot, to->working_folder, diagnosis, to->rank);
     bool is_input = to->report && session_is_input(to->report, diagnosis);
     if (is_input)
-        command_fail("will not write over %s, which the command has loaded", to->report);
+        command_fail("will not overwrite %s, which the command has loaded", to->report);
     FILE *out = NULL;
     if (to->report && !is_input)
         out = session_open_output(to->options);

@@ -77,7 +77,7 @@ enum exit_status saving_save(const struct options *options, const char *output,
         path = path_join(path, file_name_for(redact(host, redaction), rank));
     }
     if (session_is_input(path, diagnosis))
-        return command_fail("will not write over %s, which is being examined", path);
+        return command_fail("will not overwrite %s, which is being examined", path);
     if (!fs_save(path, text, &error))
         return command_fail("cannot write %s: %s", path, error.message);
     return EXIT_CLEAN;

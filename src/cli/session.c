@@ -154,7 +154,7 @@ enum exit_status session_report(const struct options *options, diagnosis_list di
 {
     VEC_EACH_POINTER(diagnosis, diagnoses)
         if (writes_to_file(options) && session_is_input(options->output, diagnosis))
-            return command_fail("will not write over %s, which is being examined", options->output);
+            return command_fail("will not overwrite %s, which is being examined", options->output);
     FILE *out = session_open_output(options);
     if (!out)
         return EXIT_UNUSABLE;

@@ -28,7 +28,7 @@ void fs_overlay_mount(struct fs *overlay, const char *path, struct fs *source,
 /* `base`, with every stat and listing cached. */
 struct fs *fs_cached(struct fs *base);
 bool fs_is_host(const struct fs *fs);
-/* Whether a file could not be opened because its packed data is damaged. */
+/* Whether a file could not be opened because its compressed data is damaged. */
 bool fs_has_met_damage(const struct fs *fs);
 
 /* The path with no link, "." or ".." in it. */

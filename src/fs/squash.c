@@ -165,8 +165,8 @@ struct fs *squash_open(const struct fs_file *file, uint64_t offset, struct error
     if (count > TAR_MOST_MEMBERS)
         error_set(error, "it has more than %d files, which is cuwhy's limit", TAR_MOST_MEMBERS);
     else if (status == SQFS_BADCOMP)
-        error_set(error, "its file system is packed in a way that cuwhy cannot read");
+        error_set(error, "its file system is compressed in a way that cuwhy cannot read");
     else
-        error_set(error, "its file system is cut short, damaged or encrypted");
+        error_set(error, "its file system is truncated, damaged or encrypted");
     return NULL;
 }

@@ -131,7 +131,7 @@ const char *stream_close(struct stream *stream)
 {
     int code;
     gzerror(stream->file, &code);
-    const char *why = "its gzip data is cut short or damaged";
+    const char *why = "its gzip data is truncated or damaged";
     if (code == Z_ERRNO)
         why = strerror(errno);
     gzclose(stream->file);

@@ -88,7 +88,7 @@ static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t wan
 
 static const char *damage(struct archive *archive)
 {
-    return str_format("it is cut short or damaged (%s)",
+    return str_format("it is truncated or damaged (%s)",
                       str_or(archive_error_string(archive), "truncated input"));
 }
 

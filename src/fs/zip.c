@@ -114,7 +114,7 @@ static struct zip *open_range(struct fs_file file, uint64_t size, struct zip *ou
         if (!size)
             error_set(error, "it is empty");
         else if (bytes_starts(fs_read(&file, 0, start, sizeof start), "PK"))
-            error_set(error, "it is cut short or damaged: its list of entries is missing");
+            error_set(error, "it is truncated or damaged: its list of entries is missing");
         else
             error_set(error, "it is not a zip archive");
         return NULL;

@@ -222,7 +222,7 @@ static void compare_with_earlier(struct harness *harness)
         if (first != again && first->gpu == again->gpu && str_equal(first->name, again->name) &&
             str_equal(first->library, again->library) && first->end == TEST_COMPLETED &&
             harness_ok(harness) && first->digest != again->digest && !again->unrepeatable)
-            again->unrepeatable = "it gave other bits than the first process did";
+            again->unrepeatable = "it gave different bits than the first process did";
     again->name = str_format("%s, in a new process", again->name);
 }
 

@@ -238,10 +238,10 @@ size_t harness_expect_same(struct harness *harness, const struct number_format *
         }
     }
     if (differing && !harness->test->unrepeatable) {
-        harness->test->unrepeatable =
-            str_format("%zu of %zu repeats gave other bits than the first run, by up to %.2g of "
-                       "the largest value",
-                       differing, count - 1, widest / largest);
+        harness->test->unrepeatable = str_format(
+            "%zu of %zu repeats gave different bits than the first run, by up to %.2g of "
+            "the largest value",
+            differing, count - 1, widest / largest);
         harness->test->is_rare = differing * 100 < count;
     }
     return first;

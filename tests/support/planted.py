@@ -6,8 +6,8 @@ WRONG, UNSTEADY, FAILED = (
 FAULTS = {
     "dot": ([WRONG, UNSTEADY], "a relative error of 0.0056 where rounding allows 1.1e-11"),
     "wander": ([WRONG, UNSTEADY], "GEMM, FP32, 16x16x16, exact"),
-    "bit": ([WRONG, UNSTEADY], "2 of 2047 repeats gave other bits"),
-    "process": ([UNSTEADY], "other bits than the first process"),
+    "bit": ([WRONG, UNSTEADY], "2 of 2047 repeats gave different bits"),
+    "process": ([UNSTEADY], "different bits than the first process"),
     "unwritten": ([WRONG], "9801 of 9801 values are left unwritten"),
     "status": ([FAILED], "cublasSgemm_v2 returned 1 (CUBLAS_STATUS_NOT_INITIALIZED)"),
     "crash": ([FAILED], "cublasSgemm_v2 crashed (Segmentation fault)"),

@@ -134,7 +134,7 @@ static bool read_file(struct reading *reading, const char *path, struct error *e
         read_member(reading, elf, file, path_name(path));
     elf_end(elf);
     fs_close(&file);
-    return is_sound || error_set(error, "it is an object file, but is cut short or damaged");
+    return is_sound || error_set(error, "it is an object file, but is truncated or damaged");
 }
 
 /* A thin archive holds only its members' paths, in its table of long names. */

@@ -39,7 +39,7 @@ static struct fs *open_sif(struct fs *fs, const char *path, struct error *error)
             bytes_u32(entry, PARTITION_KIND) == PRIMARY_SYSTEM)
             return squash_open(&file, bytes_u64(entry, DATA_PLACE), error);
     }
-    error_set(error, "it is a SIF file without a root file system, or is cut short");
+    error_set(error, "it is a SIF file without a root file system, or is truncated");
     return NULL;
 }
 

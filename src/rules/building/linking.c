@@ -93,7 +93,7 @@ static void report_device_link(struct judge *judge, const struct link_input *inp
 static void report_cut(struct judge *judge, const struct link_input *input)
 {
     struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-corrupt",
-                                          "%s is cut short or damaged", path_name(input->path));
+                                          "%s is truncated or damaged", path_name(input->path));
     finding_add_evidence(finding, "a member of %s does not end where its header says", input->path);
     finding->symptom = "the link stops with \"file too short\" or \"malformed archive\"";
     finding_add_fix(finding, NULL,
