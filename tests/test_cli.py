@@ -94,7 +94,7 @@ def test_json_has_the_documented_fields(root):
     report = cuwhy.report("check", root / "bin/bad")
     assert report["schema"] == 1
     assert {"id", "severity", "title", "evidence", "symptom", "fixes"} <= set(report["findings"][0])
-    assert set(report["findings"][0]["fixes"][0]) == {"text", "command", "env", "proven"}
+    assert set(report["findings"][0]["fixes"][0]) == {"text", "command", "env", "proven", "actions"}
     assert {
         "name",
         "path",

@@ -74,7 +74,7 @@ def test_the_shell_gets_nothing_unproven(tmp_path):
     broken = Broken(tmp_path)
     done = cuwhy.run("fix", "--shell", broken.app, env=broken.env)
     assert (done.returncode, done.stdout) == (1, "")
-    assert "not mended: app needs own_step" in done.stderr
+    assert "not fixed: app needs own_step" in done.stderr
     healthy = cuwhy.run("fix", "--shell", broken.app, env={"LD_LIBRARY_PATH": str(broken.good)})
     assert (healthy.returncode, healthy.stdout, healthy.stderr) == (0, "", "")
 

@@ -19,7 +19,9 @@ ALLOWED_CIRCLES: dict[frozenset[str], str] = {}
 
 
 def layers() -> list[str]:
-    return re.findall(r"^\| `src/(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
+    return re.findall(
+        r"^\| `src/(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE
+    )
 
 
 def includes() -> Graph:
@@ -39,7 +41,9 @@ def circles(graph: Graph) -> set[frozenset[str]]:
             new = graph.get(todo.pop(), set()) - reach[start]
             reach[start] |= new
             todo += new
-    groups = {frozenset(other for other in reach[name] if name in reach.get(other, ())) for name in graph}
+    groups = {
+        frozenset(other for other in reach[name] if name in reach.get(other, ())) for name in graph
+    }
     return {group for group in groups if len(group) > 1}
 
 
@@ -61,15 +65,22 @@ def references() -> Graph:
         source = str(path.relative_to(BUILD)).split(".dir/src/")[1][: -len(".o")]
         if (SOURCES / source).exists():  # a build folder keeps the objects of files that have moved
             objects[str(path)] = source
-    assert set(objects.values()) == {str(path.relative_to(SOURCES)) for path in SOURCES.rglob("*.c")}
-    listing = subprocess.run(["nm", "-AgP", *objects], check=True, capture_output=True, text=True).stdout
+    assert set(objects.values()) == {
+        str(path.relative_to(SOURCES)) for path in SOURCES.rglob("*.c")
+    }
+    listing = subprocess.run(
+        ["nm", "-AgP", *objects], check=True, capture_output=True, text=True
+    ).stdout
     definers, wanted = {}, defaultdict(set)
     for path, symbol, kind in re.findall(r"^(.+): (\S+) (\w)", listing, re.MULTILINE):
         if kind == "U":
             wanted[objects[path]].add(symbol)
         else:
             definers[symbol] = objects[path]
-    return {name: {definers[symbol] for symbol in symbols if symbol in definers} for name, symbols in wanted.items()}
+    return {
+        name: {definers[symbol] for symbol in symbols if symbol in definers}
+        for name, symbols in wanted.items()
+    }
 
 
 def test_the_checks_notice_a_fault() -> None:

@@ -41,10 +41,32 @@ def differences(*arguments):
     }
 
 
+def assert_fixes_are_migrated(old, new):
+    """Compares what format 2 has changed, and takes it out of both."""
+    assert (old.pop("cuwhy_snapshot"), new.pop("cuwhy_snapshot")) == (1, 2)
+    for key in ("proofs", "finding_records"):
+        for before, after in zip(old.get(key, []), new.get(key, []), strict=True):
+            assert after.pop("may_hold_title", False) == (key == "proofs")
+            for was, now in zip(before.pop("fixes", []), after.pop("fixes", []), strict=True):
+                actions = now.get("actions", [])
+                assert (was["text"], was.get("proven")) == (now["text"], now.get("proven"))
+                if "settings" in was:
+                    assert [(item["name"], item.get("value")) for item in actions] == [
+                        (item["name"], item.get("value")) for item in was["settings"]
+                    ]
+                else:
+                    assert [item["command"] for item in actions] == [was.get("command")] * (
+                        "command" in was
+                    )
+
+
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_saved_snapshots_open_whole(path):
     assert cuwhy.report(path).alarms == path.with_suffix(".txt").read_text().split()
-    assert json.loads(cuwhy.run("snapshot", path).stdout) == json.loads(path.read_text())
+    saved, again = json.loads(path.read_text()), json.loads(cuwhy.run("snapshot", path).stdout)
+    if saved["cuwhy_snapshot"] == 1:
+        assert_fixes_are_migrated(saved, again)
+    assert again == saved
 
 
 def test_one_is_kept_of_the_present_format():
@@ -75,6 +97,25 @@ def places_in(value):
         yield value, key
         if isinstance(item, dict | list):
             yield from places_in(item)
+
+
+def assert_fixes_are_migrated(old, new):
+    """Compares what format 2 has changed, and takes it out of both."""
+    assert (old.pop("cuwhy_snapshot"), new.pop("cuwhy_snapshot")) == (1, 2)
+    for key in ("proofs", "finding_records"):
+        for before, after in zip(old.get(key, []), new.get(key, []), strict=True):
+            assert after.pop("may_hold_title", False) == (key == "proofs")
+            for was, now in zip(before.pop("fixes", []), after.pop("fixes", []), strict=True):
+                actions = now.get("actions", [])
+                assert (was["text"], was.get("proven")) == (now["text"], now.get("proven"))
+                if "settings" in was:
+                    assert [(item["name"], item.get("value")) for item in actions] == [
+                        (item["name"], item.get("value")) for item in was["settings"]
+                    ]
+                else:
+                    assert [item["command"] for item in actions] == [was.get("command")] * (
+                        "command" in was
+                    )
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

@@ -1,7 +1,5 @@
 #include "advice/java.h"
 
-#include "base/pattern.h"
-
 #include "base/path.h"
 #include "facts/java.h"
 
@@ -33,31 +31,22 @@ const char *java_absence(const struct class_path *class_path, const struct artif
 }
 
 /* Coordinates come from jars, and go into XML and into a string that Gradle evaluates. */
-static struct artifact made_plain(struct artifact artifact)
+static struct action declare(const char *manager, const char *file, const struct artifact *artifact,
+                             unsigned options)
 {
-    const char **parts[] = {&artifact.group, &artifact.name, &artifact.version,
-                            &artifact.classifier};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (*parts[i] && !pattern_matches("^[\\w.+-]+(!!)?\\z", *parts[i]))
-            *parts[i] = "FILL-IN";
-    return artifact;
+    struct action action = {ACTION_EDIT, .manager = manager, .path = file, .options = options};
+    const char *name = str_format("%s:%s", str_or(artifact->group, ""), artifact->name);
+    VEC_PUSH(action.packages, (struct package_spec){name, .exact = artifact->version,
+                                                    .classifier = artifact->classifier});
+    return action;
 }
 
-static const char *gradle_line(const struct artifact *given)
+static void advise_declaring(struct finding *finding, const struct artifact *artifact,
+                             unsigned options, const char *for_maven)
 {
-    struct artifact artifact = made_plain(*given);
-    return str_format("implementation(\"%s\")", artifact_describe(&artifact));
-}
-
-static const char *maven_lines(const struct artifact *given)
-{
-    const struct artifact *artifact = (struct artifact[]){made_plain(*given)};
-    return str_format("<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</"
-                      "version>%s</dependency>",
-                      artifact->group, artifact->name, artifact->version,
-                      artifact->classifier
-                          ? str_format("<classifier>%s</classifier>", artifact->classifier)
-                          : "");
+    finding_add_action(finding, declare("maven", "pom.xml", artifact, options), "%s", for_maven);
+    finding_add_action(finding, declare("gradle", "build.gradle", artifact, options),
+                       "with Gradle");
 }
 
 void java_advise_adding(const struct class_path *class_path, struct finding *finding,
@@ -75,37 +64,34 @@ void java_advise_adding(const struct class_path *class_path, struct finding *fin
         if (is_stale)
             finding_add_evidence(finding, "the jar was built from another POM, which does not: %s",
                                  class_path->packed_pom);
-        finding_add_fix(finding, "mvn clean package",
-                        is_stale ? "build again, from the POM that declares it"
-                                 : "build again; if it is still absent, a filter of the shade or "
-                                   "assembly plugin drops it, or the class path leaves it out");
+        const char *text = "build again; if it is still absent, a filter of the shade or assembly "
+                           "plugin drops it, or the class path leaves it out";
+        if (is_stale)
+            text = "build again, from the POM that declares it";
+        finding_add_action(finding, action_run(RUN_CHANGES, "mvn clean package"), "%s", text);
         return;
     }
-    finding_add_fix(finding, maven_lines(wanted),
-                    declared ? "in pom.xml, declare it without the scope" : "in pom.xml, add");
-    finding_add_fix(finding, gradle_line(wanted), "with Gradle");
+    advise_declaring(finding, wanted, 0,
+                     declared ? "in pom.xml, declare it without the scope" : "in pom.xml, add");
 }
 
 void java_advise_pinning(struct finding *finding, const struct artifact *artifact,
                          const char *version)
 {
     struct artifact pinned = {artifact->group, artifact->name, version, artifact->classifier};
-    finding_add_fix(
-        finding, maven_lines(&pinned),
-        artifact->chain.count
-            ? "pin it in pom.xml, under <dependencyManagement><dependencies>"
-            : "in pom.xml, declare this version, or pin it under <dependencyManagement>");
-    pinned.version =
-        artifact->classifier ? version : str_format("%s!!", version); /* a strict version */
-    finding_add_fix(finding, gradle_line(&pinned), "with Gradle");
+    const char *text = "in pom.xml, declare this version, or pin it under <dependencyManagement>";
+    if (artifact->chain.count)
+        text = "pin it in pom.xml, under <dependencyManagement><dependencies>";
+    advise_declaring(finding, &pinned, INSTALL_STRICT_VERSION, text);
 }
 
 void java_describe(struct finding *finding, const struct artifact *artifact)
 {
     const char *place = artifact->path ? str_format(" is in %s", artifact->path) : " is declared";
-    const char *way = artifact->chain.count
-                          ? str_format("; it came in through %s", str_join(artifact->chain, " -> "))
-                      : artifact->is_declared && artifact->path ? "; the project declares it"
-                                                                : "";
+    const char *way = "";
+    if (artifact->chain.count)
+        way = str_format("; it came in through %s", str_join(artifact->chain, " -> "));
+    else if (artifact->is_declared && artifact->path)
+        way = "; the project declares it";
     finding_add_evidence(finding, "%s%s%s", artifact_describe(artifact), place, way);
 }

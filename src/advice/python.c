@@ -2,21 +2,24 @@
 
 #include <string.h>
 
-#include "base/escape.h"
+#include "base/path.h"
 #include "base/version.h"
+#include "facts/packages.h"
 #include "facts/table.h"
-#include "rules/families.h"
 
-const char *python_advice_reinstall(const struct python_environment *python,
-                                    const struct package *package)
+struct action python_reinstall(const struct python_environment *python,
+                               const struct package *package)
 {
-    const char *pin =
-        package->version ? str_format("%s==%s", package->name, package->version) : package->name;
-    if (str_equal(package->manager, "conda"))
-        return str_format("conda install -p %s --force-reinstall %s", escape_shell(python->prefix),
-                          escape_shell(pin));
-    return str_format("%s --force-reinstall --no-deps %s", python_pip(python, "install"),
-                      escape_shell(pin));
+    bool is_conda = str_equal(package->manager, "conda");
+    struct action action =
+        action_install(is_conda ? "conda" : "pip", NULL,
+                       (struct package_spec){package->name, .exact = package->version});
+    action.options = INSTALL_AGAIN;
+    if (is_conda)
+        action.prefix = python->prefix;
+    else
+        action.options |= INSTALL_NO_DEPENDENCIES;
+    return action;
 }
 
 static bool build_fits(const struct machine *machine, const struct row *build)
@@ -28,7 +31,7 @@ static bool build_fits(const struct machine *machine, const struct row *build)
     return !version_below(version_cut(machine->max_cuda, 1), row_text(build, "cuda"));
 }
 
-struct fix *python_advice_build(const struct judge *judge, struct finding *finding,
+struct fix *python_advise_build(const struct judge *judge, struct finding *finding,
                                 const struct framework *framework)
 {
     const struct row *record = table_find("frameworks", "package", framework->name);
@@ -36,82 +39,100 @@ struct fix *python_advice_build(const struct judge *judge, struct finding *findi
         if (!row_is(build, "package", framework->name) || !build_fits(judge->machine, build) ||
             version_agrees(row_text(build, "cuda"), framework->cuda))
             continue;
-        const struct python_environment *python = judge->evidence->python;
-        const char *command =
-            str_format("%s %s", python_pip(python, "install"), row_text(build, "install"));
+        action_list actions = {0};
         /* Wheels of different names would write over each other. */
         if (framework->wheel && row_is(build, "replaces", "yes"))
-            command = str_format("%s %s && %s", python_pip(python, "uninstall"),
-                                 escape_shell(framework->wheel), command);
-        return finding_add_fix(finding, command, "install %s's build for CUDA %s",
-                               row_text(record, "title"), row_text(build, "cuda"));
+            VEC_PUSH(actions, action_uninstall("pip", framework->wheel));
+        struct action install = packages_install("pip", row_text(build, "install"));
+        install.repository = row_text(build, "index");
+        install.options = install_options_parse(row_text(build, "option"));
+        VEC_PUSH(actions, install);
+        struct fix *fix = finding_add_actions(finding, actions, "install %s's build for CUDA %s",
+                                              row_text(record, "title"), row_text(build, "cuda"));
+        fix->role = FIX_PREFERRED;
+        return fix;
     }
     return NULL;
 }
 
-/* pip becomes this environment's own, and the package managers that do not reach it are dropped. */
-static void fit_installers(const struct python_environment *python, struct finding *finding)
+const char *python_package_name(const struct judge *judge, const struct object *module)
 {
-    bool has_pip = false;
-    size_t kept = 0;
-    VEC_EACH(fix, finding->fixes)
-        has_pip |= str_starts(fix->command, "pip install ");
-    VEC_EACH(fix, finding->fixes) {
-        bool is_system =
-            str_starts(fix->command, "sudo apt") || str_starts(fix->command, "sudo dnf");
-        if (str_starts(fix->command, "pip install "))
-            fix->command = str_format("%s%s", python_pip(python, "install"),
-                                      fix->command + strlen("pip install"));
-        else if (has_pip && (is_system ? !str_equal(python->kind, "system")
-                                       : str_starts(fix->command, "conda ") &&
-                                             !str_equal(python->kind, "conda")))
-            continue;
-        finding->fixes.items[kept++] = *fix;
-    }
-    finding->fixes.count = kept;
+    if (module->package)
+        return module->package->name;
+    const char *relative = python_relative(judge->evidence->python, module->path);
+    if (relative)
+        return str_slice(relative, strcspn(relative, "/."));
+    return object_label(module);
 }
 
-static bool is_about_the_build(const struct finding *finding, const struct framework *framework)
+void python_advise_rebuild(const struct judge *judge, struct finding *finding,
+                           const struct object *module, const char *host)
 {
-    if (!str_equal(finding->id, "no-kernel-image") && !str_equal(finding->id, "driver-too-old"))
-        return false;
-    VEC_EACH_POINTER(line, finding->evidence)
-        if (str_contains(line, str_format("%s/", framework->folder)) ||
-            str_contains(line, "/nvidia/"))
+    const char *name = python_package_name(judge, module);
+    finding_add_advice(finding, KEY("release", name),
+                       "install the release of %s that was made for %s", name, host);
+    if (!module->package || !str_equal(module->package->manager, "pip"))
+        return;
+    struct action install = action_install("pip", NULL, (struct package_spec){name});
+    install.options = INSTALL_AGAIN | INSTALL_NO_DEPENDENCIES | INSTALL_FROM_SOURCE;
+    finding_add_action(finding, install, "or, if it has a source package, build it here")->role =
+        FIX_REBUILD;
+}
+
+/* Its own files, and those of NVIDIA's wheels, which it chose. */
+static bool comes_with(const struct python_environment *python, const struct framework *framework,
+                       object_refs objects)
+{
+    VEC_EACH_POINTER(object, objects)
+        if (object->path && (path_below(object->path, framework->folder) ||
+                             str_starts(python_relative(python, object->path), "nvidia/")))
             return true;
     return false;
 }
 
-void rules_python_advice(struct judge *judge)
+static void advise_other_build(const struct judge *judge)
+{
+    const struct python_environment *python = judge->evidence->python;
+    const struct framework *framework = python_framework(python, judge->process->framework);
+    if (!framework)
+        return;
+    const char *wrong_build = NULL; /* the id that shows it; its extensions then share the cause */
+    VEC_EACH_POINTER(finding, judge->conclusions->findings) {
+        bool may_show =
+            str_equal(finding->id, "no-kernel-image") || str_equal(finding->id, "driver-too-old");
+        if (may_show && (comes_with(python, framework, finding->objects) ||
+                         comes_with(python, framework, finding->related)))
+            wrong_build = finding->id;
+        if (str_equal(finding->id, wrong_build))
+            python_advise_build(judge, finding, framework);
+    }
+}
+
+static void advise_repair(const struct python_environment *python, const struct blame *blame)
+{
+    const struct object *object = blame->object;
+    const struct package *package = object->lost_from ? object->lost_from : object->package;
+    if (!package || (object_is_present(object) && !object->lost_from) ||
+        (!str_equal(package->manager, "pip") && !str_equal(package->manager, "conda")))
+        return;
+    if (!object->path || object->lost_from)
+        finding_add_evidence(blame->finding,
+                             "the record of %s lists it, but it is gone: uninstalling a wheel "
+                             "removes the files that it shared with another",
+                             package->name);
+    struct fix *fix = finding_add_action(blame->finding, python_reinstall(python, package),
+                                         "install %s again", package->name);
+    fix->role = FIX_REPAIR;
+    if (fix_install(fix)->packages.count > 1)
+        fix->text = "install the damaged packages again";
+}
+
+void python_advise(struct judge *judge)
 {
     const struct python_environment *python = judge->evidence->python;
     if (!python || str_equal(python->kind, "wheel"))
         return;
-    VEC_EACH(blame, judge->blames) {
-        const struct package *lost_from = blame->object->lost_from;
-        const struct package *package = lost_from ? lost_from : blame->object->package;
-        if (!package || (object_is_present(blame->object) && !lost_from) ||
-            (!str_equal(package->manager, "pip") && !str_equal(package->manager, "conda")))
-            continue;
-        if (!blame->object->path || lost_from)
-            finding_add_evidence(blame->finding,
-                                 "the record of %s lists it, but it is gone: uninstalling a wheel "
-                                 "removes the files that it shared with another",
-                                 package->name);
-        finding_prefer_fix(blame->finding,
-                           finding_add_fix(blame->finding, python_advice_reinstall(python, package),
-                                           "install %s again", package->name));
-    }
-    const struct framework *framework = python_framework(python, judge->process->framework);
-    const char *wrong_build = NULL; /* the id that shows it; its extensions then share the cause */
-    VEC_EACH_POINTER(finding, judge->conclusions->findings) {
-        fit_installers(python, finding);
-        if (framework && is_about_the_build(finding, framework))
-            wrong_build = finding->id;
-        struct fix *fix = framework && str_equal(finding->id, wrong_build)
-                              ? python_advice_build(judge, finding, framework)
-                              : NULL;
-        if (fix)
-            finding_prefer_fix(finding, fix);
-    }
+    VEC_EACH(blame, judge->blames)
+        advise_repair(python, blame);
+    advise_other_build(judge);
 }

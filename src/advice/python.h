@@ -1,10 +1,19 @@
-/* The commands that mend a Python environment. */
+/* Fixes for a Python environment. */
 #pragma once
 
 #include "judge/judge.h"
 
-const char *python_advice_reinstall(const struct python_environment *python,
-                                    const struct package *package);
-/* The fix that installs a build of the framework for this driver and these GPUs, or NULL. */
-struct fix *python_advice_build(const struct judge *judge, struct finding *finding,
+/* Installs the same version of a pip or conda package again. */
+struct action python_reinstall(const struct python_environment *python,
+                               const struct package *package);
+/* Installs a build of the framework for this driver and these GPUs. NULL when there is none. */
+struct fix *python_advise_build(const struct judge *judge, struct finding *finding,
                                 const struct framework *framework);
+/* For an extension module that was built for something other than `host`. */
+void python_advise_rebuild(const struct judge *judge, struct finding *finding,
+                           const struct object *module, const char *host);
+/* The package of an extension module, else its top folder. */
+const char *python_package_name(const struct judge *judge, const struct object *module);
+/* Adds to a process's findings the repair of its damaged packages, and the right build of its
+ * framework. */
+void python_advise(struct judge *judge);

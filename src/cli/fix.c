@@ -2,24 +2,25 @@
 
 #include "base/path.h"
 #include "cli/session.h"
+#include "report/script.h"
 
-static bool read_wishes(const struct options *options, const struct diagnosis_request *request,
-                        struct fix_wishes *wishes, struct error *error)
+static bool read_search(const struct options *options, const struct diagnosis_request *request,
+                        struct fix_options *search, struct error *error)
 {
     const char *here = request->environment.working_folder;
     VEC_EACH_POINTER(given, options->search_folders) {
         const char *folder = path_tidy(path_join(here, given));
         if (!*given || !fs_is_folder(request->fs, folder))
             return error_set(error, "--search %s: there is no such folder", given);
-        VEC_PUSH(wishes->search_folders, folder);
+        VEC_PUSH(search->search_folders, folder);
     }
     if (!options->link_folder)
         return true;
-    wishes->link_folder = links_resolve_folder(path_tidy(path_join(here, options->link_folder)));
-    if (!*options->link_folder || !wishes->link_folder)
+    search->link_folder = links_resolve_folder(path_tidy(path_join(here, options->link_folder)));
+    if (!*options->link_folder || !search->link_folder)
         return error_set(error, "--link-dir %s: it is no folder, and cannot become one",
                          options->link_folder);
-    if (str_contains(wishes->link_folder, ":") || str_contains(wishes->link_folder, ";"))
+    if (str_contains(search->link_folder, ":") || str_contains(search->link_folder, ";"))
         return error_set(error, "--link-dir %s: a search path cannot hold ':' or ';'",
                          options->link_folder);
     return true;
@@ -31,25 +32,27 @@ static bool suits_shell(const struct diagnosis *diagnosis, enum shell shell, str
     if (evidence->snapshot || evidence->image)
         return error_set(error, "--shell is for this machine's files, and %s is %s",
                          evidence->target, evidence->image ? "an image" : "a snapshot");
-    if (!shell_can_take(shell, shell_settings(diagnosis)))
+    if (!shell_can_take(shell, script_proven_settings(diagnosis)))
         return error_set(error, "the fix has a line break in a path, which csh cannot take");
     VEC_EACH_POINTER(finding, diagnosis->conclusions.findings)
         if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding))
-            command_fail("not mended: %s; `cuwhy fix` without --shell says more", finding->title);
+            command_fail("not fixed: %s; `cuwhy fix` without --shell says more", finding->title);
     return true;
 }
 
 static struct diagnosis *fix_one(const struct options *options, struct diagnosis_request *request,
                                  const char *argument, struct error *error)
 {
-    struct fix_wishes wishes = {.is_thorough = true};
+    struct fix_options search = {.is_thorough = true};
     request->target = argument;
-    struct diagnosis *diagnosis =
-        read_wishes(options, request, &wishes, error) ? diagnose(request, error) : NULL;
-    return diagnosis && fix_search(request, &wishes, diagnosis, error) &&
-                   (!options->shell || suits_shell(diagnosis, options->shell, error))
-               ? diagnosis
-               : NULL;
+    if (!read_search(options, request, &search, error))
+        return NULL;
+    struct diagnosis *diagnosis = diagnose(request, error);
+    if (!diagnosis || !fix_search(request, &search, diagnosis, error))
+        return NULL;
+    if (options->shell && !options->script && !suits_shell(diagnosis, options->shell, error))
+        return NULL;
+    return diagnosis;
 }
 
 static enum exit_status run(const struct options *options)
@@ -58,14 +61,16 @@ static enum exit_status run(const struct options *options)
         return command_fail("fix takes a target's files; `cuwhy help fix` lists its options");
     if (options->shell && options->format != FORMAT_TEXT)
         return command_fail("--shell does not go with --format");
+    if (options->script && (options->format != FORMAT_TEXT || options->redacts))
+        return command_fail("--script does not go with --format or --redact");
     if (options->link_folder && options->root)
         return command_fail("--link-dir writes on this machine, so it does not go with --root");
     if (session_jobs(options).count > 1)
-        return command_fail(
-            "fix takes one target%s; give a folder to mend several programs at once",
-            options->shell && shell_named(str_or(session_jobs(options).items->argument, ""))
-                ? ", and the shell is named as in --shell=fish"
-                : "");
+        return command_fail("fix takes one target%s; give a folder to fix several programs at once",
+                            options->shell &&
+                                    shell_named(str_or(session_jobs(options).items->argument, ""))
+                                ? ", and the shell is named as in --shell=fish"
+                                : "");
     return session_run(options, fix_one, VIEW_FIX);
 }
 
@@ -79,7 +84,9 @@ const struct command command_fix = {
         "makes them load. A fix is proven when the whole check, repeated under it, has lost the "
         "finding and\n"
         "gained no error or warning. `eval \"$(cuwhy fix --shell ./app)\"` applies it to this "
-        "shell. cuwhy\n"
-        "installs, deletes and edits nothing, and writes only to --link-dir.",
+        "shell.\n"
+        "--script prints the first fix of each error and warning, installs too, to read and then "
+        "run.\n"
+        "cuwhy itself installs, deletes and edits nothing, and writes only to --link-dir.",
     .run = run,
 };

@@ -34,6 +34,7 @@ enum {
     SEED,
     FOR,
     SHELL,
+    SCRIPT,
     SEARCH,
     LINK_DIR,
     VERSION
@@ -125,6 +126,11 @@ static const struct {
     {{"shell", optional_argument, NULL, SHELL},
      "--shell[=SHELL]",
      "fix: print only the change, for eval in sh (the default), fish or csh",
+     "fix",
+     true},
+    {{"script", no_argument, NULL, SCRIPT},
+     "--script",
+     "fix: print every step, installs too, for the shell that --shell names",
      "fix",
      true},
     {{"search", required_argument, NULL, SEARCH},
@@ -286,6 +292,7 @@ static bool take(int code, struct options *options, struct error *error)
         else
             options->device = str_number(optarg);
         break;
+    case SCRIPT: options->script = true; break;
     case SHELL:
         options->shell = shell_named(str_or(optarg, "sh"));
         return options->shell ||

@@ -22,7 +22,7 @@ struct options {
     bool leaves_output;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
-    bool redacts, here, strict, verbose, wants_help, wants_version;
+    bool script, redacts, here, strict, verbose, wants_help, wants_version;
 };
 
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);

@@ -12,6 +12,7 @@
 #include "facts/java.h"
 #include "fix/fix.h"
 #include "report/report.h"
+#include "report/script.h"
 
 static const char *working_folder(void)
 {
@@ -77,6 +78,8 @@ static bool wants_colour(const struct options *options, FILE *out)
 struct report_style session_style(const struct options *options, FILE *out, enum view view)
 {
     struct report_style style = {wants_colour(options, out), options->verbose, view};
+    if (options->format == FORMAT_TEXT)
+        style.shell = shell_named(str_or(getenv("SHELL"), "sh"));
     if (options->format == FORMAT_MARKDOWN || options->format == FORMAT_HTML)
         style.edition = str_join(command_version_lines(), "; ");
     if (!options->redacts && options->format != FORMAT_MARKDOWN)
@@ -143,8 +146,10 @@ void session_write(const struct options *options, FILE *out, diagnosis_list diag
         writers[options->format](discarded, diagnoses, &style);
         fclose(discarded);
     }
-    if (options->shell)
-        report_shell(out, diagnoses.items[0], options->shell);
+    if (options->script)
+        script_write(out, diagnoses.items[0], options->shell);
+    else if (options->shell)
+        script_write_settings(out, diagnoses.items[0], options->shell);
     else
         writers[options->format](out, diagnoses, &style);
 }

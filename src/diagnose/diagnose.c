@@ -97,7 +97,7 @@ bool diagnose_collect(const struct diagnosis_request *request, struct evidence *
 static bool blames_a_file(const struct conclusions *conclusions)
 {
     VEC_EACH_POINTER(finding, conclusions->findings)
-        if (finding->severity > SEVERITY_NOTE && finding->suspects.count)
+        if (finding->severity > SEVERITY_NOTE && finding->objects.count)
             return true;
     return false;
 }

@@ -1,10 +1,13 @@
 #include "evidence/finding.h"
 
 #include "base/arena.h"
-#include "base/escape.h"
 #include "evidence/object.h"
+#include "evidence/wording.h"
+
+enum { MOST_OBJECTS = 64 };
 
 static const char *const severity_names[] = {"quiet", "note", "warning", "error"};
+static const char *const stage_names[] = {NULL, "build", "link", "load", "run", "compute"};
 
 const char *severity_name(enum severity severity)
 {
@@ -24,39 +27,94 @@ enum severity severity_lower(enum severity a, enum severity b)
     return a < b ? a : b;
 }
 
-struct finding *finding_add(struct conclusions *conclusions, enum severity severity, const char *id,
-                            const char *title_format, ...)
+enum severity severity_higher(enum severity a, enum severity b)
+{
+    return a > b ? a : b;
+}
+
+const char *stage_name(enum stage stage)
+{
+    return stage_names[stage];
+}
+
+enum stage stage_parse(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(stage_names); i++)
+        if (str_equal(name, stage_names[i]))
+            return (enum stage)i;
+    return STAGE_UNKNOWN;
+}
+
+const char *culprit_name(enum fault_place culprit)
+{
+    static const char *const names[] = {NULL,   "library",        "driver",
+                                        "card", "driver-or-card", "unknown"};
+    return names[culprit];
+}
+
+struct finding *conclusions_add(struct conclusions *conclusions, enum severity severity,
+                                const char *id, enum stage stage, const char *key,
+                                const char *title_format, ...)
 {
     struct finding *finding = ARENA_NEW(struct finding);
-    *finding =
-        (struct finding){.id = id, .severity = severity, .title = STR_FORMAT_REST(title_format)};
+    *finding = (struct finding){id, key, severity, stage, NO_RANK};
+    finding->title = wording_of_claim(STR_FORMAT_REST(title_format));
     if (severity != SEVERITY_QUIET)
         VEC_PUSH(conclusions->findings, finding);
     return finding;
 }
 
+void finding_set_title(struct finding *finding, const char *format, ...)
+{
+    finding->title = wording_of_claim(STR_FORMAT_REST(format));
+}
+
 void finding_add_evidence(struct finding *finding, const char *format, ...)
 {
-    str_list_add_once(&finding->evidence, STR_FORMAT_REST(format));
+    str_list_add_once(&finding->evidence, wording_of_claim(STR_FORMAT_REST(format)));
+}
+
+static const char *path_or_name(const struct object *object)
+{
+    return str_or(object->path, object->name);
+}
+
+static bool has_file(object_refs list, const char *path)
+{
+    VEC_EACH_POINTER(object, list)
+        if (str_equal(path_or_name(object), path))
+            return true;
+    return false;
+}
+
+static void add_once(object_refs *list, const struct object *object)
+{
+    if (list->count < MOST_OBJECTS && !has_file(*list, path_or_name(object)))
+        VEC_PUSH(*list, object);
+}
+
+void finding_add_object(struct finding *finding, const struct object *object)
+{
+    add_once(&finding->objects, object);
+}
+
+void finding_add_related(struct finding *finding, const struct object *object)
+{
+    add_once(&finding->related, object);
+}
+
+bool finding_involves(const struct finding *finding, const char *path)
+{
+    return has_file(finding->objects, path) || has_file(finding->related, path);
 }
 
 struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
                             ...)
 {
     const char *text = STR_FORMAT_REST(text_format);
-    VEC_EACH(fix, finding->fixes)
-        if (command ? str_equal(fix->command, command) : str_equal(fix->text, text))
-            return fix;
-    VEC_PUSH(finding->fixes, (struct fix){.text = text, .command = command});
-    return VEC_LAST(finding->fixes);
-}
-
-void finding_prefer_fix(struct finding *finding, struct fix *fix)
-{
-    struct fix preferred = *fix;
-    for (; fix > finding->fixes.items; fix--)
-        *fix = fix[-1];
-    *fix = preferred;
+    if (!command)
+        return finding_add_advice(finding, NULL, "%s", text);
+    return finding_add_action(finding, action_run(RUN_BY_HAND, command), "%s", text);
 }
 
 bool finding_has_alternative(const struct finding *finding, const char *id)
@@ -67,66 +125,44 @@ bool finding_has_alternative(const struct finding *finding, const char *id)
     return false;
 }
 
-void fix_add_words(struct fix *fix, const char *command)
+const char *finding_identity(const struct finding *finding)
 {
-    str_list words = str_words(fix->command, " ");
-    str_list more = str_words(command, " ");
-    VEC_EACH_POINTER(word, more)
-        if (!str_list_has(words, word))
-            fix->command = str_format("%s %s", fix->command, word);
+    return KEY(finding->id, finding->key);
+}
+
+const char *finding_subject(const struct finding *finding)
+{
+    if (!finding->objects.count)
+        return finding_identity(finding);
+    return str_format("%s %s", finding->id, path_or_name(finding->objects.items[0]));
+}
+
+struct fix *finding_add_actions(struct finding *finding, action_list actions,
+                                const char *text_format, ...)
+{
+    const char *text = wording_of_fix(STR_FORMAT_REST(text_format));
+    return fix_list_add(&finding->fixes, (struct fix){text, actions});
 }
 
 struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
                                 const char *text)
 {
-    struct fix *fix =
-        finding_add_fix(finding, setting_command(&(struct setting){name, value}), "%s", text);
-    if (!fix->settings.count)
-        VEC_PUSH(fix->settings, (struct setting){name, value});
-    return fix;
+    return finding_add_action(finding, action_set(name, value), "%s", text);
 }
 
-void finding_suspect(struct finding *finding, const struct object *object)
+struct fix *finding_add_advice(struct finding *finding, const char *topic, const char *text_format,
+                               ...)
 {
-    enum { MOST_SUSPECTS = 64 };
-    VEC_EACH_POINTER(known, finding->suspects)
-        if (str_equal(str_or(known->path, known->name), str_or(object->path, object->name)))
-            return;
-    if (finding->suspects.count < MOST_SUSPECTS)
-        VEC_PUSH(finding->suspects, object);
-}
-
-const char *finding_subject(const struct finding *finding)
-{
-    const struct object *first = finding->suspects.count ? finding->suspects.items[0] : NULL;
-    return str_format("%s %s", finding->id,
-                      first ? str_or(first->path, first->name) : finding->title);
+    const char *text = wording_of_fix(STR_FORMAT_REST(text_format));
+    return fix_list_add(&finding->fixes, (struct fix){text, .topic = topic});
 }
 
 const struct fix *finding_proven_fix(const struct finding *finding)
 {
-    return finding->fixes.count && finding->fixes.items->proven ? finding->fixes.items : NULL;
-}
-
-void finding_take_proof(struct finding *finding, const struct proof *proof)
-{
-    fix_list reasoned = finding->fixes;
-    if (proof->obstacle)
-        finding_add_evidence(finding, "%s", proof->obstacle);
-    finding->fixes = (fix_list){0};
-    VEC_EACH(fix, proof->fixes)
-        VEC_PUSH(finding->fixes, *fix);
-    bool is_proven = finding_proven_fix(finding);
-    VEC_EACH(fix, reasoned)
-        if (!is_proven || (!fix->settings.count && !fix->is_lasting))
-            VEC_PUSH(finding->fixes, *fix);
-}
-
-const char *setting_command(const struct setting *setting)
-{
-    const char *name = escape_shell(setting->name);
-    return setting->value ? str_format("export %s=%s", name, escape_shell(setting->value))
-                          : str_format("unset %s", name);
+    VEC_EACH(fix, finding->fixes)
+        if (fix->proven)
+            return fix;
+    return NULL;
 }
 
 struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
@@ -149,9 +185,11 @@ size_t conclusions_count(const struct conclusions *conclusions, enum severity se
 
 enum severity conclusions_alarm(const struct conclusions *conclusions)
 {
-    return conclusions_count(conclusions, SEVERITY_ERROR)     ? SEVERITY_ERROR
-           : conclusions_count(conclusions, SEVERITY_WARNING) ? SEVERITY_WARNING
-                                                              : SEVERITY_QUIET;
+    if (conclusions_count(conclusions, SEVERITY_ERROR))
+        return SEVERITY_ERROR;
+    if (conclusions_count(conclusions, SEVERITY_WARNING))
+        return SEVERITY_WARNING;
+    return SEVERITY_QUIET;
 }
 
 void conclusions_sort(struct conclusions *conclusions)

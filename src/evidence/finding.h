@@ -1,34 +1,36 @@
 /* What the rules conclude. */
 #pragma once
 
-#include "base/str.h"
+#include "base/key.h"
+#include "evidence/fix.h"
 
 /* Ordered by weight. Nothing is reported at SEVERITY_QUIET. */
 enum severity { SEVERITY_QUIET, SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 
-/* A variable's new value; NULL unsets it. */
-struct setting {
-    const char *name, *value;
+/* When the fault shows. */
+enum stage {
+    STAGE_UNKNOWN,
+    STAGE_BUILD,
+    STAGE_LINK,
+    STAGE_LOAD, /* the program, its container or an import does not start */
+    STAGE_RUN,
+    STAGE_COMPUTE, /* it runs, and the numbers are wrong */
 };
 
-typedef VEC(struct setting) setting_list;
-
-struct fix {
-    const char *text, *command;
-    setting_list settings;
-    bool proven;
-    bool is_lasting; /* another form of the fix before it, which outlasts the shell */
+/* Where `verify` places a fault. */
+enum fault_place {
+    CULPRIT_NONE,
+    CULPRIT_LIBRARY,
+    CULPRIT_DRIVER,
+    CULPRIT_CARD,
+    CULPRIT_DRIVER_OR_CARD,
+    CULPRIT_UNKNOWN
 };
-typedef VEC(struct fix) fix_list;
 
-/* What the search for a fix learnt about one finding. */
-struct proof {
-    const char *subject; /* see finding_subject */
-    fix_list fixes;
-    const char *obstacle; /* why none is proven */
-};
+enum { NO_RANK = -1 };
 
 struct object;
+typedef VEC(const struct object *) object_refs;
 
 /* Another cause that the same evidence allows. */
 struct alternative {
@@ -37,14 +39,21 @@ struct alternative {
 
 struct finding {
     const char *id;
+    /* A KEY, which tells it from the others of its id. NULL where there is only one. */
+    const char *key;
     enum severity severity;
+    enum stage stage;
+    int rank;            /* the MPI rank that it is about, or NO_RANK */
+    object_refs objects; /* at fault: another copy of one of them may fix it */
+    object_refs related; /* others that it names, such as the users of those */
+    enum fault_place culprit;
+    fix_list fixes;
+
+    /* For people. No code reads these. */
     const char *title;
     str_list evidence;
     const char *symptom;
-    fix_list fixes;
-    VEC(const struct object *) suspects; /* another copy of one of them may mend it */
-    bool shows_evidence;                 /* even as a note */
-    const char *place; /* from verify: "library", "driver", "card", "driver-or-card" or "unknown" */
+    bool shows_evidence; /* even as a note */
 
     /* For a finding from a log. */
     unsigned long line, count;
@@ -84,29 +93,50 @@ const char *severity_name(enum severity severity);
 enum severity severity_parse(const char *name);
 enum severity severity_lower(enum severity a, enum severity b);
 
-struct finding *finding_add(struct conclusions *conclusions, enum severity severity, const char *id,
-                            const char *title_format, ...) PRINTF_LIKE(4, 5);
+enum severity severity_higher(enum severity a, enum severity b);
+/* The words in JSON; NULL for STAGE_UNKNOWN and CULPRIT_NONE. */
+const char *stage_name(enum stage stage);
+const char *culprit_name(enum fault_place culprit);
+/* STAGE_UNKNOWN for any other word. */
+enum stage stage_parse(const char *name);
+
+/* At SEVERITY_QUIET the finding is made, and not listed. */
+struct finding *conclusions_add(struct conclusions *conclusions, enum severity severity,
+                                const char *id, enum stage stage, const char *key,
+                                const char *title_format, ...) PRINTF_LIKE(6, 7);
+void finding_set_title(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 void finding_add_evidence(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
-/* `command` may be NULL. */
-struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
-                            ...) PRINTF_LIKE(3, 4);
-/* Makes one of its fixes the first. */
-void finding_prefer_fix(struct finding *finding, struct fix *fix);
+/* An object at fault. */
+void finding_add_object(struct finding *finding, const struct object *object);
+void finding_add_related(struct finding *finding, const struct object *object);
+/* Whether a file is among its objects or the related ones. */
+bool finding_involves(const struct finding *finding, const char *path);
 bool finding_has_alternative(const struct finding *finding, const char *id);
-/* Adds to its command the words of another that it lacks. */
-void fix_add_words(struct fix *fix, const char *command);
-/* A fix that sets or unsets one variable. */
+/* Its id and its key. */
+const char *finding_identity(const struct finding *finding);
+/* Its id and its first object, else its key. A run and a check of one fault agree on it. */
+const char *finding_subject(const struct finding *finding);
+
+/* Each returns the fix, which stays where it is until the next is added. */
+struct fix *finding_add_actions(struct finding *finding, action_list actions,
+                                const char *text_format, ...) PRINTF_LIKE(3, 4);
+#define finding_add_action(finding, action, ...)                                                   \
+    finding_add_actions(finding, ACTIONS(action), __VA_ARGS__)
+/* Sets a variable, or unsets it for NULL. */
 struct fix *finding_add_setting(struct finding *finding, const char *name, const char *value,
                                 const char *text);
-void finding_suspect(struct finding *finding, const struct object *object);
-/* Its id and what it is about, in words that outlast a rewording of its title. */
-const char *finding_subject(const struct finding *finding);
+/* A fix without actions. Findings of one id whose first fixes have the same `topic` have one cause,
+ * and are merged; it may be NULL. */
+struct fix *finding_add_advice(struct finding *finding, const char *topic, const char *text_format,
+                               ...) PRINTF_LIKE(3, 4);
 /* NULL when it has none. */
 const struct fix *finding_proven_fix(const struct finding *finding);
-/* Puts a proof's fixes before those that were only reasoned. */
-void finding_take_proof(struct finding *finding, const struct proof *proof);
-/* For a POSIX shell. */
-const char *setting_command(const struct setting *setting);
+
+/* TRANSITIONAL: for src/rules/log and src/rules/run only. Delete with their last use. */
+#define finding_add(conclusions, severity, id, ...)                                                \
+    conclusions_add(conclusions, severity, id, STAGE_UNKNOWN, NULL, __VA_ARGS__)
+struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
+                            ...) PRINTF_LIKE(3, 4);
 struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
                                 const char *why_format, ...) PRINTF_LIKE(3, 4);
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity);

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "base/str.h"
+#include "evidence/finding.h"
 
 struct named_value {
     const char *name, *text;
 };
 typedef VEC(struct named_value) value_list;
-
-enum { NO_RANK = -1 };
 
 /* One match of a signature. Its repeats with the same values are counted. */
 struct clue {

@@ -41,5 +41,3 @@ const struct framework *python_framework(const struct python_environment *python
 const char *python_relative(const struct python_environment *python, const char *path);
 /* Whether LD_LIBRARY_PATH brought it in from outside the environment. */
 bool python_is_intruder(const struct python_environment *python, const struct object *object);
-/* The start of a command for this environment, such as "uv pip install --python /env". */
-const char *python_pip(const struct python_environment *python, const char *verb);

@@ -1,12 +1,17 @@
 #pragma once
 
+#include "evidence/fix.h"
 #include "evidence/shape.h"
 
 extern const struct shape evidence_shape;
 
 /* For the files that define shapes. */
 extern const struct shape process_model_shape, run_shape, proof_shape, verification_shape;
+extern const struct shape fix_shape;
 extern const char severities[];
+
+/* Whether each action that was read has the fields that its kind needs. */
+bool shapes_fixes_are_sound(fix_list fixes);
 
 #define MEMBER(type, member) (((struct type *)0)->member)
 /* `name` is the field's name in a snapshot, which stays when the member is renamed. */

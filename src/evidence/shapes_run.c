@@ -2,31 +2,6 @@
 #include "evidence/evidence.h"
 #include "evidence/shapes.h"
 
-static const struct field setting_fields[] = {
-    {ONE(setting, name, TEXT), .is_required = true},
-    {ONE(setting, value, TEXT)},
-    {0},
-};
-static const struct shape setting_shape = {sizeof(struct setting), setting_fields};
-
-static const struct field fix_fields[] = {
-    {ONE(fix, text, TEXT), .is_required = true},
-    {ONE(fix, command, TEXT)},
-    {LIST(fix, settings, STRUCT), .shape = &setting_shape},
-    {ONE(fix, proven, FLAG)},
-    {ONE(fix, is_lasting, FLAG)},
-    {0},
-};
-static const struct shape fix_shape = {sizeof(struct fix), fix_fields};
-
-static const struct field proof_fields[] = {
-    {ONE(proof, subject, TEXT), .is_required = true},
-    {LIST(proof, fixes, STRUCT), .shape = &fix_shape},
-    {ONE(proof, obstacle, TEXT)},
-    {0},
-};
-const struct shape proof_shape = {sizeof(struct proof), proof_fields};
-
 static const struct field alternative_fields[] = {
     {ONE(alternative, id, TEXT), .is_required = true},
     {ONE(alternative, text, TEXT), .is_required = true},

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "evidence/migrate.h"
 #include "evidence/shapes.h"
 
 static const char mark[] = "cuwhy_snapshot";
@@ -95,6 +96,9 @@ static bool has_sound_references(const struct process_model *process)
 
 static bool is_sound_run(const struct evidence *evidence)
 {
+    VEC_EACH_POINTER(finding, evidence->run->output_findings)
+        if (!shapes_fixes_are_sound(finding->fixes))
+            return false;
     VEC_EACH_POINTER(traced, evidence->run->processes) {
         bool is_listed = !traced->model;
         VEC_EACH_POINTER(process, evidence->processes)
@@ -103,6 +107,15 @@ static bool is_sound_run(const struct evidence *evidence)
             return false;
     }
     return true;
+}
+
+/* Only a change of the environment is ever proven. */
+static bool is_sound_proof(const struct proof *proof)
+{
+    VEC_EACH(fix, proof->fixes)
+        if (fix->proven && actions_settings(fix->actions).count != fix->actions.count)
+            return false;
+    return shapes_fixes_are_sound(proof->fixes);
 }
 
 static bool is_sound(const struct evidence *evidence)
@@ -120,6 +133,9 @@ static bool is_sound(const struct evidence *evidence)
     for (size_t i = 0; evidence->verification && i < evidence->verification->tests.count; i++)
         if (evidence->verification->tests.items[i]->end &&
             !evidence->verification->tests.items[i]->problem)
+            return false;
+    VEC_EACH(proof, evidence->proofs)
+        if (!is_sound_proof(proof))
             return false;
     if (evidence->link_input && !evidence->processes.count)
         return false;
@@ -139,7 +155,8 @@ bool snapshot_read(struct bytes text, struct evidence *evidence, struct error *e
                          text.size ? why.text : "it is empty");
     json_int_t format = json_integer_value(json_object_get(document, mark));
     struct error inner = {"its parts do not fit together"};
-    bool is_read = format == SNAPSHOT_FORMAT &&
+    migrate_snapshot(document, format);
+    bool is_read = format >= 1 && format <= SNAPSHOT_FORMAT &&
                    shape_read(&evidence_shape, evidence, document, &inner) && is_sound(evidence);
     json_decref(document);
     if (format > SNAPSHOT_FORMAT)

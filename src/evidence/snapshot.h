@@ -5,7 +5,7 @@
 #include "evidence/evidence.h"
 #include "evidence/shape.h"
 
-enum { SNAPSHOT_FORMAT = 1, SNAPSHOT_LARGEST_MIB = 256, SNAPSHOT_HEAD = 4096 };
+enum { SNAPSHOT_FORMAT = 2, SNAPSHOT_LARGEST_MIB = 256, SNAPSHOT_HEAD = 4096 };
 
 /* Every text passes through `filter`, which may be NULL. */
 const char *snapshot_write(const struct evidence *evidence, text_filter *filter, void *context);

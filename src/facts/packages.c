@@ -32,7 +32,7 @@ static const char *choose_wheel(const struct row *row, int major)
     return wheels.count ? *VEC_LAST(wheels) : NULL;
 }
 
-struct wish {
+struct request {
     const struct row *row;
     const char *cuda;
     const char *series; /* the leading fields that the package's version must have, or NULL */
@@ -40,74 +40,86 @@ struct wish {
     bool needs_its_minor; /* the soname belongs to one minor release of CUDA */
 };
 
-static const char *pip_packages(const struct wish *wish)
+static struct action install(const char *manager, struct package_spec spec)
 {
-    const char *wheel = choose_wheel(wish->row, str_number(wish->cuda));
-    if (!wheel)
-        return NULL;
-    if (wish->at_least && wish->series)
-        return str_format("'%s>=%s,==%s.*'", wheel, wish->at_least, wish->series);
-    if (wish->at_least)
-        return str_format("'%s>=%s'", wheel, wish->at_least);
-    return wish->series ? str_format("'%s==%s.*'", wheel, wish->series) : wheel;
+    return action_install(
+        manager, row_text(table_find("installers", "manager", manager), "repository"), spec);
 }
 
-static const char *conda_packages(const struct wish *wish)
+struct action packages_install(const char *manager, const char *specs)
 {
-    str_list names = str_words(row_text(wish->row, "conda_forge_packages"), ",");
+    str_list words = str_words(specs, " ");
+    struct action action = install(manager, package_spec_parse(words.items[0]));
+    for (size_t i = 1; i < words.count; i++)
+        VEC_PUSH(action.packages, package_spec_parse(words.items[i]));
+    return action;
+}
+
+const struct row *packages_installer_of(const char *package_manager)
+{
+    return table_find("installers", "owns", package_manager);
+}
+
+static void add_pip(action_list *installs, const struct request *request)
+{
+    const char *wheel = choose_wheel(request->row, str_number(request->cuda));
+    if (wheel)
+        VEC_PUSH(*installs,
+                 install("pip", (struct package_spec){wheel, .at_least = request->at_least,
+                                                      .series = request->series}));
+}
+
+static void add_conda(action_list *installs, const struct request *request)
+{
+    str_list names = str_words(row_text(request->row, "conda_forge_packages"), ",");
     if (!names.count)
-        return NULL;
-    if (str_list_has(names, "cudatoolkit") && (names.count == 1 || str_number(wish->cuda) < 12))
-        return str_format("cudatoolkit=%s", wish->cuda);
-    const char *spec = *VEC_LAST(names);
-    if (wish->at_least)
-        spec = str_format("'%s>=%s'", spec, wish->at_least);
-    else if (wish->series && !wish->needs_its_minor)
-        spec = str_format("%s=%s", spec, wish->series);
-    return str_format("%s cuda-version=%s", spec,
-                      version_cut(wish->cuda, wish->needs_its_minor ? 2 : 1));
+        return;
+    if (str_list_has(names, "cudatoolkit") &&
+        (names.count == 1 || str_number(request->cuda) < 12)) {
+        VEC_PUSH(*installs,
+                 install("conda", (struct package_spec){"cudatoolkit", .series = request->cuda}));
+        return;
+    }
+    struct package_spec spec = {*VEC_LAST(names), .at_least = request->at_least};
+    if (!request->at_least && !request->needs_its_minor)
+        spec.series = request->series;
+    struct action action = install("conda", spec);
+    const char *cuda = version_cut(request->cuda, request->needs_its_minor ? 2 : 1);
+    VEC_PUSH(action.packages, (struct package_spec){"cuda-version", .series = cuda});
+    VEC_PUSH(*installs, action);
 }
 
-static const char *nvidia_packages(const struct wish *wish)
+static void add_system_packages(action_list *installs, const struct request *request)
 {
-    const char *package = row_text(wish->row, "nvidia_package");
-    if (!package)
-        return NULL;
-    package = str_replace(package, "{major}", version_cut(wish->cuda, 1));
-    return str_replace(package, "{minor}", str_format("%d", version_field(wish->cuda, 1)));
+    const char *name = row_text(request->row, "nvidia_package");
+    if (!name) {
+        name = row_text(request->row, "debian_package");
+        if (name)
+            VEC_PUSH(*installs, action_install("apt", NULL, (struct package_spec){name}));
+        return;
+    }
+    name = str_replace(name, "{major}", version_cut(request->cuda, 1));
+    name = str_replace(name, "{minor}", str_format("%d", version_field(request->cuda, 1)));
+    const char *for_dnf = str_or(row_text(table_find("dnf-names", "apt", name), "dnf"), name);
+    VEC_PUSH(*installs, install("apt", (struct package_spec){name}));
+    VEC_PUSH(*installs, install("dnf", (struct package_spec){for_dnf}));
 }
 
-static void add(provider_list *providers, const char *manager, const char *installer,
-                const char *packages)
+action_list packages_providing(const char *soname, const char *cuda, const char *at_least)
 {
-    if (packages)
-        VEC_PUSH(*providers, (struct provider){manager, installer, packages});
-}
-
-provider_list packages_providing(const char *soname, const char *cuda, const char *at_least)
-{
-    provider_list providers = {0};
-    struct wish wish = {.row = soname_row(soname), .at_least = at_least};
-    if (!wish.row || library_is_driver_part(soname))
-        return providers;
+    action_list installs = {0};
+    struct request request = {.row = soname_row(soname), .at_least = at_least};
+    if (!request.row || library_is_driver_part(soname))
+        return installs;
     const char *releases = soname_releases(soname);
-    wish.needs_its_minor = version_is_valid(releases);
-    wish.cuda = choose_release(wish.row, wish.needs_its_minor ? releases : cuda);
-    if (wish.needs_its_minor)
-        wish.series = releases;
-    else if (!row_text(wish.row, "first_cuda"))
-        wish.series = version_cut(library_suffix(soname), 1);
-
-    add(&providers, "pip", "pip install", pip_packages(&wish));
-    add(&providers, "conda", "conda install -c conda-forge", conda_packages(&wish));
-    const char *package = nvidia_packages(&wish);
-    const char *for_dnf = row_text(table_find("dnf-names", "apt", package), "dnf");
-    add(&providers,
-        for_dnf ? "apt, from NVIDIA's repository"
-                : "apt, from NVIDIA's repository (dnf has the same names)",
-        "sudo apt-get install", package);
-    add(&providers, "dnf, from NVIDIA's repository", "sudo dnf install", for_dnf);
-    if (!row_text(wish.row, "nvidia_package"))
-        add(&providers, "apt", "sudo apt-get install", row_text(wish.row, "debian_package"));
-    return providers;
+    request.needs_its_minor = version_is_valid(releases);
+    request.cuda = choose_release(request.row, request.needs_its_minor ? releases : cuda);
+    if (request.needs_its_minor)
+        request.series = releases;
+    else if (!row_text(request.row, "first_cuda"))
+        request.series = version_cut(library_suffix(soname), 1);
+    add_pip(&installs, &request);
+    add_conda(&installs, &request);
+    add_system_packages(&installs, &request);
+    return installs;
 }

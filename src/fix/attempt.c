@@ -3,23 +3,24 @@
 #include "base/arena.h"
 #include "base/path.h"
 #include "collect/collector.h"
-#include "fix/burden.h"
+#include "fix/cost.h"
 #include "fix/links.h"
 
-static const char *fingerprint(const struct finding *finding)
+static bool is_same(const struct finding *a, const struct finding *b)
 {
-    str_list parts =
-        str_list_of(str_format("%d %s %s", finding->severity, finding->id, finding->title));
-    VEC_EACH_POINTER(suspect, finding->suspects)
-        VEC_PUSH(parts, object_label(suspect));
-    return str_join(parts, "\n");
+    if (a->severity != b->severity || a->objects.count != b->objects.count ||
+        !str_equal(a->id, b->id) || !str_equal(str_or(a->key, ""), str_or(b->key, "")))
+        return false;
+    for (size_t i = 0; i < a->objects.count; i++)
+        if (!str_equal(object_label(a->objects.items[i]), object_label(b->objects.items[i])))
+            return false;
+    return true;
 }
 
 static bool has_same(finding_pointers list, const struct finding *finding)
 {
     VEC_EACH_POINTER(other, list)
-        if (str_equal(other->title, finding->title) &&
-            str_equal(fingerprint(other), fingerprint(finding)))
+        if (is_same(other, finding))
             return true;
     return false;
 }
@@ -27,13 +28,15 @@ static bool has_same(finding_pointers list, const struct finding *finding)
 static void add_alarm(struct attempt *attempt, const struct finding *finding)
 {
     int missing = 0;
-    VEC_EACH_POINTER(suspect, finding->suspects)
-        missing += !object_is_present(suspect);
+    VEC_EACH_POINTER(faulty, finding->objects)
+        missing += !object_is_present(faulty);
     VEC_PUSH(attempt->alarms, finding);
-    attempt->trouble += (finding->severity == SEVERITY_ERROR ? 2 : 1) + (missing ? missing - 1 : 0);
+    attempt->weight += finding->severity == SEVERITY_ERROR ? 2 : 1;
+    if (missing > 1)
+        attempt->weight += missing - 1;
 }
 
-static struct attempt *take_stock(const struct change *change, const struct diagnosis *diagnosis)
+static struct attempt *attempt_new(const struct change *change, const struct diagnosis *diagnosis)
 {
     struct attempt *attempt = ARENA_NEW(struct attempt);
     *attempt = (struct attempt){*change, .diagnosis = diagnosis,
@@ -44,16 +47,16 @@ static struct attempt *take_stock(const struct change *change, const struct diag
     return attempt;
 }
 
-void attempt_set_origin(struct workshop *workshop, const struct diagnosis *diagnosis)
+void attempt_set_baseline(struct search_context *context, const struct diagnosis *diagnosis)
 {
-    workshop->start = change_start(&workshop->request.environment);
-    workshop->origin = take_stock(&workshop->start, diagnosis);
-    VEC_EACH_POINTER(object, workshop->origin->objects) {
+    context->start = change_start(&context->request.environment);
+    context->baseline = attempt_new(&context->start, diagnosis);
+    VEC_EACH_POINTER(object, context->baseline->objects) {
         if (object->state == OBJECT_LOADED) {
-            map_put(&workshop->loaded_names, path_name(object->name), NULL);
-            map_put(&workshop->loaded_files, str_or(object->real_path, object->path), NULL);
+            map_put(&context->loaded_names, path_name(object->name), NULL);
+            map_put(&context->loaded_files, str_or(object->real_path, object->path), NULL);
         } else if (!object_is_present(object)) {
-            map_put(&workshop->absent_names, path_name(object->name), NULL);
+            map_put(&context->absent_names, path_name(object->name), NULL);
         }
     }
 }
@@ -69,10 +72,10 @@ static bool stops_a_start(const struct object *object)
 }
 
 /* A preload goes into every program of the shell, and stops them all if it cannot load alone. */
-static void check_preloads(struct workshop *workshop, struct diagnosis_request request,
+static void check_preloads(struct search_context *context, struct diagnosis_request request,
                            struct attempt *attempt)
 {
-    str_list added = str_list_without(attempt->change.preloads, workshop->start.preloads);
+    str_list added = str_list_without(attempt->change.preloads, context->start.preloads);
     struct evidence plain;
     struct collector *collector = added.count ? diagnose_start(&request, &plain) : NULL;
     if (!collector)
@@ -82,10 +85,11 @@ static void check_preloads(struct workshop *workshop, struct diagnosis_request r
     VEC_EACH_POINTER(object, process->objects) {
         if (!stops_a_start(object))
             continue;
-        struct finding *finding = finding_add(
-            &(struct conclusions){0}, SEVERITY_ERROR, "library-missing",
+        struct finding *finding = conclusions_add(
+            &(struct conclusions){0}, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
+            KEY("preload", object_label(object)),
             "the preload would stop every other program, over %s", object_label(object));
-        finding_suspect(finding, object);
+        finding_add_object(finding, object);
         add_alarm(attempt, finding);
     }
 }
@@ -98,66 +102,66 @@ static bool is_left_open(const struct attempt *attempt, const struct finding *fi
     return false;
 }
 
-/* One process of the origin may lack what another finds; that is no loss. */
-static const char *find_lost(const struct workshop *workshop, const struct attempt *attempt)
+/* A library that some process of the baseline lacked already does not count. */
+static const char *find_lost(const struct search_context *context, const struct attempt *attempt)
 {
     VEC_EACH_POINTER(object, attempt->objects) {
         const char *name = path_name(object->name);
-        if (!object_is_present(object) && map_has(&workshop->loaded_names, name) &&
-            !map_has(&workshop->absent_names, name))
+        if (!object_is_present(object) && map_has(&context->loaded_names, name) &&
+            !map_has(&context->absent_names, name))
             return object_label(object);
     }
     return NULL;
 }
 
-/* What the change does beside its purpose. */
-static int side_effects(const struct workshop *workshop, const struct attempt *attempt)
+/* New notes, and unrelated libraries that now load from another file. */
+static int side_effects(const struct search_context *context, const struct attempt *attempt)
 {
     enum { MOST_COUNTED = 6 };
     int count = conclusions_count(&attempt->diagnosis->conclusions, SEVERITY_NOTE) >
-                conclusions_count(&workshop->origin->diagnosis->conclusions, SEVERITY_NOTE);
-    VEC_EACH_POINTER(object, attempt->newcomers)
+                conclusions_count(&context->baseline->diagnosis->conclusions, SEVERITY_NOTE);
+    VEC_EACH_POINTER(object, attempt->new_objects)
         count +=
-            2 * (!object_kind(object) && map_has(&workshop->loaded_names, path_name(object->name)));
+            2 * (!object_kind(object) && map_has(&context->loaded_names, path_name(object->name)));
     return count < MOST_COUNTED ? count : MOST_COUNTED;
 }
 
-struct attempt *attempt_make(struct workshop *workshop, const struct change *change)
+struct attempt *attempt_make(struct search_context *context, const struct change *change)
 {
-    const struct attempt *origin = workshop->origin;
-    struct diagnosis_request request = workshop->request;
-    request.environment = change_applied(change, &workshop->start, &request.environment);
+    const struct attempt *baseline = context->baseline;
+    struct diagnosis_request request = context->request;
+    request.environment = change_applied(change, &context->start, &request.environment);
     if (request.imagined && change->links.count)
-        request.imagined = links_imagine(request.imagined, workshop->link_folder, change->links);
+        request.imagined = links_overlay(request.imagined, context->link_folder, change->links);
     const struct diagnosis *diagnosis = diagnose(&request, &(struct error){0});
     if (!diagnosis)
         return NULL;
-    struct attempt *attempt = take_stock(change, diagnosis);
+    struct attempt *attempt = attempt_new(change, diagnosis);
     VEC_EACH_POINTER(process, diagnosis->evidence.processes)
-        workshop->work += process->objects.count;
-    check_preloads(workshop, request, attempt);
+        context->work += process->objects.count;
+    check_preloads(context, request, attempt);
     VEC_EACH_POINTER(alarm, attempt->alarms)
-        if (!has_same(origin->alarms, alarm))
-            VEC_PUSH(attempt->fresh, alarm);
-    VEC_EACH_POINTER(alarm, origin->alarms) {
+        if (!has_same(baseline->alarms, alarm))
+            VEC_PUSH(attempt->new_alarms, alarm);
+    VEC_EACH_POINTER(alarm, baseline->alarms) {
         if (has_same(attempt->alarms, alarm))
             continue;
         if (is_left_open(attempt, alarm))
-            attempt->trouble += 2;
+            attempt->weight += 2;
         else
-            VEC_PUSH(attempt->mended, alarm);
+            VEC_PUSH(attempt->fixed, alarm);
     }
     VEC_EACH_POINTER(object, attempt->objects)
         if (object->state == OBJECT_LOADED &&
-            !map_has(&workshop->loaded_files, str_or(object->real_path, object->path)))
-            VEC_PUSH(attempt->newcomers, object);
-    attempt->lost = find_lost(workshop, attempt);
-    attempt->trouble += attempt->lost != NULL;
-    attempt->burden = burden_of(workshop, change) + side_effects(workshop, attempt);
+            !map_has(&context->loaded_files, str_or(object->real_path, object->path)))
+            VEC_PUSH(attempt->new_objects, object);
+    attempt->lost = find_lost(context, attempt);
+    attempt->weight += attempt->lost != NULL;
+    attempt->cost = cost_of(context, change) + side_effects(context, attempt);
     return attempt;
 }
 
 bool attempt_is_sound(const struct attempt *attempt)
 {
-    return attempt->mended.count && !attempt->fresh.count && !attempt->lost;
+    return attempt->fixed.count && !attempt->new_alarms.count && !attempt->lost;
 }

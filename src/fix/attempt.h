@@ -3,39 +3,40 @@
 
 #include "diagnose/diagnose.h"
 #include "fix/change.h"
-#include "fix/stock.h"
+#include "fix/copies.h"
 
 typedef VEC(const struct finding *) finding_pointers;
 
 /* What all attempts for one target share. */
-struct workshop {
+struct search_context {
     struct diagnosis_request request;
     const char *link_folder;
     struct change start;
-    const struct attempt *origin;                        /* the target as it is */
-    struct map loaded_names, loaded_files, absent_names; /* of the origin */
-    struct stock stock;
+    const struct attempt *baseline;                      /* the target as it is */
+    struct map loaded_names, loaded_files, absent_names; /* of the baseline */
+    struct copy_index copies;
     const char *needs_link; /* a copy that nothing but a link can bring in */
-    struct map refusals;    /* by a suspect's name: why a copy was not even tried */
+    struct map refusals;    /* by a faulty object's name: why a copy was not even tried */
     size_t work;            /* objects examined so far */
 };
 
 struct attempt {
     struct change change;
-    const char *advice; /* the words of the rule that proposed all of it */
+    const struct fix *advised; /* the rule's fix that proposed all of it, or NULL */
     const struct diagnosis *diagnosis;
     object_list objects;
-    object_list newcomers;   /* those that load from another file than in the origin, or only now */
-    finding_pointers alarms; /* errors and warnings */
-    finding_pointers fresh;  /* those that the origin has not */
-    finding_pointers mended; /* those of the origin that are gone */
-    const char *lost;        /* a library that loaded before, and is missing now */
-    int trouble;             /* the weight of the alarms */
-    int burden;              /* how invasive the change is */
+    object_list
+        new_objects; /* those that load from another file than in the baseline, or only now */
+    finding_pointers alarms;     /* errors and warnings */
+    finding_pointers new_alarms; /* those that the baseline does not have */
+    finding_pointers fixed;      /* those of the baseline that are gone */
+    const char *lost;            /* a library that loaded before, and is missing now */
+    int weight;                  /* of the alarms: 0 when all is fixed */
+    int cost;                    /* how invasive the change is */
 };
 
-void attempt_set_origin(struct workshop *workshop, const struct diagnosis *diagnosis);
+void attempt_set_baseline(struct search_context *context, const struct diagnosis *diagnosis);
 /* NULL when the target cannot be checked under it. */
-struct attempt *attempt_make(struct workshop *workshop, const struct change *change);
-/* It mends something, and breaks nothing. */
+struct attempt *attempt_make(struct search_context *context, const struct change *change);
+/* It fixes something, and breaks nothing. */
 bool attempt_is_sound(const struct attempt *attempt);

@@ -1,4 +1,5 @@
 #include "fix/change.h"
+#include "base/key.h"
 
 #include <string.h>
 
@@ -73,9 +74,9 @@ struct change change_link(struct change change, const char *folder, struct link 
             VEC_PUSH(change.links, *other);
     if (link.target)
         VEC_PUSH(change.links, link);
-    return change.links.count
-               ? change_place(change, folder, change.path.count ? change.path.items[0] : NULL)
-               : change_drop(change, folder);
+    if (!change.links.count)
+        return change_drop(change, folder);
+    return change_place(change, folder, change.path.count ? change.path.items[0] : NULL);
 }
 
 static void add_list(setting_list *settings, const char *name, str_list now, str_list before)
@@ -113,7 +114,7 @@ const char *change_key(const struct change *change, const struct change *start)
     str_list parts = {0};
     setting_list settings = change_settings(change, start);
     VEC_EACH(setting, settings)
-        VEC_PUSH(parts, setting_command(setting));
+        VEC_PUSH(parts, KEY(setting->name, setting->value ? "=" : NULL, setting->value));
     VEC_EACH(link, change->links)
         VEC_PUSH(parts, str_format("%s %s", link->name, link->target));
     str_list_sort(parts);

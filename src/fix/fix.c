@@ -1,8 +1,8 @@
 #include "fix/fix.h"
 
+#include "advice/proofs.h"
 #include "diagnose/target.h"
-#include "fix/advice.h"
-#include "rules/rules.h"
+#include "fix/result.h"
 
 static const struct limits short_search = {80, 12000, 3000}, long_search = {1500, 60000, 30000};
 
@@ -10,11 +10,11 @@ static bool can_be_helped(const struct finding *finding)
 {
     bool has_setting = false;
     VEC_EACH(fix, finding->fixes)
-        has_setting |= fix->settings.count > 0;
-    return finding->severity > SEVERITY_NOTE && (finding->suspects.count || has_setting);
+        has_setting |= actions_settings(fix->actions).count > 0;
+    return finding->severity > SEVERITY_NOTE && (finding->objects.count || has_setting);
 }
 
-/* A snapshot has no files, an image is mended by building it, and a process has already loaded. */
+/* A snapshot has no files, an image is fixed by building it, and a process has already loaded. */
 static bool is_worth_a_search(const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
@@ -26,80 +26,83 @@ static bool is_worth_a_search(const struct diagnosis *diagnosis)
     return false;
 }
 
-static bool mends(const struct attempt *attempt, const struct finding *finding)
+static bool is_fixed_by(const struct attempt *attempt, const struct finding *finding)
 {
-    for (size_t i = 0; attempt && i < attempt->mended.count; i++)
-        if (attempt->mended.items[i] == finding)
+    for (size_t i = 0; attempt && i < attempt->fixed.count; i++)
+        if (attempt->fixed.items[i] == finding)
             return true;
     return false;
 }
 
-static struct proof explain_failure(const struct workshop *workshop,
-                                    const struct fix_wishes *wishes,
+static struct proof explain_failure(const struct search_context *context,
+                                    const struct fix_options *options,
                                     const struct search_result *result,
                                     const struct finding *finding)
 {
     struct proof proof = {finding_subject(finding)};
-    if (!finding->suspects.count)
+    if (!finding->objects.count)
         return proof;
-    if (workshop->needs_link)
+    if (context->needs_link)
         proof.obstacle =
             str_format("%s cannot be preloaded; `cuwhy fix --link-dir DIR` tries it through a link",
-                       workshop->needs_link);
-    else if (result->was_cut && !wishes->is_thorough)
+                       context->needs_link);
+    else if (result->was_cut && !options->is_thorough)
         proof.obstacle = "a short search found no copy that works; `cuwhy fix` searches longer";
     else
-        proof.obstacle = str_or(advice_obstacle(result, finding),
-                                map_get(&workshop->refusals, finding->suspects.items[0]->name));
-    if (wishes->is_thorough && (result->was_cut || workshop->stock.was_cut))
+        proof.obstacle = str_or(result_obstacle(result, finding),
+                                map_get(&context->refusals, finding->objects.items[0]->name));
+    if (options->is_thorough && (result->was_cut || context->copies.was_cut))
         proof.obstacle = str_format("%s%sthe search reached its limit after %zu attempts",
                                     str_or(proof.obstacle, ""), proof.obstacle ? "; " : "",
                                     result->attempts.count);
     return proof;
 }
 
-/* A snapshot tells findings apart by their subjects, so twins are proven together or not at all. */
-static bool mends_all_like(const struct workshop *workshop, const struct attempt *attempt,
-                           const struct finding *finding)
+/* A proof names its finding by its subject, so findings that share one are proven together or not
+ * at all. */
+static bool fixes_all_alike(const struct search_context *context, const struct attempt *attempt,
+                            const struct finding *finding)
 {
-    VEC_EACH_POINTER(other, workshop->origin->alarms)
-        if (!mends(attempt, other) && str_equal(finding_subject(other), finding_subject(finding)))
+    VEC_EACH_POINTER(other, context->baseline->alarms)
+        if (!is_fixed_by(attempt, other) &&
+            str_equal(finding_subject(other), finding_subject(finding)))
             return false;
     return true;
 }
 
-bool fix_search(const struct diagnosis_request *request, const struct fix_wishes *wishes,
+bool fix_search(const struct diagnosis_request *request, const struct fix_options *options,
                 struct diagnosis *diagnosis, struct error *error)
 {
     if (!is_worth_a_search(diagnosis))
         return true;
-    struct workshop workshop = {*request, wishes->link_folder};
-    workshop.request.is_trial = true;
-    workshop.request.wants_origins = workshop.request.wants_everything = false;
-    workshop.request.imagined = fs_cached(request->fs);
-    workshop.stock = (struct stock){{workshop.request.imagined, &request->environment},
-                                    evidence_objects(&diagnosis->evidence),
-                                    wishes->search_folders};
-    attempt_set_origin(&workshop, diagnosis);
+    struct search_context context = {*request, options->link_folder};
+    context.request.is_trial = true;
+    context.request.wants_origins = context.request.wants_everything = false;
+    context.request.imagined = fs_cached(request->fs);
+    context.copies = (struct copy_index){{context.request.imagined, &request->environment},
+                                         evidence_objects(&diagnosis->evidence),
+                                         options->search_folders};
+    attempt_set_baseline(&context, diagnosis);
     struct search_result result =
-        search_run(&workshop, wishes->is_thorough ? long_search : short_search);
+        search_run(&context, options->is_thorough ? long_search : short_search);
     const struct attempt *best = result.best;
     if (best && best->change.links.count) {
-        if (!links_write(workshop.link_folder, best->change.links, error))
+        if (!links_write(context.link_folder, best->change.links, error))
             return false;
-        workshop.request.imagined = NULL; /* the proof is of the real links */
-        best = attempt_make(&workshop, &best->change);
-        best = best && attempt_is_sound(best) ? best : NULL;
+        context.request.imagined = NULL; /* the proof is of the real links */
+        best = attempt_make(&context, &best->change);
+        if (best && !attempt_is_sound(best))
+            best = NULL;
     }
-    fix_list fixes = best ? advice_for(&workshop, best) : (fix_list){0};
-    VEC_EACH_POINTER(finding, workshop.origin->alarms) {
-        struct proof proof = mends_all_like(&workshop, best, finding)
-                                 ? (struct proof){finding_subject(finding), fixes}
-                                 : explain_failure(&workshop, wishes, &result, finding);
+    fix_list fixes = best ? result_fixes(&context, best) : (fix_list){0};
+    VEC_EACH_POINTER(finding, context.baseline->alarms) {
+        struct proof proof = {finding_subject(finding), fixes};
+        if (!fixes_all_alike(&context, best, finding))
+            proof = explain_failure(&context, options, &result, finding);
         if (proof.fixes.count || proof.obstacle)
             VEC_PUSH(diagnosis->evidence.proofs, proof);
     }
-    rules_take_proofs(&diagnosis->evidence, &diagnosis->conclusions);
+    proofs_attach(&diagnosis->evidence, &diagnosis->conclusions);
     return true;
 }
 
@@ -107,16 +110,16 @@ struct diagnosis *fix_diagnose(const struct diagnosis_request *request, struct e
 {
     struct diagnosis *diagnosis = diagnose(request, error);
     if (diagnosis)
-        fix_search(request, &(struct fix_wishes){0}, diagnosis, error);
+        fix_search(request, &(struct fix_options){0}, diagnosis, error);
     return diagnosis;
 }
 
 static const struct process_model *first_faulty_process(const struct diagnosis *run)
 {
     VEC_EACH_POINTER(finding, run->conclusions.findings)
-        VEC_EACH_POINTER(suspect, finding->suspects)
+        VEC_EACH_POINTER(faulty, finding->objects)
             VEC_EACH_POINTER(process, run->evidence.processes)
-                if (finding->severity > SEVERITY_NOTE && object_list_has(process->objects, suspect))
+                if (finding->severity > SEVERITY_NOTE && object_list_has(process->objects, faulty))
                     return process;
     return NULL;
 }
@@ -126,7 +129,7 @@ void fix_run(const struct diagnosis_request *request, struct diagnosis *run)
     const struct process_model *process = first_faulty_process(run);
     if (!process || !process->objects.items[0]->path)
         return;
-    /* A change in the shell proves nothing where a script sets the search anew. */
+    /* A change in the shell proves nothing where a script sets the search again. */
     struct change shell = change_start(&request->environment);
     struct change own =
         change_start(process->environment ? process->environment : &request->environment);
@@ -138,5 +141,5 @@ void fix_run(const struct diagnosis_request *request, struct diagnosis *run)
     const struct diagnosis *checked = fix_diagnose(&check, &(struct error){0});
     for (size_t i = 0; checked && i < checked->evidence.proofs.count; i++)
         VEC_PUSH(run->evidence.proofs, checked->evidence.proofs.items[i]);
-    rules_take_proofs(&run->evidence, &run->conclusions);
+    proofs_attach(&run->evidence, &run->conclusions);
 }

@@ -4,14 +4,14 @@
 #include "diagnose/diagnose.h"
 #include "fix/links.h"
 
-struct fix_wishes {
+struct fix_options {
     str_list search_folders;
     const char *link_folder; /* NULL: no links may be made */
     bool is_thorough;
 };
 
 /* Adds what it finds to the evidence and the findings. False when the links cannot be written. */
-bool fix_search(const struct diagnosis_request *request, const struct fix_wishes *wishes,
+bool fix_search(const struct diagnosis_request *request, const struct fix_options *options,
                 struct diagnosis *diagnosis, struct error *error);
 /* A diagnosis, with a short search. */
 diagnoser fix_diagnose;

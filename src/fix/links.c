@@ -24,7 +24,7 @@ bool links_can_make(const char *folder, struct link link)
     return present ? str_equal(present, link.target) : !fs_exists(fs_host(), path);
 }
 
-struct fs *links_imagine(struct fs *fs, const char *folder, link_list links)
+struct fs *links_overlay(struct fs *fs, const char *folder, link_list links)
 {
     struct fs *overlay = fs_overlay(fs);
     VEC_EACH(link, links)

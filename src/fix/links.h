@@ -9,6 +9,6 @@ const char *links_resolve_folder(const char *path);
 /* Whether the name is free there, or already is this link. */
 bool links_can_make(const char *folder, struct link link);
 /* The files as they will be. */
-struct fs *links_imagine(struct fs *fs, const char *folder, link_list links);
+struct fs *links_overlay(struct fs *fs, const char *folder, link_list links);
 /* It replaces nothing. */
 bool links_write(const char *folder, link_list links, struct error *error);

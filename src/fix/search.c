@@ -2,44 +2,44 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
-#include "fix/burden.h"
+#include "fix/cost.h"
 #include "fix/moves.h"
 
 enum {
-    TROUBLE_WEIGHT = 6,
-    /* Once all is mended, this many attempts may still find a smaller change. */
-    POLISHING_ATTEMPTS = 24,
+    ALARM_WEIGHT = 6,
+    /* Once all is fixed, this many attempts may still find a smaller change. */
+    EXTRA_ATTEMPTS = 24,
     MOST_TASKS = 40000,
 };
 
-/* A move to attempt, or an attempt to go on from. */
+/* A move to attempt, or an attempt whose further moves are still to be listed. */
 struct task {
     struct move move;
     const struct attempt *from;
     bool is_branching;
-    int burden, rank;
+    int cost, rank;
 };
 
 struct search {
-    struct workshop *workshop;
+    struct search_context *context;
     VEC(struct task) tasks;
     struct map queued, reached;
     struct search_result result;
-    size_t attempts_until_done; /* 0 while something is not mended */
+    size_t attempts_until_done; /* 0 while something is not fixed */
 };
 
 static void queue(struct search *search, const struct attempt *from, move_list moves,
                   bool is_urgent)
 {
     VEC_EACH(move, moves) {
-        const char *key = change_key(&move->change, &search->workshop->start);
+        const char *key = change_key(&move->change, &search->context->start);
         if (!*key || map_has(&search->queued, key) || search->queued.count >= MOST_TASKS)
             continue;
         map_put(&search->queued, key, NULL);
-        int burden = burden_of(search->workshop, &move->change);
-        VEC_PUSH(search->tasks, (struct task){*move, from, false, burden,
-                                              TROUBLE_WEIGHT * from->trouble + move->doubt +
-                                                  (is_urgent ? from->burden : burden)});
+        int cost = cost_of(search->context, &move->change);
+        VEC_PUSH(search->tasks, (struct task){*move, from, false, cost,
+                                              ALARM_WEIGHT * from->weight + move->penalty +
+                                                  (is_urgent ? from->cost : cost)});
     }
 }
 
@@ -48,7 +48,7 @@ static bool take_next(struct search *search, struct task *next)
     struct task *first = NULL;
     VEC_EACH(task, search->tasks)
         if (task->from &&
-            (!search->attempts_until_done || task->burden < search->result.best->burden) &&
+            (!search->attempts_until_done || task->cost < search->result.best->cost) &&
             (!first || task->rank < first->rank))
             first = task;
     if (!first)
@@ -58,71 +58,72 @@ static bool take_next(struct search *search, struct task *next)
     return true;
 }
 
-/* Two changes that load the same files have the same ways on. */
-static bool is_new_ground(struct search *search, const struct attempt *attempt)
+/* Two changes that load the same files lead to the same further moves. */
+static bool is_new_state(struct search *search, const struct attempt *attempt)
 {
     str_list parts = {0};
-    VEC_EACH_POINTER(object, attempt->newcomers)
+    VEC_EACH_POINTER(object, attempt->new_objects)
         VEC_PUSH(parts, str_format("%d %s", object->via == VIA_PRELOAD, object->path));
     VEC_EACH_POINTER(alarm, attempt->alarms)
-        VEC_PUSH(parts, alarm->title);
+        VEC_PUSH(parts, finding_identity(alarm));
     str_list_sort(parts);
     const char *key = str_join(parts, "\n");
     const struct attempt *earlier = map_get(&search->reached, key);
-    if (earlier && earlier->burden <= attempt->burden)
+    if (earlier && earlier->cost <= attempt->cost)
         return false;
     map_put(&search->reached, key, (void *)attempt);
     return true;
 }
 
-static void go_on_from(struct search *search, const struct attempt *attempt)
+static void expand(struct search *search, const struct attempt *attempt)
 {
-    if (!attempt->alarms.count || !is_new_ground(search, attempt))
+    if (!attempt->alarms.count || !is_new_state(search, attempt))
         return;
     queue(search, attempt, moves_advised(attempt), true);
     VEC_PUSH(search->tasks, (struct task){.from = attempt,
                                           true,
-                                          attempt->burden + BURDEN_MOVE,
-                                          TROUBLE_WEIGHT * attempt->trouble + attempt->burden + 1});
+                                          attempt->cost + COST_MOVE,
+                                          ALARM_WEIGHT * attempt->weight + attempt->cost + 1});
 }
 
 static void try_move(struct search *search, const struct task *task)
 {
     struct search_result *result = &search->result;
-    struct attempt *attempt = attempt_make(search->workshop, &task->move.change);
+    struct attempt *attempt = attempt_make(search->context, &task->move.change);
     if (!attempt)
         return;
-    attempt->advice = task->from == search->workshop->origin ? task->move.advice : NULL;
+    if (task->from == search->context->baseline)
+        attempt->advised = task->move.advised;
     VEC_PUSH(result->attempts, attempt);
     const struct attempt *best = result->best;
     if (attempt_is_sound(attempt) &&
-        (!best || attempt->trouble < best->trouble ||
-         (attempt->trouble == best->trouble && attempt->burden < best->burden))) {
+        (!best || attempt->weight < best->weight ||
+         (attempt->weight == best->weight && attempt->cost < best->cost))) {
         result->best = attempt;
-        if (!attempt->trouble && !search->attempts_until_done)
-            search->attempts_until_done = result->attempts.count + POLISHING_ATTEMPTS;
-        queue(search, attempt, moves_back(search->workshop, attempt), false);
+        if (!attempt->weight && !search->attempts_until_done)
+            search->attempts_until_done = result->attempts.count + EXTRA_ATTEMPTS;
+        queue(search, attempt, moves_back(search->context, attempt), false);
     }
-    go_on_from(search, attempt);
+    expand(search, attempt);
 }
 
-struct search_result search_run(struct workshop *workshop, struct limits limits)
+struct search_result search_run(struct search_context *context, struct limits limits)
 {
-    struct search search = {workshop};
+    struct search search = {context};
     long started = clock_ms();
-    go_on_from(&search, workshop->origin);
+    expand(&search, context->baseline);
     for (struct task task; take_next(&search, &task);) {
         size_t count = search.result.attempts.count;
         if (search.attempts_until_done && count >= search.attempts_until_done)
             break;
-        if (count && (count >= limits.attempts || workshop->work >= limits.work ||
+        if (count && (count >= limits.attempts || context->work >= limits.work ||
                       clock_ms() - started >= limits.milliseconds)) {
             search.result.was_cut = true;
             break;
         }
         progress_show(-1, "looking for a fix: %zu tried", count);
         if (task.is_branching)
-            queue(&search, task.from, moves_to_spares(workshop, task.from), false);
+            queue(&search, task.from, moves_to_copies(context, task.from), false);
         else
             try_move(&search, &task);
     }

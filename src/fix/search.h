@@ -1,4 +1,4 @@
-/* A best-first search for the least change that mends the most. */
+/* A best-first search for the least change that fixes the most. */
 #pragma once
 
 #include "fix/attempt.h"
@@ -15,4 +15,4 @@ struct search_result {
     bool was_cut;
 };
 
-struct search_result search_run(struct workshop *workshop, struct limits limits);
+struct search_result search_run(struct search_context *context, struct limits limits);

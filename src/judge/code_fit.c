@@ -52,7 +52,8 @@ static bool is_specialised(const struct code_group *group)
     return false;
 }
 
-/* Linking anew needs every relocatable unit, so the worst decides. `group` is NULL without any. */
+/* The driver's relink needs every relocatable unit, so the worst decides. `group` is NULL without
+ * any. */
 static struct code_fit relink(const struct gpu_code *code, int sm,
                               const struct driver_policy *policy)
 {

@@ -12,15 +12,25 @@ const char *describe_library(const struct object *object)
     if (!object_kind(object) || identity->member.role == ROLE_PLUGIN)
         return object_label(object);
     const char *title = library_title(object_kind(object));
-    return identity->version ? str_format("%s %s", title, version_cut(identity->version, 3))
-                             : title;
+    if (!identity->version)
+        return title;
+    return str_format("%s %s", title, version_cut(identity->version, 3));
 }
 
 const char *gpu_test_layer_title(const struct gpu_test *test)
 {
-    return str_equal(test->layer, "kernels") ? "own kernels"
-           : gpu_test_is_own(test)           ? test->layer
-                                             : str_or(library_title(test->layer), test->layer);
+    if (str_equal(test->layer, "kernels"))
+        return "own kernels";
+    if (gpu_test_is_own(test))
+        return test->layer;
+    return str_or(library_title(test->layer), test->layer);
+}
+
+const char *library_key(const struct object *object)
+{
+    if (!object_kind(object) || object->identity.member.role == ROLE_PLUGIN)
+        return object_label(object);
+    return KEY(object_kind(object), version_cut(object->identity.version, 3));
 }
 
 static const char *version_cell(const struct object *object)
@@ -41,7 +51,7 @@ void describe_objects(struct finding *finding, object_list objects)
     int versions = 0;
     int paths = 0;
     VEC_EACH_POINTER(object, objects) {
-        finding_suspect(finding, object);
+        finding_add_object(finding, object);
         names = widest(names, object_label(object));
         versions = widest(versions, version_cell(object));
         paths = widest(paths, str_or(object->path, ""));
@@ -74,6 +84,7 @@ void describe_chain(struct finding *finding, const struct object *object)
         return;
     str_builder text = {0};
     const struct object *user = object->needed_by;
+    finding_add_related(finding, user);
     str_append_format(&text, "%s by %s",
                       object_is_opened_by_name(object) ? "opened at run time" : "needed",
                       user->path);

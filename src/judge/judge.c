@@ -1,4 +1,4 @@
-/* What the rule families share. */
+
 #include "judge/judge.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -6,7 +6,7 @@
 void judge_blame(struct judge *judge, const struct object *object, struct finding *finding)
 {
     VEC_PUSH(judge->blames, (struct blame){object, finding});
-    finding_suspect(finding, object);
+    finding_add_object(finding, object);
 }
 
 struct finding *judge_finding_for(const struct judge *judge, const struct object *object)

@@ -1,4 +1,4 @@
-/* What the rule families share while they judge one target. */
+/* The state that the rules and the advice share while they judge one process or one target. */
 #pragma once
 
 #include "evidence/evidence.h"
@@ -40,11 +40,11 @@ const char *judge_release_needed(const struct object *object);
 /* The nearest object, from this one up, that is not NVIDIA's. */
 const struct object *judge_user_of(const struct object *object);
 
-/* The process uses the driver, and no run has shown that to go well. */
+/* Whether to judge the driver: the process uses it, and no run has shown that it works. */
 bool judge_weighs_driver(const struct judge *judge);
 /* The first finding of this id above a note, or NULL. */
 struct finding *judge_finding_of(const struct judge *judge, const char *id);
 /* Python or a JVM, where every library is opened at run time. */
 bool judge_is_hosted(const struct judge *judge);
-/* Whether something is not at hand that the file above this object, or its dependencies, need. */
+/* Whether a library that loads with this object is absent, and so may define any symbol. */
 bool judge_lacks_a_dependency(const struct judge *judge, const struct object *object);

@@ -1,5 +1,6 @@
 /* The page of a diagnosis. */
 #include "facts/explanations.h"
+#include "report/command.h"
 #include "report/page.h"
 #include "report/stack.h"
 #include "report/text.h"
@@ -54,8 +55,26 @@ static void write_stack(const struct terminal *page, const struct diagnosis *dia
     page_write(page, "</ol>\n");
 }
 
-static void write_finding(const struct terminal *page, const struct finding *finding,
-                          const char *anchor)
+static void write_fixes(const struct terminal *page, const struct evidence *evidence,
+                        fix_list fixes)
+{
+    struct command_style style = command_style_of(evidence, SHELL_POSIX);
+    size_t shown = text_fixes_shown(fixes.count, page->verbose);
+    for (size_t i = 0; i < shown; i++) {
+        const struct fix *fix = &fixes.items[i];
+        page_write(page, "<p><b class=quiet>Fix%:</b> %</p>\n", fix->proven ? " (proven)" : "",
+                   fix->text);
+        str_list lines = command_lines(fix->actions, &style);
+        VEC_EACH_POINTER(line, lines)
+            page_write(page, "<pre class=command>%</pre>\n", line);
+    }
+    if (shown < fixes.count)
+        page_write(page, "<p class=quiet>-v shows % more</p>\n",
+                   str_format("%zu", fixes.count - shown));
+}
+
+static void write_finding(const struct terminal *page, const struct evidence *evidence,
+                          const struct finding *finding, const char *anchor)
 {
     const char *severity = severity_name(finding->severity);
     const struct explanation *explanation = explanations_find(finding->id);
@@ -72,12 +91,7 @@ static void write_finding(const struct terminal *page, const struct finding *fin
         page_write(page, "<p><b>Symptom:</b> %</p>\n", finding->symptom);
     VEC_EACH(other, finding->alternatives)
         page_write(page, "<p><b>Or else:</b> % <code>%</code></p>\n", other->text, other->id);
-    VEC_EACH(fix, finding->fixes) {
-        page_write(page, "<p><b class=quiet>Fix%:</b> %</p>\n", fix->proven ? " (proven)" : "",
-                   fix->text);
-        if (fix->command)
-            page_write(page, "<pre class=command>%</pre>\n", fix->command);
-    }
+    write_fixes(page, evidence, finding->fixes);
     if (explanation) {
         str_list paragraphs =
             str_words(str_replace(str_replace(explanation->text, "\n\n", "\r"), "\n", " "), "\r");
@@ -102,7 +116,7 @@ static void write_diagnosis(const struct terminal *page, const struct diagnosis 
     if (conclusions->findings.count)
         page_write(page, "<h2>Findings</h2>\n");
     VEC_EACH_POINTER(finding, conclusions->findings)
-        write_finding(page, finding, anchor_of(finding, diagnosis, number));
+        write_finding(page, &diagnosis->evidence, finding, anchor_of(finding, diagnosis, number));
     if (conclusions->unchecked.count) {
         page_write(page, "<h2>Not checked</h2>\n<ul>\n");
         VEC_EACH(unchecked, conclusions->unchecked)

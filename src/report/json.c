@@ -4,58 +4,10 @@
 #include "base/escape.h"
 #include "base/hostlist.h"
 #include "base/pattern.h"
+#include "report/json_finding.h"
 #include "report/report.h"
 
 enum { SCHEMA = 1 };
-
-/* JSON cannot hold bytes that are not UTF-8; a string with any is written with \xNN escapes. */
-static json_t *text(const char *value)
-{
-    if (!value)
-        return json_null();
-    json_t *string = json_string(value);
-    return string ? string : json_string(escape_text(value));
-}
-
-static json_t *texts(str_list values)
-{
-    json_t *array = json_array();
-    VEC_EACH_POINTER(value, values)
-        json_array_append_new(array, text(value));
-    return array;
-}
-
-static json_t *fix_json(const struct fix *fix)
-{
-    json_t *settings = json_object();
-    VEC_EACH(setting, fix->settings)
-        json_object_set_new(settings, setting->name, text(setting->value));
-    return json_pack("{so so so sb}", "text", text(fix->text), "command", text(fix->command), "env",
-                     settings, "proven", fix->proven);
-}
-
-static json_t *finding_json(const struct finding *finding, const char *target)
-{
-    json_t *fixes = json_array();
-    VEC_EACH(fix, finding->fixes)
-        json_array_append_new(fixes, fix_json(fix));
-    json_t *record = json_pack(
-        "{ss ss so so so so so}", "id", finding->id, "severity", severity_name(finding->severity),
-        "title", text(finding->title), "evidence", texts(finding->evidence), "symptom",
-        text(str_or(finding->symptom, "")), "fixes", fixes, "target", text(target));
-    if (finding->place)
-        json_object_set_new(record, "at_fault", text(finding->place));
-    if (!finding->line)
-        return record;
-    json_t *alternatives = json_array();
-    VEC_EACH(other, finding->alternatives)
-        json_array_append_new(
-            alternatives, json_pack("{so so}", "id", text(other->id), "text", text(other->text)));
-    json_object_update_new(record,
-                           json_pack("{sI sI so}", "line", (json_int_t)finding->line, "count",
-                                     (json_int_t)finding->count, "alternatives", alternatives));
-    return record;
-}
 
 static json_t *code_json(const struct gpu_code *code)
 {
@@ -67,11 +19,11 @@ static json_t *code_json(const struct gpu_code *code)
             VEC_PUSH(targets, code_target_name(target));
             ptx_version = str_or(target->ptx_version, ptx_version);
         }
-        json_array_append_new(groups,
-                              json_pack("{so sI so sb sb}", "targets", texts(targets), "containers",
-                                        (json_int_t)group->containers, "ptx_version",
-                                        text(ptx_version), "has_kernels", !group->without_kernels,
-                                        "relocatable", group->relocatable));
+        json_array_append_new(groups, json_pack("{so sI so sb sb}", "targets", json_texts(targets),
+                                                "containers", (json_int_t)group->containers,
+                                                "ptx_version", json_text(ptx_version),
+                                                "has_kernels", !group->without_kernels,
+                                                "relocatable", group->relocatable));
     }
     return groups;
 }
@@ -81,11 +33,12 @@ static json_t *copies_json(const struct object *object, bool on_search_path)
     json_t *copies = json_array();
     VEC_EACH(copy, object->copies)
         if ((copy->via != VIA_NONE) == on_search_path)
-            json_array_append_new(copies, json_pack("{so so so sb so}", "path", text(copy->path),
-                                                    "via", text(via_name(copy->via)), "version",
-                                                    text(copy->identity.version), "stub",
-                                                    copy->identity.stub_symptom != NULL, "problem",
-                                                    text(copy->problem)));
+            json_array_append_new(copies,
+                                  json_pack("{so so so sb so}", "path", json_text(copy->path),
+                                            "via", json_text(via_name(copy->via)), "version",
+                                            json_text(copy->identity.version), "stub",
+                                            copy->identity.stub_symptom != NULL, "problem",
+                                            json_text(copy->problem)));
     return copies;
 }
 
@@ -95,8 +48,8 @@ static json_t *unbound_json(const struct object *object)
     VEC_EACH(symbol, object->unbound)
         if (!symbol->provider || symbol->provider->state != OBJECT_ASSUMED)
             json_array_append_new(symbols,
-                                  json_pack("{so so ss}", "name", text(symbol->name), "version",
-                                            text(symbol->version), "fails",
+                                  json_pack("{so so ss}", "name", json_text(symbol->name),
+                                            "version", json_text(symbol->version), "fails",
                                             symbol->at_first_call ? "at-first-call" : "at-start"));
     return symbols;
 }
@@ -132,7 +85,7 @@ static json_t *object_json(const struct object *object, const char *target)
     };
     json_t *record = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        json_object_set_new(record, fields[i].key, text(fields[i].value));
+        json_object_set_new(record, fields[i].key, json_text(fields[i].value));
     json_object_set_new(record, "stub", json_boolean(identity->stub_symptom));
     json_object_set_new(record, "deleted", json_boolean(object->is_deleted));
     json_object_set_new(record, "optional", json_boolean(object->is_aside));
@@ -150,16 +103,16 @@ static json_t *verdict_json(const struct verdict *verdict, const char *target)
                                            [SEVERITY_NOTE] = "unchecked",
                                            [SEVERITY_WARNING] = "may-fail",
                                            [SEVERITY_ERROR] = "fails"};
-    return json_pack("{so so ss so so}", "gpu", text(verdict->gpu), "arch",
-                     text(verdict->sm ? str_format("sm_%d", verdict->sm) : NULL), "verdict",
-                     outcomes[verdict->severity], "why", text(verdict->text), "target",
-                     text(target));
+    return json_pack("{so so ss so so}", "gpu", json_text(verdict->gpu), "arch",
+                     json_text(verdict->sm ? str_format("sm_%d", verdict->sm) : NULL), "verdict",
+                     outcomes[verdict->severity], "why", json_text(verdict->text), "target",
+                     json_text(target));
 }
 
 static json_t *driver_json(const struct machine *machine)
 {
-    return json_pack("{so so sb}", "version", text(machine->driver), "max_cuda",
-                     text(machine->max_cuda), "given", machine->given);
+    return json_pack("{so so sb}", "version", json_text(machine->driver), "max_cuda",
+                     json_text(machine->max_cuda), "given", machine->given);
 }
 
 static void append(json_t *report, const char *key, json_t *item)
@@ -171,14 +124,14 @@ static void add_toolchain(json_t *report, const struct toolchain *toolchain)
 {
     VEC_EACH_POINTER(toolkit, toolchain->toolkits)
         append(report, "toolkits",
-               json_pack("{so so so so sb}", "path", text(toolkit->folder), "version",
-                         text(toolkit->version), "nvcc", text(toolkit->nvcc), "found",
-                         text(toolkit->found), "active", toolkit == toolchain->active));
+               json_pack("{so so so so sb}", "path", json_text(toolkit->folder), "version",
+                         json_text(toolkit->version), "nvcc", json_text(toolkit->nvcc), "found",
+                         json_text(toolkit->found), "active", toolkit == toolchain->active));
     const struct compiler *compiler = &toolchain->compiler;
     if (compiler->path)
         json_object_set_new(report, "compiler",
-                            json_pack("{so so ss}", "path", text(compiler->path), "version",
-                                      text(compiler->version), "family",
+                            json_pack("{so so ss}", "path", json_text(compiler->path), "version",
+                                      json_text(compiler->version), "family",
                                       compiler->is_clang ? "clang" : "gcc"));
 }
 
@@ -187,25 +140,28 @@ static json_t *python_json(const struct python_environment *python, const char *
     json_t *frameworks = json_array();
     VEC_EACH(framework, python->frameworks)
         json_array_append_new(frameworks,
-                              json_pack("{so so so}", "name", text(framework->name), "version",
-                                        text(framework->version), "cuda", text(framework->cuda)));
-    return json_pack("{so so so so so so}", "kind", text(python->kind), "path",
-                     text(python->prefix), "interpreter", text(python->interpreter), "python",
-                     text(python->version), "frameworks", frameworks, "target", text(target));
+                              json_pack("{so so so}", "name", json_text(framework->name), "version",
+                                        json_text(framework->version), "cuda",
+                                        json_text(framework->cuda)));
+    return json_pack("{so so so so so so}", "kind", json_text(python->kind), "path",
+                     json_text(python->prefix), "interpreter", json_text(python->interpreter),
+                     "python", json_text(python->version), "frameworks", frameworks, "target",
+                     json_text(target));
 }
 
 static json_t *artifact_json(const struct artifact *artifact, const char *target)
 {
-    return json_pack("{so so so so so so so}", "group", text(artifact->group), "name",
-                     text(artifact->name), "version", text(artifact->version), "classifier",
-                     text(artifact->classifier), "path", text(artifact->path), "through",
-                     texts(artifact->chain), "target", text(target));
+    return json_pack("{so so so so so so so}", "group", json_text(artifact->group), "name",
+                     json_text(artifact->name), "version", json_text(artifact->version),
+                     "classifier", json_text(artifact->classifier), "path",
+                     json_text(artifact->path), "through", json_texts(artifact->chain), "target",
+                     json_text(target));
 }
 
 static json_t *unchecked_json(const struct unchecked *unchecked, const char *target)
 {
-    return json_pack("{so so so}", "what", text(unchecked->what), "why", text(unchecked->why),
-                     "target", text(target));
+    return json_pack("{so so so}", "what", json_text(unchecked->what), "why",
+                     json_text(unchecked->why), "target", json_text(target));
 }
 
 static json_t *number_or_null(int number)
@@ -218,28 +174,28 @@ static json_t *traced_json(const struct traced_process *process, const char *tar
     json_t *record = json_pack(
         "{si si so so so so sb so so so so s[] s[] s[] s[]}", "pid", process->pid, "parent",
         process->parent, "rank", number_or_null(process->is_the_rank ? process->rank : NO_RANK),
-        "program", text(process->program), "host", text(process->host), "untraced",
-        text(process->untraced), "running", process->ending == ENDING_NONE, "status",
+        "program", json_text(process->program), "host", json_text(process->host), "untraced",
+        json_text(process->untraced), "running", process->ending == ENDING_NONE, "status",
         number_or_null(process->ending == ENDING_EXIT ? process->code : -1), "signal",
         number_or_null(process->ending == ENDING_SIGNAL ? process->code : -1), "mpi_call",
-        text(process->mpi_call), "target", text(target), "objects", "gpus", "failed_calls",
-        "stacks");
+        json_text(process->mpi_call), "target", json_text(target), "objects", "gpus",
+        "failed_calls", "stacks");
     VEC_EACH_POINTER(object, traced_objects(process))
         append(record, "objects", object_json(object, target));
     VEC_EACH(use, process->gpus)
         append(record, "gpus",
                json_pack("{si si so}", "thread", use->thread, "device", use->number, "uuid",
-                         text(use->uuid)));
+                         json_text(use->uuid)));
     VEC_EACH(call, process->failures)
         append(record, "failed_calls",
-               json_pack("{so si so si sI so}", "call", text(call->name), "status", call->status,
-                         "caller", text(call->caller), "thread", call->thread, "times",
-                         (json_int_t)(call->times ? call->times : 1), "messages",
-                         texts(call->messages)));
+               json_pack("{so si so si sI so}", "call", json_text(call->name), "status",
+                         call->status, "caller", json_text(call->caller), "thread", call->thread,
+                         "times", (json_int_t)(call->times ? call->times : 1), "messages",
+                         json_texts(call->messages)));
     VEC_EACH(stack, process->stacks)
         append(record, "stacks",
                json_pack("{si sI so}", "thread", stack->thread, "threads",
-                         (json_int_t)stack->thread_count, "frames", texts(stack->frames)));
+                         (json_int_t)stack->thread_count, "frames", json_texts(stack->frames)));
     return record;
 }
 
@@ -252,7 +208,7 @@ static void add_run(json_t *report, const struct run *run, const char *target)
                      number_or_null(run->outcome == OUTCOME_EXIT ? run->code : -1), "signal",
                      number_or_null(run->outcome == OUTCOME_SIGNAL ? run->code : -1), "seconds",
                      ((double)run->ended - (double)run->started) / 1e6, "folded_processes",
-                     (json_int_t)run->folded_count, "target", text(target)));
+                     (json_int_t)run->folded_count, "target", json_text(target)));
     VEC_EACH_POINTER(process, run->processes)
         append(report, "processes", traced_json(process, target));
 }
@@ -270,19 +226,19 @@ static json_t *verification_json(const struct verification *verification)
                   !verification_is_incomplete(verification), "gpus", "tests", "soak");
     VEC_EACH(gpu, verification->gpus)
         append(record, "gpus",
-               json_pack("{si so so}", "device", gpu->number, "name", text(gpu->name), "arch",
-                         text(str_format("sm_%d", gpu->sm))));
+               json_pack("{si so so}", "device", gpu->number, "name", json_text(gpu->name), "arch",
+                         json_text(str_format("sm_%d", gpu->sm))));
     VEC_EACH_POINTER(test, verification->tests)
         append(record, "tests",
-               json_pack("{so so so so ss so so so}", "name", text(test->name), "layer",
-                         text(test->layer), "library", text(test->library), "device",
+               json_pack("{so so so so ss so so so}", "name", json_text(test->name), "layer",
+                         json_text(test->layer), "library", json_text(test->library), "device",
                          number_or_null(test->gpu), "result", gpu_test_result(test), "detail",
-                         text(str_or(test->wrong, str_or(test->unrepeatable, test->problem))),
+                         json_text(str_or(test->wrong, str_or(test->unrepeatable, test->problem))),
                          "error", real_or_null(test->error), "allowed",
                          real_or_null(test->allowed)));
     VEC_EACH(rate, verification->rates)
         append(record, "soak",
-               json_pack("{si so sI sI s[iii]}", "device", rate->gpu, "type", text(rate->type),
+               json_pack("{si so sI sI s[iii]}", "device", rate->gpu, "type", json_text(rate->type),
                          "products", (json_int_t)rate->products, "gigaflops",
                          (json_int_t)rate->gigaflops, "size", rate->side, rate->side, rate->depth));
     return record;
@@ -322,11 +278,11 @@ static json_t *difference_json(const struct difference *difference)
 {
     json_t *values = json_array();
     VEC_EACH(variant, difference->variants)
-        json_array_append_new(values, json_pack("{so so so so}", "value", text(variant->value),
-                                                "in", texts(variant->names), "hostlist",
-                                                text(hostlist(variant->names)), "detail",
-                                                text(variant->detail)));
-    return json_pack("{so so}", "what", text(difference->what), "values", values);
+        json_array_append_new(values, json_pack("{so so so so}", "value", json_text(variant->value),
+                                                "in", json_texts(variant->names), "hostlist",
+                                                json_text(hostlist(variant->names)), "detail",
+                                                json_text(variant->detail)));
+    return json_pack("{so so}", "what", json_text(difference->what), "values", values);
 }
 
 void report_json_comparison(FILE *out, const struct comparison *comparison,
@@ -338,8 +294,8 @@ void report_json_comparison(FILE *out, const struct comparison *comparison,
         append(report, "differences", difference_json(difference));
     VEC_EACH_POINTER(group, comparison->groups)
         append(report, "groups",
-               json_pack("{so so}", "in", texts(group->names), "hostlist",
-                         text(hostlist(group->names))));
+               json_pack("{so so}", "in", json_texts(group->names), "hostlist",
+                         json_text(hostlist(group->names))));
     VEC_EACH(unread, comparison->unread)
         append(report, "unchecked", unchecked_json(unread, unread->what));
     write_report(out, report, style);
@@ -352,7 +308,7 @@ void report_json(FILE *out, diagnosis_list diagnoses, const struct report_style 
         const struct conclusions *conclusions = &diagnosis->conclusions;
         const char *target = diagnosis->evidence.target;
         VEC_EACH_POINTER(finding, conclusions->findings)
-            append(report, "findings", finding_json(finding, target));
+            append(report, "findings", json_finding(finding, &diagnosis->evidence, target));
         VEC_EACH(unchecked, conclusions->unchecked)
             append(report, "unchecked", unchecked_json(unchecked, target));
         object_list objects = evidence_objects(&diagnosis->evidence);
@@ -368,10 +324,10 @@ void report_json(FILE *out, diagnosis_list diagnoses, const struct report_style 
         const struct image *image = diagnosis->evidence.image;
         if (image)
             append(report, "images",
-                   json_pack("{so so sI so so so}", "form", text(image->form), "entry",
-                             text(image->entry), "layers", (json_int_t)image->layer_count,
-                             "lowest_driver", text(conclusions->needs.driver), "gpus",
-                             texts(conclusions->needs.gpus), "target", text(target)));
+                   json_pack("{so so sI so so so}", "form", json_text(image->form), "entry",
+                             json_text(image->entry), "layers", (json_int_t)image->layer_count,
+                             "lowest_driver", json_text(conclusions->needs.driver), "gpus",
+                             json_texts(conclusions->needs.gpus), "target", json_text(target)));
         if (diagnosis->evidence.python)
             append(report, "environments", python_json(diagnosis->evidence.python, target));
         VEC_EACH_POINTER(class_path, diagnosis->evidence.class_paths)

@@ -44,7 +44,7 @@ static void write_diagnosis(FILE *out, const struct diagnosis *diagnosis,
         const struct explanation *explanation = explanations_find(finding->id);
         fprintf(out, "\n#### %s%s%s\n", severity_name(finding->severity), explanation ? ": " : "",
                 explanation ? explanation->summary : "");
-        text_finding(start_block(&block, style), finding);
+        text_finding(start_block(&block, style), &diagnosis->evidence, finding);
         end_block(&block, out);
     }
     if (conclusions->unchecked.count) {

@@ -6,6 +6,7 @@
 #include "diagnose/diagnose.h"
 #include "diff/compare.h"
 #include "report/redact.h"
+#include "report/shell.h"
 
 enum view { VIEW_SUMMARY, VIEW_TREE, VIEW_FIX };
 
@@ -13,6 +14,7 @@ struct report_style {
     bool colour, verbose;
     enum view view;
     struct redaction *redaction; /* NULL hides nothing */
+    enum shell shell;            /* the one that the user will paste a fix into */
     const char *edition;         /* cuwhy's version and that of its tables */
 };
 

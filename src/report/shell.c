@@ -1,60 +1,74 @@
 #include "report/shell.h"
 
+#include <string.h>
+
+#include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
 
 enum shell shell_named(const char *name)
 {
     name = path_name(name);
-    return pattern_matches("^((ba|da|k|z)?sh|posix)\\z", name) ? SHELL_POSIX
-           : pattern_matches("^t?csh\\z", name)                ? SHELL_CSH
-           : str_equal(name, "fish")                           ? SHELL_FISH
-                                                               : SHELL_NONE;
+    if (pattern_matches("^((ba|da|k|z)?sh|posix)\\z", name))
+        return SHELL_POSIX;
+    if (pattern_matches("^t?csh\\z", name))
+        return SHELL_CSH;
+    return str_equal(name, "fish") ? SHELL_FISH : SHELL_NONE;
 }
 
-setting_list shell_settings(const struct diagnosis *diagnosis)
+static const char *quote_for_fish(const char *word)
 {
-    VEC_EACH_POINTER(finding, diagnosis->conclusions.findings)
-        if (finding_proven_fix(finding))
-            return finding_proven_fix(finding)->settings;
-    return (setting_list){0};
-}
-
-bool shell_can_take(enum shell shell, setting_list settings)
-{
-    VEC_EACH(setting, settings)
-        if (shell == SHELL_CSH && str_contains(setting->value, "\n"))
-            return false;
-    return true;
-}
-
-static const char *for_fish(const struct setting *setting)
-{
-    if (!setting->value)
-        return str_format("set -e %s", setting->name);
-    const char *quoted = str_replace(str_replace(setting->value, "\\", "\\\\"), "'", "\\'");
-    return str_format("set -gx %s '%s'", setting->name, quoted);
+    return str_format("'%s'", str_replace(str_replace(word, "\\", "\\\\"), "'", "\\'"));
 }
 
 /* Even single quotes leave "!" active, and a backslash means what the user's settings say. */
-static const char *for_csh(const struct setting *setting)
+static const char *quote_for_csh(const char *word)
 {
-    if (!setting->value)
-        return str_format("unsetenv %s", setting->name);
     str_builder quoted = {0};
-    for (const char *at = setting->value; *at; at++)
-        str_append_format(&quoted, *at == '\'' || *at == '!' || *at == '\\' ? "'\\%c'" : "%c", *at);
-    return str_format("setenv %s '%s'", setting->name, str_finish(&quoted));
+    for (const char *at = word; *at; at++) {
+        if (strchr("'!\\", *at))
+            str_append_format(&quoted, "'\\%c'", *at);
+        else
+            str_append(&quoted, at, 1);
+    }
+    return str_format("'%s'", str_finish(&quoted));
 }
 
-void report_shell(FILE *out, const struct diagnosis *diagnosis, enum shell shell)
+static const struct syntax {
+    const char *(*quote)(const char *word);
+    const char *set, *assign, *unset;
+} syntaxes[] = {
+    [SHELL_NONE] = {escape_shell, "export", "=", "unset"},
+    [SHELL_POSIX] = {escape_shell, "export", "=", "unset"},
+    [SHELL_FISH] = {quote_for_fish, "set -gx", " ", "set -e"},
+    [SHELL_CSH] = {quote_for_csh, "setenv", " ", "unsetenv"},
+};
+
+const char *shell_setting(enum shell shell, const struct action *action)
 {
-    setting_list settings = shell_settings(diagnosis);
-    /* The semicolon keeps the commands apart where a shell joins the lines. */
-    VEC_EACH(setting, settings)
-        fprintf(out, "%s%s\n",
-                shell == SHELL_FISH  ? for_fish(setting)
-                : shell == SHELL_CSH ? for_csh(setting)
-                                     : setting_command(setting),
-                shell != SHELL_POSIX || setting != VEC_LAST(settings) ? ";" : "");
+    const struct syntax *syntax = &syntaxes[shell];
+    const char *name = escape_shell(action->name);
+    if (action->kind == ACTION_UNSET)
+        return str_format("%s %s", syntax->unset, name);
+    const char *value = syntax->quote(str_or(action->prepended, action->value));
+    if (action->prepended)
+        value = str_format("%s:\"$%s\"", value, name);
+    return str_format("%s %s%s%s", syntax->set, name, syntax->assign, value);
+}
+
+const char *shell_wrap(enum shell shell, const char *command)
+{
+    static const char same_in_all[] =
+        "^(?!\\w+=)(?:[\\w /.,:=+@|&-]|'[\\w /.,:=+@<>*\\[\\]-]*')*\\z";
+    if (shell <= SHELL_POSIX || pattern_matches(same_in_all, command))
+        return command;
+    return str_format("sh -c %s", syntaxes[shell].quote(command));
+}
+
+bool shell_can_take(enum shell shell, action_list actions)
+{
+    VEC_EACH(action, actions)
+        if (shell == SHELL_CSH && str_contains(action->value, "\n"))
+            return false;
+    return true;
 }

@@ -1,16 +1,15 @@
-/* A proven fix, as input for a shell. */
+/* The words of each shell. */
 #pragma once
 
-#include <stdio.h>
-
-#include "diagnose/diagnose.h"
+#include "evidence/action.h"
 
 enum shell { SHELL_NONE, SHELL_POSIX, SHELL_FISH, SHELL_CSH };
 
 /* Also by a path, as in $SHELL. */
 enum shell shell_named(const char *name);
-/* The settings of the proven fix; none when there is no such fix. */
-setting_list shell_settings(const struct diagnosis *diagnosis);
+/* For a set or an unset. Here SHELL_NONE is the POSIX shell. */
+const char *shell_setting(enum shell shell, const struct action *action);
+/* A command of the POSIX shell, as another shell can run it. */
+const char *shell_wrap(enum shell shell, const char *command);
 /* csh's eval turns a line break into a space. */
-bool shell_can_take(enum shell shell, setting_list settings);
-void report_shell(FILE *out, const struct diagnosis *diagnosis, enum shell shell);
+bool shell_can_take(enum shell shell, action_list actions);

@@ -17,9 +17,11 @@ static enum layer_kind layer_of_finding(const struct finding *finding)
 {
     static const char *const names[] = {"program", "libraries", "runtime", "driver", "gpu"};
     const struct row *row = table_match("stack-layers", "pattern", finding->id);
-    const struct object *blamed = finding->suspects.count ? finding->suspects.items[0] : NULL;
-    if (str_contains(finding->place, "driver") || str_equal(finding->place, "card"))
-        return str_equal(finding->place, "card") ? LAYER_GPU : LAYER_DRIVER;
+    const struct object *blamed = finding->objects.count ? finding->objects.items[0] : NULL;
+    if (finding->culprit == CULPRIT_CARD)
+        return LAYER_GPU;
+    if (finding->culprit == CULPRIT_DRIVER || finding->culprit == CULPRIT_DRIVER_OR_CARD)
+        return LAYER_DRIVER;
     if (blamed && row_is(row, "by_file", "yes"))
         return blamed->via == VIA_TARGET ? LAYER_PROGRAM : layer_of_object(blamed);
     enum layer_kind kind = LAYER_GPU;
@@ -31,9 +33,9 @@ static enum layer_kind layer_of_finding(const struct finding *finding)
 static enum severity blame_on(const struct conclusions *conclusions, const struct object *object)
 {
     VEC_EACH_POINTER(finding, conclusions->findings)
-        VEC_EACH_POINTER(suspect, finding->suspects)
+        VEC_EACH_POINTER(faulty, finding->objects)
             if (finding->severity > SEVERITY_NOTE &&
-                str_equal(str_or(suspect->path, suspect->name), str_or(object->path, object->name)))
+                str_equal(str_or(faulty->path, faulty->name), str_or(object->path, object->name)))
                 return finding->severity;
     return SEVERITY_QUIET;
 }
@@ -42,7 +44,7 @@ static void add_part(struct layer *layer, struct part part)
 {
     VEC_EACH(known, layer->parts)
         if (str_equal(known->name, part.name) && str_equal(known->detail, part.detail)) {
-            known->severity = part.severity > known->severity ? part.severity : known->severity;
+            known->severity = severity_higher(known->severity, part.severity);
             return;
         }
     VEC_PUSH(layer->parts, part);
@@ -51,9 +53,11 @@ static void add_part(struct layer *layer, struct part part)
 static void add_object(struct layer *layers, const struct object *object, enum severity blame)
 {
     const char *kind = object_is(object, object_kind(object)) ? object_kind(object) : NULL;
-    const char *detail = !object->path                     ? "not found"
-                         : object->state == OBJECT_CORRUPT ? "cannot be loaded"
-                                                           : text_version(object);
+    const char *detail = text_version(object);
+    if (!object->path)
+        detail = "not found";
+    else if (object->state == OBJECT_CORRUPT)
+        detail = "cannot be loaded";
     if (object->code.static_cudart && !kind)
         add_part(&layers[LAYER_RUNTIME],
                  (struct part){library_title("cudart"),

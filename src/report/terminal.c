@@ -5,7 +5,7 @@
 struct terminal terminal_start(FILE *out, const struct report_style *style)
 {
     return (struct terminal){out, style->colour ? MARKUP_ANSI : MARKUP_NONE, style->verbose,
-                             style->redaction};
+                             style->redaction, style->shell};
 }
 
 const char *terminal_escape(const struct terminal *terminal, const char *text)

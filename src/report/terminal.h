@@ -15,6 +15,7 @@ struct terminal {
     enum markup markup;
     bool verbose;
     struct redaction *redaction;
+    enum shell shell;
 };
 
 struct terminal terminal_start(FILE *out, const struct report_style *style);

@@ -1,16 +1,39 @@
 #include "report/text.h"
 
+#include "report/command.h"
 #include "report/report.h"
 
-static void write_fix(const struct terminal *terminal, const struct fix *fix)
+static void write_fix(const struct terminal *terminal, const struct evidence *evidence,
+                      const struct fix *fix)
 {
+    struct command_style style = command_style_of(evidence, terminal->shell);
+    str_list lines = command_lines(fix->actions, &style);
     terminal_write(terminal, INK_GREEN, "  fix%s: ", fix->proven ? " (proven)" : "");
-    terminal_write(terminal, INK_PLAIN, "%s%s", fix->text, fix->command ? ":" : "");
+    terminal_write(terminal, INK_PLAIN, "%s%s", fix->text, lines.count ? ":" : "");
     terminal_end_line(terminal);
-    if (fix->command) {
-        terminal_write(terminal, INK_BOLD, "      %s", fix->command);
+
+    VEC_EACH_POINTER(line, lines) {
+        terminal_write(terminal, INK_BOLD, "      %s", line);
         terminal_end_line(terminal);
     }
+}
+
+size_t text_fixes_shown(size_t count, bool is_verbose)
+{
+    enum { MOST_SHOWN = 3 };
+    return is_verbose || count < MOST_SHOWN ? count : MOST_SHOWN;
+}
+
+static void write_fixes(const struct terminal *terminal, const struct evidence *evidence,
+                        fix_list fixes)
+{
+    size_t shown = text_fixes_shown(fixes.count, terminal->verbose);
+    for (size_t i = 0; i < shown; i++)
+        write_fix(terminal, evidence, &fixes.items[i]);
+    if (shown == fixes.count)
+        return;
+    terminal_write(terminal, INK_FAINT, "  -v shows %zu more", fixes.count - shown);
+    terminal_end_line(terminal);
 }
 
 static void write_title(const struct terminal *terminal, const struct finding *finding)
@@ -21,7 +44,8 @@ static void write_title(const struct terminal *terminal, const struct finding *f
     terminal_end_line(terminal);
 }
 
-void text_finding(const struct terminal *terminal, const struct finding *finding)
+void text_finding(const struct terminal *terminal, const struct evidence *evidence,
+                  const struct finding *finding)
 {
     write_title(terminal, finding);
     /* A note is one line and its fix, so that a healthy report stays short. */
@@ -41,17 +65,18 @@ void text_finding(const struct terminal *terminal, const struct finding *finding
         terminal_write(terminal, INK_PLAIN, "%s [%s]", other->text, other->id);
         terminal_end_line(terminal);
     }
-    VEC_EACH(fix, finding->fixes)
-        if (!is_brief || fix == finding->fixes.items)
-            write_fix(terminal, fix);
+    if (!is_brief)
+        write_fixes(terminal, evidence, finding->fixes);
+    else if (finding->fixes.count)
+        write_fix(terminal, evidence, finding->fixes.items);
 }
 
 static const char *all_clear_for(const struct evidence *evidence)
 {
+    if (evidence->verification && verification_is_incomplete(evidence->verification))
+        return "could not check";
     if (evidence->verification)
-        return verification_is_incomplete(evidence->verification)
-                   ? "could not check"
-                   : "the numbers are right and repeatable";
+        return "the numbers are right and repeatable";
     if (evidence->run && run_has_failed(evidence->run))
         return "no known fault of the CUDA stack in this run";
     return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";
@@ -83,7 +108,7 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
     const struct conclusions *conclusions = &diagnosis->conclusions;
     VEC_EACH_POINTER(finding, conclusions->findings) {
         terminal_end_line(terminal);
-        text_finding(terminal, finding);
+        text_finding(terminal, &diagnosis->evidence, finding);
     }
     terminal_end_line(terminal);
     text_unchecked(terminal, conclusions);
@@ -95,43 +120,66 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
     terminal_end_line(terminal);
 }
 
-/* What the one change mends, the change, and then in full what it leaves. */
-static void write_remedy(const struct terminal *terminal, const struct diagnosis *diagnosis)
+/* The proven fix and its lasting forms. */
+static fix_list proven_forms(const struct finding *finding, bool is_verbose)
 {
+    fix_list forms = {0};
+    VEC_EACH(fix, finding->fixes)
+        if (fix->proven || fix->is_lasting || is_verbose)
+            VEC_PUSH(forms, *fix);
+    return forms;
+}
+
+static bool starts_with_proven_fix(const struct finding *finding)
+{
+    return finding->fixes.count && finding->fixes.items->proven;
+}
+
+static void write_fix_total(const struct terminal *terminal, const struct conclusions *conclusions)
+{
+    size_t fixed = 0;
+    size_t alarms = 0;
+    VEC_EACH_POINTER(finding, conclusions->findings) {
+        fixed += finding_proven_fix(finding) != NULL;
+        alarms += finding->severity > SEVERITY_NOTE;
+    }
+    if (!alarms)
+        terminal_write(terminal, INK_GREEN, "nothing to fix");
+    else if (fixed == alarms)
+        terminal_write(terminal, INK_GREEN, "with the proven fix, the check finds no problem");
+    else if (fixed)
+        terminal_write(terminal, INK_YELLOW, "the proven fix removes %zu of %zu findings", fixed,
+                       alarms);
+    else
+        terminal_write(terminal, INK_RED, "no change of the environment is proven to help");
+    terminal_end_line(terminal);
+}
+
+/* The findings that share the proven fix, that fix, and then the other findings in full. */
+static void write_fix_view(const struct terminal *terminal, const struct diagnosis *diagnosis)
+{
+    const struct evidence *evidence = &diagnosis->evidence;
     const struct conclusions *all = &diagnosis->conclusions;
     const struct finding *first = NULL;
-    size_t mended = 0;
-    size_t left = 0;
-    text_heading(terminal, &diagnosis->evidence);
+    text_heading(terminal, evidence);
     VEC_EACH_POINTER(finding, all->findings) {
-        if (!finding_proven_fix(finding))
+        if (!starts_with_proven_fix(finding))
             continue;
-        if (!mended++) {
+        if (!first) {
             first = finding;
             terminal_end_line(terminal);
         }
         write_title(terminal, finding);
     }
-    for (size_t i = 0; first && i < first->fixes.count; i++)
-        if (!i || terminal->verbose || first->fixes.items[i].is_lasting)
-            write_fix(terminal, &first->fixes.items[i]);
+    if (first)
+        write_fixes(terminal, evidence, proven_forms(first, terminal->verbose));
     VEC_EACH_POINTER(finding, all->findings)
-        if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding)) {
+        if (finding->severity > SEVERITY_NOTE && !starts_with_proven_fix(finding)) {
             terminal_end_line(terminal);
-            text_finding(terminal, finding);
-            left++;
+            text_finding(terminal, evidence, finding);
         }
     terminal_end_line(terminal);
-    if (mended && left)
-        terminal_write(terminal, INK_YELLOW, "the proven fix mends %zu of %zu findings", mended,
-                       mended + left);
-    else if (left)
-        terminal_write(terminal, INK_RED, "no change of the environment is proven to help");
-    else
-        terminal_write(terminal, INK_GREEN,
-                       mended ? "with the proven fix, the check finds no problem"
-                              : "nothing to fix");
-    terminal_end_line(terminal);
+    write_fix_total(terminal, all);
 }
 
 void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
@@ -141,7 +189,7 @@ void report_text(FILE *out, diagnosis_list diagnoses, const struct report_style 
         if (diagnosis != diagnoses.items[0])
             terminal_end_line(&terminal);
         if (style->view == VIEW_FIX) {
-            write_remedy(&terminal, diagnosis);
+            write_fix_view(&terminal, diagnosis);
             continue;
         }
         if (style->view == VIEW_TREE)

@@ -12,7 +12,10 @@ bool text_has_tree(const struct evidence *evidence);
 void text_heading(const struct terminal *terminal, const struct evidence *evidence);
 /* "13.1.0.3 (CUDA 13.0)", or "" when nothing is known. */
 const char *text_version(const struct object *object);
-void text_finding(const struct terminal *terminal, const struct finding *finding);
+void text_finding(
+    const struct terminal *terminal, const struct evidence *evidence,
+    const struct finding *finding); /* How many of a finding's fixes a person is shown. */
+size_t text_fixes_shown(size_t count, bool is_verbose);
 void text_unchecked(const struct terminal *terminal, const struct conclusions *conclusions);
 /* "1 error, 2 warnings", or that all is well. */
 const char *text_total(const struct diagnosis *diagnosis);

@@ -11,7 +11,7 @@ static void note_machine(struct judge *judge)
     const struct machine *machine = judge->machine;
     struct conclusions *conclusions = judge->conclusions;
     if (judge->evidence->image && !machine->given)
-        return; /* what it needs is told instead */
+        return; /* rules_image_needs says what it needs of a host */
     if (!machine_is_known(machine)) {
         unchecked_add(conclusions, "the driver and GPUs",
                       "no NVIDIA GPU is seen here; to judge for another machine, give --driver "

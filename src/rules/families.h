@@ -3,12 +3,6 @@
 
 #include "judge/judge.h"
 
-/* A finding for a driver that does not start. `api` is a word of driver-statuses.tsv. */
-void host_report_status(struct judge *judge, const char *api, const char *call, int status);
-/* Adds the known defects that these calls on this GPU may have met. False when there are none. */
-bool defects_describe(struct finding *finding, const struct object *object, str_list calls, int sm,
-                      const char *gpu_name);
-
 /* The families for one process, which rules.c puts in order. */
 void rules_replaced(struct judge *judge);
 void rules_natives(struct judge *judge);
@@ -33,7 +27,6 @@ void rules_devices(struct judge *judge);
 void rules_kernels(struct judge *judge);
 void rules_defects(struct judge *judge);
 void rules_coverage(struct judge *judge);
-void rules_python_advice(struct judge *judge);
 
 struct conclusions rules_class_path(const struct class_path *class_path);
 /* The families for the whole target; `process` is NULL. */
@@ -50,4 +43,4 @@ void rules_verification(struct judge *judge);
 void rules_container(struct judge *judge);
 void rules_requirements_of_image(struct judge *judge);
 void rules_image_needs(struct judge *judge);
-void rules_image_advice(struct judge *judge);
+void rules_image_entry(struct judge *judge);

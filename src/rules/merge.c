@@ -7,33 +7,31 @@ enum { MOST_SHOWN = 4 };
 struct merged {
     struct finding *finding;
     const struct process_model *process;
-    str_list other_titles, affected;
+    VEC(const struct finding *) others; /* with another key */
+    str_list affected;
 };
 
-static const char *title_key(const struct finding *finding)
+/* Findings of one id that the same change fixes have one cause. */
+static const char *cause_key(const struct finding *finding)
 {
-    return str_format("%s %s", finding->id, finding->title);
-}
-
-/* Findings of one kind that one change mends have one cause. */
-static const char *fix_key(const struct finding *finding)
-{
-    const struct fix *fix = finding->fixes.items;
+    const char *fix = finding->fixes.count ? fix_key(finding->fixes.items) : NULL;
     if (str_equal(finding->id, "driver-too-old"))
         return finding->id;
-    return fix && !str_equal(finding->id, "known-defect")
-               ? str_format("%s\n%s\n%s", finding->id, fix->text, str_or(fix->command, ""))
-               : title_key(finding);
+    if (!fix)
+        return finding_identity(finding);
+    return KEY("fix", finding->id, fix);
 }
 
 static struct merged *find_same(const struct merger *merger, const struct finding *finding,
                                 const struct process_model *process)
 {
-    struct merged *same = map_get(&merger->by_key, title_key(finding));
+    struct merged *same = map_get(&merger->by_key, finding_identity(finding));
     if (!same)
-        same = map_get(&merger->by_key, fix_key(finding));
+        same = map_get(&merger->by_key, cause_key(finding));
     /* The rules have already joined what belongs together within one program. */
-    return same && (same->process != process || process->kind == PROCESS_IMPORT) ? same : NULL;
+    if (same && same->process == process && process->kind != PROCESS_IMPORT)
+        return NULL;
+    return same;
 }
 
 static void add_finding(struct merger *merger, struct finding *finding,
@@ -46,19 +44,19 @@ static void add_finding(struct merger *merger, struct finding *finding,
         same = ARENA_NEW(struct merged);
         *same = (struct merged){finding, process};
         VEC_PUSH(merger->merged, same);
-        map_put(&merger->by_key, fix_key(finding), same);
-    } else if (!map_get(&merger->by_key, title_key(finding))) {
-        VEC_PUSH(same->other_titles, finding->title);
+        map_put(&merger->by_key, cause_key(finding), same);
+    } else if (!map_get(&merger->by_key, finding_identity(finding))) {
+        VEC_PUSH(same->others, finding);
     }
-    map_put(&merger->by_key, title_key(finding), same);
+    map_put(&merger->by_key, finding_identity(finding), same);
     if (finding->severity > same->finding->severity) {
-        VEC_EACH(title, same->other_titles)
-            if (*title == finding->title)
-                *title = same->finding->title;
+        VEC_EACH(other, same->others)
+            if (*other == finding)
+                *other = same->finding;
         same->finding = finding;
     }
-    VEC_EACH_POINTER(suspect, finding->suspects)
-        finding_suspect(same->finding, suspect);
+    VEC_EACH_POINTER(object, finding->objects)
+        finding_add_object(same->finding, object);
     if (process->title)
         str_list_add_once(&same->affected, process->title);
 }
@@ -72,7 +70,8 @@ static void add_optional(struct merger *merger, const struct conclusions *own,
             continue;
         finding->id = "plugin-not-loaded";
         finding->severity = SEVERITY_NOTE;
-        finding->title = str_format("%s is not available: %s", process->purpose, finding->title);
+        finding->key = KEY(process->purpose, finding->key);
+        finding_set_title(finding, "%s is not available: %s", process->purpose, finding->title);
         add_finding(merger, finding, process);
         return;
     }
@@ -115,12 +114,11 @@ void merger_add(struct merger *merger, const struct conclusions *own,
 struct conclusions merger_finish(struct merger *merger)
 {
     VEC_EACH_POINTER(merged, merger->merged) {
-        str_list others = merged->other_titles;
-        for (size_t i = 0; i < others.count && i < MOST_SHOWN; i++)
-            finding_add_evidence(merged->finding, "likewise: %s", others.items[i]);
-        if (others.count > MOST_SHOWN)
-            finding_add_evidence(merged->finding, "and %zu more of the kind",
-                                 others.count - MOST_SHOWN);
+        size_t count = merged->others.count;
+        for (size_t i = 0; i < count && i < MOST_SHOWN; i++)
+            finding_add_evidence(merged->finding, "likewise: %s", merged->others.items[i]->title);
+        if (count > MOST_SHOWN)
+            finding_add_evidence(merged->finding, "and %zu more of the kind", count - MOST_SHOWN);
         if (merged->affected.count)
             finding_add_evidence(merged->finding, "it affects: %s",
                                  str_join_some(merged->affected, MOST_SHOWN));

@@ -1,42 +1,76 @@
+/* The phases of judging. Causes are judged before their effects, so that a later rule can add to an
+ * earlier finding, and so that the report begins with the root cause. */
 #include "rules/rules.h"
 
+#include "advice/image.h"
+#include "advice/proofs.h"
+#include "advice/python.h"
+#include "advice/rank.h"
 #include "base/arena.h"
 #include "rules/families.h"
 #include "rules/merge.h"
 
+/* Is each file there, and whole? */
+static void phase_files(struct judge *judge)
+{
+    rules_replaced(judge);
+    rules_natives(judge);
+    rules_loaded_clashes(judge);
+    rules_extensions(judge);
+    rules_loading(judge);
+}
+
+/* Do the files that load belong together? */
+static void phase_releases(struct judge *judge)
+{
+    rules_mpi(judge);
+    rules_transports(judge);
+    rules_sonames(judge);
+    rules_parts(judge);
+    rules_requirements(judge);
+    rules_symbols(judge);
+    rules_built_with(judge);
+    rules_shadowed_wheels(judge);
+}
+
+/* Can the driver and the GPUs run them? */
+static void phase_machine(struct judge *judge)
+{
+    rules_capabilities(judge);
+    rules_host(judge);
+    rules_driver(judge);
+    rules_devices(judge);
+    rules_kernels(judge);
+}
+
+/* What else may go wrong in a process that starts? */
+static void phase_risks(struct judge *judge)
+{
+    rules_plugins(judge);
+    rules_gpu_transfers(judge);
+    rules_origins(judge);
+    rules_defects(judge);
+}
+
 static struct conclusions judge_process(const struct evidence *evidence,
                                         const struct process_model *process)
 {
-    static void (*const families[])(struct judge *) = {
-        rules_replaced,        rules_natives,      rules_loaded_clashes, rules_extensions,
-        rules_loading,         rules_mpi,          rules_transports,     rules_sonames,
-        rules_parts,           rules_requirements, rules_symbols,        rules_built_with,
-        rules_shadowed_wheels, rules_capabilities, rules_host,           rules_driver,
-        rules_devices,         rules_kernels,      rules_plugins,        rules_gpu_transfers,
-        rules_origins,         rules_defects,      rules_coverage,       rules_python_advice,
-    };
     struct conclusions conclusions = {0};
-    struct judge judge = {evidence, process_essential(process),
-                          process->machine ? process->machine : &evidence->machine, &conclusions,
-                          process};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        families[i](&judge);
+    const struct machine *machine = process->machine ? process->machine : &evidence->machine;
+    struct judge judge = {evidence, process_essential(process), machine, &conclusions, process};
+    phase_files(&judge);
+    phase_releases(&judge);
+    phase_machine(&judge);
+    phase_risks(&judge);
+    rules_coverage(&judge);
+    python_advise(&judge);
+    rank_fixes(&conclusions, evidence->python); /* the first fix tells the merger the cause */
     conclusions_sort(&conclusions);
     return conclusions;
 }
 
-void rules_take_proofs(const struct evidence *evidence, struct conclusions *conclusions)
-{
-    VEC_EACH(proof, evidence->proofs)
-        VEC_EACH_POINTER(finding, conclusions->findings)
-            if (finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding) &&
-                str_equal(finding_subject(finding), proof->subject)) {
-                finding_take_proof(finding, proof);
-                break;
-            }
-}
-
-struct conclusions rules_apply(const struct evidence *evidence)
+/* The container's start, each class path and each process, with one finding for each cause. */
+static struct conclusions phase_parts(const struct evidence *evidence)
 {
     struct merger merger = {0};
     struct conclusions at_start = {0};
@@ -50,27 +84,45 @@ struct conclusions rules_apply(const struct evidence *evidence)
         struct conclusions own = judge_process(evidence, process);
         merger_add(&merger, &own, process);
     }
-    struct conclusions conclusions = merger_finish(&merger);
-    struct judge judge = {evidence, NULL, &evidence->machine, &conclusions};
-    rules_python(&judge);
-    if (!evidence->verification)
-        rules_toolchain(&judge);
-    rules_spelling(&judge);
-    rules_linking(&judge);
-    rules_container(&judge);
-    rules_image_needs(&judge);
-    rules_image_advice(&judge);
-    if (evidence->run) {
-        rules_job(&judge);
-        rules_failed_calls(&judge);
-        rules_output(&judge);
-        rules_first_failure(&judge);
+    return merger_finish(&merger);
+}
+
+/* What belongs to no one process. */
+static void phase_target(struct judge *judge)
+{
+    rules_python(judge);
+    if (!judge->evidence->verification)
+        rules_toolchain(judge);
+    rules_spelling(judge);
+    rules_linking(judge);
+    rules_container(judge);
+    rules_image_needs(judge);
+    rules_image_entry(judge);
+}
+
+/* What a run or `verify` saw happen, weighed against the findings so far. */
+static void phase_observations(struct judge *judge)
+{
+    if (judge->evidence->run) {
+        rules_job(judge);
+        rules_failed_calls(judge);
+        rules_output(judge);
+        rules_first_failure(judge);
     }
-    if (evidence->verification)
-        rules_verification(&judge);
+    if (judge->evidence->verification)
+        rules_verification(judge);
+}
+
+struct conclusions rules_apply(const struct evidence *evidence)
+{
+    struct conclusions conclusions = phase_parts(evidence);
+    struct judge judge = {evidence, NULL, &evidence->machine, &conclusions};
+    phase_target(&judge);
+    phase_observations(&judge);
+    image_advise(&judge);
     VEC_EACH(gap, evidence->gaps)
         VEC_PUSH(conclusions.unchecked, *gap);
     conclusions_sort(&conclusions);
-    rules_take_proofs(evidence, &conclusions);
+    proofs_attach(evidence, &conclusions);
     return conclusions;
 }

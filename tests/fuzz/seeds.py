@@ -100,7 +100,9 @@ def log(_):
     for case in test_explain_logs.CASES.values():
         yield case["log"].encode()
     for path in sorted((cuwhy.PROJECT / "data/logs/signatures").glob("*.rec")):
-        for example in re.findall(r"^(?:captured|reported|constructed): (.*)", path.read_text(), re.MULTILINE):
+        for example in re.findall(
+            r"^(?:captured|reported|constructed): (.*)", path.read_text(), re.MULTILINE
+        ):
             yield example.replace("\\n", "\n").encode()
     yield "CUDA error: no kernel image\r\n".encode("utf-16")
     yield images.PACKERS["gzip"](b"undefined reference to `cuInit'\n")

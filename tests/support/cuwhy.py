@@ -73,7 +73,7 @@ class Report(dict):
         return [
             item
             for item in self["findings"]
-            if item["severity"] != "note" and not item["fixes"][0]["proven"]
+            if item["severity"] != "note" and not any(fix["proven"] for fix in item["fixes"])
         ]
 
     @property
@@ -94,7 +94,9 @@ def report(*arguments, **options):
     done = run("--format=json", *arguments, **options)
     assert done.returncode != 2, done.stderr
     if arguments and str(arguments[0]).endswith(".json") and os.path.isfile(arguments[0]):
-        schemas.validate("snapshot", json.loads(Path(arguments[0]).read_text()))
+        saved = json.loads(Path(arguments[0]).read_text())
+        if saved["cuwhy_snapshot"] > 1:  # the schema is that of the present format
+            schemas.validate("snapshot", saved)
     result = Report(json.loads(done.stdout))
     result.status = done.returncode
     return result

@@ -40,22 +40,41 @@ static void report_flags(struct judge *judge, const struct link_input *input)
     if (!uses_cuda)
         return;
     const char *line = str_join(flags, " ");
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library",
-                                          "%s must be linked with %s%s", path_name(input->path),
-                                          line, flags.count > 1 ? ", in this order" : "");
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_NOTE, "link-missing-library", STAGE_LINK, NULL,
+                        "%s must be linked with %s%s", path_name(input->path), line,
+                        flags.count > 1 ? ", in this order" : "");
     VEC_EACH_POINTER(flag, flags)
         finding_add_evidence(finding, "%s for %s", flag,
                              str_join_some(symbols_for(input, flag), 3));
     finding->symptom =
         "without them, or with them before it, the link stops with \"undefined reference\"";
     bool needs_stubs = str_list_has(flags, "-lcuda") || str_list_has(flags, "-lnvidia-ml");
-    finding_add_fix(finding,
-                    str_format("%s -L\"$CUDA_HOME/lib64\"%s %s", escape_shell(input->path),
-                               needs_stubs ? " -L\"$CUDA_HOME/lib64/stubs\"" : "", line),
-                    "end the link line like this%s",
-                    needs_stubs ? "; the stubs stand in for the driver's library where it is "
-                                  "absent, and must stay off the run-time path"
-                                : "");
+    struct action action = action_flags(str_list_of("-L\"$CUDA_HOME/lib64\""));
+    const char *remark = "";
+    if (needs_stubs) {
+        VEC_PUSH(action.flags, "-L\"$CUDA_HOME/lib64/stubs\"");
+        remark = "; the stubs stand in for the driver's library where it is absent, and must stay "
+                 "off the run-time path";
+    }
+    str_list words = str_words(line, " ");
+    VEC_EACH_POINTER(word, words)
+        VEC_PUSH(action.flags, word);
+    action.path = input->path;
+    finding_add_action(finding, action, "end the link line like this%s", remark);
+}
+
+static const char *gencode_flags(const struct gpu_code *code)
+{
+    str_list flags = {0};
+    VEC_EACH(group, code->groups)
+        VEC_EACH(target, group->targets)
+            if (group->relocatable && target->kind == CODE_CUBIN) {
+                const char *name = code_target_name(target);
+                str_list_add_once(&flags, str_format(" -gencode arch=compute_%s,code=%s",
+                                                     name + sizeof "sm", name));
+            }
+    return str_join(flags, "");
 }
 
 static void report_device_link(struct judge *judge, const struct link_input *input)
@@ -66,8 +85,8 @@ static void report_device_link(struct judge *judge, const struct link_input *inp
             symbol = name;
     if (!symbol)
         return;
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_NOTE, "link-device-code",
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_NOTE, "link-device-code", STAGE_LINK, NULL,
         "%s holds relocatable GPU code, so it needs a device link", path_name(input->path));
     if (input->relocatable_members.count)
         finding_add_evidence(finding, "compiled with -dc or -rdc=true: %s",
@@ -75,29 +94,24 @@ static void report_device_link(struct judge *judge, const struct link_input *inp
     finding_add_evidence(finding, "nothing in it defines %s", symbol);
     finding->symptom =
         "a host linker alone stops with \"undefined reference to __cudaRegisterLinkedBinary\"";
-    const char *arch = "";
-    VEC_EACH(group, judge->evidence->processes.items[0]->objects.items[0]->code.groups)
-        VEC_EACH(target, group->targets)
-            if (group->relocatable && target->kind == CODE_CUBIN) {
-                const char *flag =
-                    str_format(" -gencode arch=compute_%s,code=%s",
-                               code_target_name(target) + sizeof "sm", code_target_name(target));
-                arch = str_contains(arch, flag) ? arch : str_format("%s%s", arch, flag);
-            }
-    finding_add_fix(
-        finding, str_format("nvcc%s -dlink %s -o device_link.o", arch, escape_shell(input->path)),
+    const struct object *file = judge->evidence->processes.items[0]->objects.items[0];
+    const char *command = str_format("nvcc%s -dlink %s -o device_link.o",
+                                     gencode_flags(&file->code), escape_shell(input->path));
+    finding_add_action(
+        finding, action_run(RUN_CHANGES, command),
         "link with nvcc, or make this object, naming every other file with such code, and link it "
         "too, with -lcudadevrt");
 }
 
 static void report_cut(struct judge *judge, const struct link_input *input)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-corrupt",
-                                          "%s is truncated or damaged", path_name(input->path));
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "library-corrupt", STAGE_LINK, NULL,
+                        "%s is truncated or damaged", path_name(input->path));
     finding_add_evidence(finding, "a member of %s does not end where its header says", input->path);
     finding->symptom = "the link stops with \"file too short\" or \"malformed archive\"";
-    finding_add_fix(finding, NULL,
-                    "build or copy it again, and check that the disk or quota is not full");
+    finding_add_advice(finding, NULL,
+                       "build or copy it again, and check that the disk or quota is not full");
 }
 
 void rules_linking(struct judge *judge)

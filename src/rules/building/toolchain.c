@@ -1,10 +1,10 @@
 /* The toolkit that a build would use: against the variables, the compiler, glibc, the GPUs and the
  * framework. */
-#include "base/escape.h"
-#include "base/path.h"
+#include "advice/toolchain.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/gpus.h"
+#include "facts/packages.h"
 #include "facts/releases.h"
 #include "judge/describe.h"
 #include "rules/families.h"
@@ -14,36 +14,15 @@ static const char *first_accepting(const struct compiler *compiler)
     return release_first_accepting(compiler->is_clang, str_number(compiler->version));
 }
 
-static void advise_switch(const struct judge *judge, struct finding *finding,
-                          const struct toolkit *toolkit)
+static const char *describe_acceptance(const struct compiler *compiler)
 {
-    const char *path = str_format("%s:%s", path_join(toolkit->folder, "bin"),
-                                  str_or(judge_variable(judge, "PATH"), "/usr/bin:/bin"));
-    struct fix *fix = finding_add_fix(finding,
-                                      str_format("export CUDA_HOME=%s PATH=%s:\"$PATH\"",
-                                                 escape_shell(toolkit->folder),
-                                                 escape_shell(path_join(toolkit->folder, "bin"))),
-                                      "build with CUDA %s", toolkit->version);
-    VEC_PUSH(fix->settings, (struct setting){"CUDA_HOME", toolkit->folder});
-    VEC_PUSH(fix->settings, (struct setting){"PATH", path});
-}
-
-/* Offers the newest installed toolkit from `from` to `last` that this system can build with. */
-static bool offer_installed(const struct judge *judge, struct finding *finding, const char *from,
-                            const char *last)
-{
-    const struct toolchain *toolchain = judge->evidence->toolchain;
-    const struct toolkit *best = NULL;
-    VEC_EACH_POINTER(toolkit, toolchain->toolkits)
-        if (toolkit != toolchain->active && toolkit->nvcc && toolkit->version &&
-            !toolkit->header_conflict && toolkit_accepts(toolkit, &toolchain->compiler) &&
-            !version_below(toolkit->version, from) && !version_below(last, toolkit->version) &&
-            !version_below(version_cut(judge->machine->max_cuda, 1), toolkit->version) &&
-            (!best || version_below(best->version, toolkit->version)))
-            best = toolkit;
-    if (best)
-        advise_switch(judge, finding, best);
-    return best;
+    if (!compiler->version)
+        return "";
+    const char *first = first_accepting(compiler);
+    if (first)
+        return str_format("; CUDA %s and later accept %s", first, compiler_describe(compiler));
+    return str_format("; no CUDA up to %s accepts %s", release_newest(),
+                      compiler_describe(compiler));
 }
 
 static void report_no_toolkit(struct judge *judge, const struct toolchain *toolchain)
@@ -54,97 +33,82 @@ static void report_no_toolkit(struct judge *judge, const struct toolchain *toolc
         has_nvcc |= toolkit->nvcc != NULL;
     if ((!has_nvcc && !compiler->version) || judge->evidence->image)
         return;
-    const char *first = compiler->version ? first_accepting(compiler) : NULL;
-    const char *accepted =
-        !compiler->version ? ""
-        : first ? str_format("; CUDA %s and later accept %s", first, compiler_describe(compiler))
-                : str_format("; no CUDA up to %s accepts %s", release_newest(),
-                             compiler_describe(compiler));
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_NOTE, "toolkit-not-found", "%s, which only building needs%s",
-        has_nvcc ? "nvcc is not on PATH" : "there is no nvcc", accepted);
+    const char *accepted = describe_acceptance(compiler);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_NOTE, "toolkit-not-found", STAGE_BUILD, NULL,
+                        "%s, which only building needs%s",
+                        has_nvcc ? "nvcc is not on PATH" : "there is no nvcc", accepted);
     finding->symptom = "a build stops with \"nvcc: command not found\"; built programs, wheels and "
                        "jars need no toolkit";
-    if (!offer_installed(judge, finding, NULL, NULL))
-        finding_add_fix(finding,
-                        str_format("conda install -c conda-forge cuda-nvcc%s",
-                                   judge->machine->max_cuda
-                                       ? str_format(" 'cuda-version<=%s'", judge->machine->max_cuda)
-                                       : ""),
-                        "to build without root, with a compiler that fits");
+    if (toolchain_advise_installed(judge, finding, NULL, NULL))
+        return;
+    struct action install = packages_install("conda", "cuda-nvcc");
+    if (judge->machine->max_cuda)
+        VEC_PUSH(install.packages,
+                 (struct package_spec){"cuda-version", .at_most = judge->machine->max_cuda});
+    finding_add_action(finding, install, "to build without root, with a compiler that fits");
+}
+
+static void report_two_toolkits(struct judge *judge, const struct toolchain *toolchain,
+                                const struct toolkit_variable *variable)
+{
+    const struct toolkit *active = toolchain->active;
+    const char *version = variable->toolkit->version;
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_WARNING, "toolkit-mismatch", STAGE_BUILD,
+        KEY(variable->name, version, active->version), "%s is CUDA %s, but %s is CUDA %s",
+        toolchain->is_on_path ? "the nvcc on PATH" : active->found, active->version, variable->name,
+        version);
+    finding_add_evidence(finding, "nvcc is %s", active->nvcc);
+    finding_add_evidence(finding, "%s=%s", variable->name, variable->value);
+    finding->symptom =
+        "a build takes its compiler from one toolkit, and headers or libraries from the other";
+    finding_add_setting(finding, variable->name, active->folder,
+                        str_format("use CUDA %s throughout", active->version));
+    if (variable->toolkit->nvcc)
+        toolchain_advise_switch(judge, finding, variable->toolkit);
+}
+
+static void report_no_toolkit_at(struct judge *judge, const struct toolkit *active,
+                                 const struct toolkit_variable *variable)
+{
+    const char *problem = variable->exists ? "is not the top of a toolkit" : "does not exist";
+    struct finding *finding =
+        conclusions_add(judge->conclusions, active ? SEVERITY_WARNING : SEVERITY_NOTE,
+                        "toolkit-not-found", STAGE_BUILD, KEY(variable->name, variable->value),
+                        "%s names %s, which %s", variable->name, variable->value, problem);
+    finding->symptom = "builds that follow the variable do not find nvcc or the headers";
+    if (active) {
+        finding_add_evidence(finding, "nvcc is %s", active->nvcc);
+        finding_add_setting(
+            finding, variable->name, active->folder,
+            str_format("use CUDA %s throughout", str_or(active->version, "of that nvcc")));
+    } else {
+        finding_add_setting(finding, variable->name, NULL, "unset it");
+    }
+    finding_add_evidence(finding, "%s=%s", variable->name, variable->value);
 }
 
 static void check_variable(struct judge *judge, const struct toolchain *toolchain,
                            const struct toolkit_variable *variable)
 {
     const struct toolkit *active = toolchain->active;
-    bool differs =
-        variable->toolkit && active && version_differs(variable->toolkit->version, active->version);
     bool is_a_part =
         !variable->toolkit && pattern_matches("/(bin|lib64|include|nvcc)/?$", variable->value);
-    if (variable->exists && !differs && !is_a_part)
-        return;
-    struct finding *finding =
-        differs ? finding_add(judge->conclusions, SEVERITY_WARNING, "toolkit-mismatch",
-                              "%s is CUDA %s, but %s is CUDA %s",
-                              toolchain->is_on_path ? "the nvcc on PATH" : active->found,
-                              active->version, variable->name, variable->toolkit->version)
-                : finding_add(judge->conclusions, active ? SEVERITY_WARNING : SEVERITY_NOTE,
-                              "toolkit-not-found", "%s names %s, which %s", variable->name,
-                              variable->value,
-                              variable->exists ? "is not the top of a toolkit" : "does not exist");
-    if (active)
-        finding_add_evidence(finding, "nvcc is %s", active->nvcc);
-    finding_add_evidence(finding, "%s=%s", variable->name, variable->value);
-    finding->symptom =
-        differs
-            ? "a build takes its compiler from one toolkit, and headers or libraries from the other"
-            : "builds that follow the variable do not find nvcc or the headers";
-    finding_add_setting(
-        finding, variable->name, active ? active->folder : NULL,
-        active ? str_format("use CUDA %s throughout", str_or(active->version, "of that nvcc"))
-               : "unset it");
-    if (differs && variable->toolkit->nvcc)
-        advise_switch(judge, finding, variable->toolkit);
-}
-
-/* A gcc may have been installed without its C++ half. */
-static int merit(const struct compiler *compiler)
-{
-    return 2000 * str_contains(path_name(compiler->path), "++") + 1000 * !compiler->is_clang +
-           str_number(compiler->version);
+    if (variable->toolkit && active && version_differs(variable->toolkit->version, active->version))
+        report_two_toolkits(judge, toolchain, variable);
+    else if (!variable->exists || is_a_part)
+        report_no_toolkit_at(judge, active, variable);
 }
 
 static void report_absent_compiler(struct judge *judge, const char *variable)
 {
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "host-compiler-unsupported",
-                    "%s names a host compiler that does not exist", variable);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "host-compiler-unsupported", STAGE_BUILD, KEY(variable),
+        "%s names a host compiler that does not exist", variable);
     finding_add_evidence(finding, "%s=%s", variable, str_or(judge_variable(judge, variable), ""));
     finding->symptom = "nvcc stops with \"No such file or directory\"";
     finding_add_setting(finding, variable, NULL, "let nvcc take the gcc on PATH");
-}
-
-static void advise_compiler(const struct judge *judge, struct finding *finding,
-                            const struct toolchain *toolchain)
-{
-    const struct compiler *best = NULL;
-    VEC_EACH(other, toolchain->other_compilers) {
-        bool has_limit =
-            other->is_clang ? toolchain->active->max_clang : toolchain->active->max_gcc;
-        if (other->path && other->version && has_limit &&
-            toolkit_accepts(toolchain->active, other) && (!best || merit(other) > merit(best)))
-            best = other;
-    }
-    if (!best)
-        return;
-    /* Of several -ccbin options, nvcc takes the last. */
-    const char *before = judge_variable(judge, "NVCC_APPEND_FLAGS");
-    finding_add_setting(
-        finding, "NVCC_APPEND_FLAGS",
-        str_format("%s%s-ccbin %s", str_or(before, ""), before ? " " : "", best->path),
-        str_format("give nvcc -ccbin %s, which is %s (CMake: CUDAHOSTCXX)", best->path,
-                   compiler_describe(best)));
 }
 
 static void check_compiler(struct judge *judge, const struct toolchain *toolchain)
@@ -165,14 +129,14 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
     bool suits_cmake =
         toolchain->cmake_compiler.version && toolkit_accepts(toolkit, &toolchain->cmake_compiler);
     int limit = compiler->is_clang ? toolkit->max_clang : toolkit->max_gcc;
-    struct finding *finding = finding_add(
-        judge->conclusions,
-        is_overridden ? SEVERITY_NOTE
-        : suits_cmake ? SEVERITY_WARNING
-                      : SEVERITY_ERROR,
-        "host-compiler-unsupported", "%s is too new for CUDA %s, which accepts %s up to %d",
-        compiler_describe(compiler), str_or(toolkit->version, "here"),
-        compiler->is_clang ? "Clang" : "GCC", limit);
+    enum severity severity = suits_cmake ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (is_overridden)
+        severity = SEVERITY_NOTE;
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "host-compiler-unsupported", STAGE_BUILD,
+        KEY(compiler->version, toolkit->version),
+        "%s is too new for CUDA %s, which accepts %s up to %d", compiler_describe(compiler),
+        str_or(toolkit->version, "here"), compiler->is_clang ? "Clang" : "GCC", limit);
     finding_add_evidence(finding, "%s would run %s, by %s", toolkit->nvcc, compiler->path,
                          str_or(toolchain->compiler_chosen_by, "PATH"));
     if (suits_cmake)
@@ -181,15 +145,15 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
         is_overridden
             ? "-allow-unsupported-compiler lets it compile, and its headers may then fail"
             : "nvcc stops with \"unsupported GNU version\" or \"unsupported clang version\"";
-    advise_compiler(judge, finding, toolchain);
-    offer_installed(judge, finding, NULL, NULL);
+    toolchain_advise_compiler(judge, finding);
+    toolchain_advise_installed(judge, finding, NULL, NULL);
     if (!finding->fixes.count && toolkit->max_gcc)
-        finding_add_fix(
-            finding, str_format("conda install -c conda-forge gxx_linux-64=%d", toolkit->max_gcc),
+        finding_add_action(
+            finding, packages_install("conda", str_format("gxx_linux-64=%d", toolkit->max_gcc)),
             "install g++-%d, and name it with -ccbin; without root", toolkit->max_gcc);
     if (first_accepting(compiler))
-        finding_add_fix(finding, NULL, "or use CUDA %s or later, which accepts this compiler",
-                        first_accepting(compiler));
+        finding_add_advice(finding, NULL, "or use CUDA %s or later, which accepts this compiler",
+                           first_accepting(compiler));
 }
 
 static void check_glibc(struct judge *judge, const struct toolchain *toolchain)
@@ -199,19 +163,20 @@ static void check_glibc(struct judge *judge, const struct toolchain *toolchain)
         table_find("glibc-conflicts", "functions", toolkit->header_conflict);
     if (!conflict)
         return;
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions, toolkit->conflict_header ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "glibc-too-new-for-toolkit", "glibc %s is too new for CUDA %s", toolchain->glibc,
-        toolkit->version);
+        "glibc-too-new-for-toolkit", STAGE_BUILD, KEY(toolchain->glibc, toolkit->version),
+        "glibc %s is too new for CUDA %s", toolchain->glibc, toolkit->version);
     finding_add_evidence(finding, "from %s on, glibc declares %s in another way than %s",
                          row_text(conflict, "glibc"), toolkit->header_conflict,
                          str_or(toolkit->conflict_header, "that release's headers"));
     finding->symptom = "every .cu file fails with \"exception specification is incompatible with "
                        "that of previous function\"";
-    if (!offer_installed(judge, finding, NULL, NULL))
-        finding_add_fix(finding, NULL, "use CUDA %s or later", row_text(conflict, "fixed_in"));
-    finding_add_fix(finding, "conda install -c conda-forge gxx_linux-64 sysroot_linux-64=2.28",
-                    "or build with conda's compiler, which brings the headers of an older glibc");
+    if (!toolchain_advise_installed(judge, finding, NULL, NULL))
+        finding_add_advice(finding, NULL, "use CUDA %s or later", row_text(conflict, "fixed_in"));
+    finding_add_action(
+        finding, packages_install("conda", "gxx_linux-64 sysroot_linux-64=2.28"),
+        "or build with conda's compiler, which brings the headers of an older glibc");
 }
 
 static void check_gpu(struct judge *judge, const struct toolkit *toolkit, const struct gpu *gpu)
@@ -229,16 +194,17 @@ static void check_gpu(struct judge *judge, const struct toolkit *toolkit, const 
             !other->sm ||
             version_below(row_text(gpu_architecture(other->sm), "last_toolkit"), toolkit->version);
     }
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions, is_dropped && is_only_kind ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "arch-unsupported-by-toolkit", "CUDA %s cannot build for %s", toolkit->version,
-        gpu_label(judge->machine, gpu));
+        "arch-unsupported-by-toolkit", STAGE_BUILD,
+        KEY(toolkit->version, str_format("sm_%d", gpu->sm)), "CUDA %s cannot build for %s",
+        toolkit->version, gpu_label(judge->machine, gpu));
     finding_add_evidence(finding, "sm_%d takes %s; %s is CUDA %s", gpu->sm, gpu_toolkits(gpu->sm),
                          toolkit->nvcc, toolkit->version);
     finding->symptom = str_format("nvcc stops with \"Unsupported gpu architecture 'compute_%d'\"%s",
                                   gpu->sm, is_dropped ? "" : "; PTX for an older GPU still runs");
-    if (!offer_installed(judge, finding, first, last))
-        finding_add_fix(finding, NULL, "build with %s", gpu_toolkits(gpu->sm));
+    if (!toolchain_advise_installed(judge, finding, first, last))
+        finding_add_advice(finding, NULL, "build with %s", gpu_toolkits(gpu->sm));
 }
 
 static void check_driver(struct judge *judge, const struct toolkit *toolkit)
@@ -246,17 +212,18 @@ static void check_driver(struct judge *judge, const struct toolkit *toolkit)
     const char *max_cuda = judge->machine->max_cuda;
     if (!version_below(version_cut(max_cuda, 1), toolkit->version))
         return;
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_WARNING, "driver-too-old",
-                    "what CUDA %s builds will not run on this driver, which supports up to CUDA %s",
-                    toolkit->version, max_cuda);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_WARNING, "driver-too-old", STAGE_RUN,
+        KEY("toolkit", toolkit->version),
+        "what CUDA %s builds will not run on this driver, which supports up to CUDA %s",
+        toolkit->version, max_cuda);
     finding_add_evidence(finding, "nvcc is %s", toolkit->nvcc);
     finding->symptom =
         str_format("its programs fail with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
-    if (!offer_installed(judge, finding, NULL, NULL))
-        finding_add_fix(finding, NULL, "build with CUDA %s or older", max_cuda);
-    finding_add_fix(finding, NULL, "or update the driver to %s or later",
-                    str_or(release_lowest_driver(toolkit->version), "the newest"));
+    if (!toolchain_advise_installed(judge, finding, NULL, NULL))
+        finding_add_advice(finding, NULL, "build with CUDA %s or older", max_cuda);
+    finding_add_advice(finding, NULL, "or update the driver to %s or later",
+                       str_or(release_lowest_driver(toolkit->version), "the newest"));
 }
 
 static void check_framework(struct judge *judge, const struct toolchain *toolchain,
@@ -271,22 +238,25 @@ static void check_framework(struct judge *judge, const struct toolchain *toolcha
         !version_differs(framework->cuda, toolkit->version))
         return;
     bool is_major = version_differs(version_cut(framework->cuda, 1), toolkit->version);
-    struct finding *finding =
-        finding_add(judge->conclusions, is_major ? SEVERITY_WARNING : SEVERITY_NOTE,
-                    "toolkit-mismatch", "%s was built with CUDA %s, and nvcc is CUDA %s%s",
-                    row_text(record, "title"), framework->cuda, toolkit->version,
-                    is_major ? "" : ", which is near enough to build extensions");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, is_major ? SEVERITY_WARNING : SEVERITY_NOTE, "toolkit-mismatch",
+        STAGE_BUILD, KEY(framework->name, framework->cuda, toolkit->version),
+        "%s was built with CUDA %s, and nvcc is CUDA %s%s", row_text(record, "title"),
+        framework->cuda, toolkit->version,
+        is_major ? "" : ", which is near enough to build extensions");
     finding_add_evidence(finding, "%s against %s", framework->folder, toolkit->folder);
     finding->symptom =
         is_major ? row_text(record, "builds_with_nvcc") : "building an extension prints a warning";
-    if (!is_major)
-        finding_add_fix(finding, NULL, "nothing needs to change");
-    else if (!offer_installed(judge, finding, version_cut(framework->cuda, 1),
-                              version_cut(framework->cuda, 1)))
-        finding_add_fix(finding,
-                        str_format("conda install -c conda-forge cuda-nvcc cuda-version=%s",
-                                   escape_shell(framework->cuda)),
-                        "to build extensions, install that toolkit; without root");
+    if (!is_major) {
+        finding_add_advice(finding, NULL, "nothing needs to change");
+        return;
+    }
+    const char *major = version_cut(framework->cuda, 1);
+    if (toolchain_advise_installed(judge, finding, major, major))
+        return;
+    struct action install = packages_install("conda", "cuda-nvcc");
+    VEC_PUSH(install.packages, (struct package_spec){"cuda-version", .series = framework->cuda});
+    finding_add_action(finding, install, "to build extensions, install that toolkit; without root");
 }
 
 void rules_toolchain(struct judge *judge)
@@ -314,9 +284,9 @@ void rules_toolchain(struct judge *judge)
         VEC_EACH(framework, judge->evidence->python->frameworks)
             check_framework(judge, toolchain, framework);
     /* Nothing shows that anyone builds with a toolkit that is merely installed, or in an image. */
-    for (size_t i = first; (toolchain->is_last_resort || judge->evidence->image) &&
-                           i < judge->conclusions->findings.count;
-         i++) {
+    if (!toolchain->is_last_resort && !judge->evidence->image)
+        return;
+    for (size_t i = first; i < judge->conclusions->findings.count; i++) {
         struct finding *finding = judge->conclusions->findings.items[i];
         finding->severity = finding->severity == SEVERITY_ERROR ? SEVERITY_WARNING : SEVERITY_NOTE;
     }

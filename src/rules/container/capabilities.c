@@ -10,10 +10,11 @@ void rules_capabilities(struct judge *judge)
     /* A legacy image gets them all. */
     bool is_legacy =
         judge_variable(judge, "CUDA_VERSION") && !judge_variable(judge, "NVIDIA_REQUIRE_CUDA");
-    str_list granted = str_words(set && *set         ? set
-                                 : !set && is_legacy ? "all"
-                                                     : "compute,utility",
-                                 ", ");
+    str_list granted = str_words("compute utility", " ");
+    if (set && *set)
+        granted = str_words(set, ", ");
+    else if (!set && is_legacy)
+        granted = str_list_of("all");
     if (!image || image->is_apptainer || str_list_has(granted, "all"))
         return;
     struct finding *finding = NULL;
@@ -25,8 +26,9 @@ void rules_capabilities(struct judge *judge)
             str_list_has(granted, needed))
             continue;
         if (!finding)
-            finding = finding_add(
-                judge->conclusions, object->worst, "container-no-gpu",
+            finding = conclusions_add(
+                judge->conclusions, object->worst, "container-no-gpu", STAGE_LOAD,
+                KEY("capability", object->name, needed),
                 "the container runtime will not mount %s, which takes the capability %s",
                 object->name, needed);
         finding_add_evidence(finding, "NVIDIA_DRIVER_CAPABILITIES is %s",

@@ -22,16 +22,20 @@ static bool runs_on(const struct evidence *evidence, int sm)
     return true;
 }
 
+static const char *release_of(const struct object *object)
+{
+    if (object->state == OBJECT_MISSING)
+        return version_cut(row_text(soname_row(object->name), "first_cuda"), 1);
+    return judge_release_needed(object);
+}
+
 static const char *release_needed(const struct evidence *evidence)
 {
     const char *cuda = NULL;
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects)
             if (!process->ceiling && !object->is_aside)
-                cuda = version_newer(
-                    cuda, object->state == OBJECT_MISSING
-                              ? version_cut(row_text(soname_row(object->name), "first_cuda"), 1)
-                              : judge_release_needed(object));
+                cuda = version_newer(cuda, release_of(object));
     return cuda;
 }
 
@@ -58,8 +62,9 @@ void rules_image_needs(struct judge *judge)
             require_admits_gpu(judge, row_number(row, "sm")) &&
             runs_on(evidence, row_number(row, "sm")))
             VEC_PUSH(needs->gpus, str_format("sm_%s", row_text(row, "sm")));
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_NOTE, "image-needs", "the image needs %s%s, and runs on %s",
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_NOTE, "image-needs", STAGE_RUN, NULL,
+        "the image needs %s%s, and runs on %s",
         needs->driver ? str_format("driver %s or later", needs->driver) : "NVIDIA's driver",
         asked && str_contains(required, "driver")
             ? " (or an older branch that NVIDIA_REQUIRE_CUDA names)"
@@ -73,6 +78,7 @@ void rules_image_needs(struct judge *judge)
                                  ? ", and lets some older branches pass on some brands"
                                  : "");
     finding->symptom = "on another host it does not start, or its first CUDA call fails";
-    finding_add_fix(finding, NULL,
-                    "to judge it for a host, give --host SNAPSHOT, or --driver and --gpu");
+    finding_add_advice(finding, NULL,
+                       "to judge it for a host, give --host SNAPSHOT, or --driver and --gpu")
+        ->role = FIX_INSPECT;
 }

@@ -1,4 +1,4 @@
-/* A container's own limits. A GPU that was not passed in is the host's rules'. */
+/* A container's own limits. driver/host.c reports a GPU that was not passed in. */
 #include "rules/families.h"
 
 enum { DOCKER_SHM_KIB = 64 * 1024 };
@@ -20,15 +20,16 @@ void rules_container(struct judge *judge)
         !(is_machine || shares_memory(judge->evidence)))
         return;
     struct finding *finding =
-        finding_add(judge->conclusions,
-                    is_machine && machine_is_known(machine) ? SEVERITY_WARNING : SEVERITY_NOTE,
-                    "container-shm-too-small", "this container's /dev/shm holds only %lu MB",
-                    machine->shm_kib / 1024);
+        conclusions_add(judge->conclusions,
+                        is_machine && machine_is_known(machine) ? SEVERITY_WARNING : SEVERITY_NOTE,
+                        "container-shm-too-small", STAGE_RUN, NULL,
+                        "this container's /dev/shm holds only %lu MB", machine->shm_kib / 1024);
     finding_add_evidence(
         finding, "NCCL, MPI and PyTorch's DataLoader pass data between processes through it");
     finding->symptom =
         "a run with several processes stops with \"Bus error\" or \"No space left on device\"";
-    finding_add_fix(finding, NULL,
-                    "start the container with --shm-size=8g or --ipc=host; in Kubernetes, mount an "
-                    "emptyDir with medium: Memory on /dev/shm");
+    finding_add_advice(
+        finding, NULL,
+        "start the container with --shm-size=8g or --ipc=host; in Kubernetes, mount an "
+        "emptyDir with medium: Memory on /dev/shm");
 }

@@ -25,6 +25,26 @@ static int order_of(const char *a, const char *b)
     return 0;
 }
 
+/* By the first letter of a term, which is known to be well formed. */
+static const char *host_value(const struct host *host, const char *term)
+{
+    switch (term[0]) {
+    case 'c': return host->cuda;
+    case 'd': return host->driver;
+    case 'a': return host->arch;
+    default: return host->brand;
+    }
+}
+
+static bool relation_holds(const char *relation, int order)
+{
+    if (relation[0] == '!')
+        return order != 0;
+    if (order == 0)
+        return strchr(relation, '=');
+    return strchr(relation, order < 0 ? '<' : '>');
+}
+
 static enum fulfilment judge_term(const struct host *host, const char *term)
 {
     const char *relation = pattern_capture(
@@ -32,18 +52,11 @@ static enum fulfilment judge_term(const struct host *host, const char *term)
     if (!relation)
         return MALFORMED;
     const char *wanted = strstr(term, relation) + strlen(relation);
-    const char *own = term[0] == 'c'   ? host->cuda
-                      : term[0] == 'd' ? host->driver
-                      : term[0] == 'a' ? host->arch
-                                       : host->brand;
+    const char *own = host_value(host, term);
     if (!own)
         return UNKNOWN;
     int order = own == host->brand ? strcmp(own, wanted) : order_of(own, wanted);
-    bool holds = relation[0] == '!' ? order != 0
-                                    : strchr(relation, order < 0   ? '<'
-                                                       : order > 0 ? '>'
-                                                                   : '=') != NULL;
-    return holds ? MET : UNMET;
+    return relation_holds(relation, order) ? MET : UNMET;
 }
 
 /* From left to right, as far as it takes; a malformed term counts only if it is reached. */
@@ -99,14 +112,13 @@ static void report(struct judge *judge, const struct host *host, const char *nam
 {
     const char *first = str_slice(expression, strcspn(expression, " "));
     const char *cuda = pattern_capture("(?i)\\bcuda>=(\\d+(?:\\.\\d+)?)", expression);
-    struct finding *finding =
-        bad_term
-            ? finding_add(judge->conclusions, SEVERITY_ERROR, "container-requirement-unmet",
-                          "%s has a term that the container runtime cannot read: %s", name,
-                          bad_term)
-            : finding_add(judge->conclusions, SEVERITY_ERROR, "container-requirement-unmet",
-                          "the host does not meet the image's %s, which asks for %s%s", name, first,
-                          strlen(first) < strlen(expression) ? " or an alternative" : "");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "container-requirement-unmet", STAGE_LOAD, KEY(name),
+        "the host does not meet the image's %s, which asks for %s%s", name, first,
+        strlen(first) < strlen(expression) ? " or an alternative" : "");
+    if (bad_term)
+        finding_set_title(finding, "%s has a term that the container runtime cannot read: %s", name,
+                          bad_term);
     finding_add_evidence(finding, "%s=%.200s%s", name, expression,
                          strlen(expression) > 200 ? "..." : "");
     if (judge->machine->given)
@@ -115,20 +127,32 @@ static void report(struct judge *judge, const struct host *host, const char *nam
                              str_or(host->arch, "?"), str_or(host->brand, "?"));
     finding->symptom = "the container does not start: \"nvidia-container-cli: requirement error\"";
     if (!bad_term && version_below(host->cuda, cuda)) {
-        finding_add_fix(finding, NULL,
-                        "build on a base image for CUDA %s or older, or update the host's driver "
-                        "to %s or later",
-                        host->cuda, str_or(release_full_driver(cuda), "the newest"));
+        finding_add_advice(
+            finding, NULL,
+            "build on a base image for CUDA %s or older, or update the host's driver "
+            "to %s or later",
+            host->cuda, str_or(release_full_driver(cuda), "the newest"));
         if (version_agrees(version_cut(host->cuda, 1), cuda) && version_field(cuda, 0) >= 11)
             finding_add_setting(
                 finding, "NVIDIA_DISABLE_REQUIRE", "1",
-                "or rely on minor-version compatibility, which cannot compile the image's PTX");
+                "or rely on minor-version compatibility, which cannot compile the image's PTX")
+                ->role = FIX_WORKAROUND;
     } else {
-        finding_add_fix(finding, NULL,
-                        bad_term ? "correct the term: its keys are cuda, driver, arch and brand"
-                                 : "use a host that meets it, or change the image's ENV %s",
-                        name);
+        finding_add_advice(finding, NULL,
+                           bad_term ? "correct the term: its keys are cuda, driver, arch and brand"
+                                    : "use a host that meets it, or change the image's ENV %s",
+                           name);
     }
+}
+
+static const char *what_would_settle(const struct host *host)
+{
+    if (!host->driver || !host->arch)
+        return "add --driver and --gpu";
+    if (host->brand)
+        return str_format("the driver may call this GPU's brand %s, and only one passes",
+                          host->brand);
+    return "name the model, as in --gpu 'Tesla T4'";
 }
 
 static void check(struct judge *judge, const char *name, const char *expression)
@@ -140,13 +164,8 @@ static void check(struct judge *judge, const char *name, const char *expression)
         enum fulfilment outcome = judge_gpu(
             &host, machine->gpus.count ? &machine->gpus.items[i] : NULL, expression, &bad_term);
         if (outcome == UNKNOWN && machine->given)
-            unchecked_add(
-                judge->conclusions, name, "what was given does not settle it; %s",
-                !host.driver || !host.arch ? "add --driver and --gpu"
-                : host.brand
-                    ? str_format("the driver may call this GPU's brand %s, and only one passes",
-                                 host.brand)
-                    : "name the model, as in --gpu 'Tesla T4'");
+            unchecked_add(judge->conclusions, name, "what was given does not settle it; %s",
+                          what_would_settle(&host));
         if (outcome != UNMET && outcome != MALFORMED)
             continue;
         report(judge, &host, name, expression, outcome == MALFORMED ? bad_term : NULL);

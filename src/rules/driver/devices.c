@@ -19,7 +19,9 @@ static int gpu_by_uuid(const struct machine *machine, const char *prefix)
             return NO_GPU;
         found = (int)(gpu - machine->gpus.items);
     }
-    return machine->gpus.count ? found : CANNOT_TELL;
+    if (!machine->gpus.count)
+        return CANNOT_TELL;
+    return found;
 }
 
 static int gpu_named(const struct judge *judge, const char *entry)
@@ -33,7 +35,8 @@ static int gpu_named(const struct judge *judge, const char *entry)
         return NO_GPU;
     if ((size_t)str_number(entry) < machine->gpus.count)
         return str_number(entry);
-    /* This shell's numbers say nothing of another machine, whose --gpu may name a kind alone. */
+    /* For another machine, --gpu may name one GPU of many, so this shell's numbers prove nothing.
+     */
     bool is_about_another = machine->given && !environment_was_given(&judge->evidence->environment,
                                                                      "CUDA_VISIBLE_DEVICES");
     return !machine->gpus.count || is_about_another ? CANNOT_TELL : NO_GPU;
@@ -54,8 +57,8 @@ static void report_hidden(struct judge *judge, const char *value, const char *ti
                           const char *why, const char *symptom)
 {
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "device-hidden",
-                    "CUDA_VISIBLE_DEVICES=%s %s", *value ? value : "(empty)", title);
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "device-hidden", STAGE_RUN, KEY(value),
+                        "CUDA_VISIBLE_DEVICES=%s %s", *value ? value : "(empty)", title);
     size_t count = judge->machine->gpus.count;
     finding_add_evidence(finding, "%s", why);
     if (count)
@@ -65,7 +68,7 @@ static void report_hidden(struct judge *judge, const char *value, const char *ti
                              count);
     finding->symptom = symptom;
     if (str_equal(value, "NoDevFiles"))
-        finding_add_fix(finding, NULL, "Slurm gave this job no GPU: ask for one with --gpus=1");
+        finding_add_advice(finding, NULL, "Slurm gave this job no GPU: ask for one with --gpus=1");
     else
         finding_add_setting(finding, "CUDA_VISIBLE_DEVICES", NULL, "let the program see every GPU");
 }

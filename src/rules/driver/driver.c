@@ -1,11 +1,11 @@
 /* The libcuda that loads: against the kernel module, and against what the target needs. */
-#include "advice/remedy.h"
+#include "advice/driver.h"
+#include "advice/search_path.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "judge/code_fit.h"
 #include "judge/describe.h"
 #include "rules/families.h"
 
@@ -13,13 +13,14 @@ static struct finding *report_compat(struct judge *judge, const struct object *l
                                      const char *title, const char *symptom)
 {
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "driver-compat-unsupported", "%s", title);
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "driver-compat-unsupported", STAGE_RUN,
+                        KEY(libcuda->identity.version), "%s", title);
     describe_object(finding, libcuda);
     finding_add_evidence(finding, "this libcuda is not the installed driver's: it comes from a "
                                   "compat package, or was copied");
     describe_copies(finding, libcuda);
     finding->symptom = symptom;
-    remedy_drop_folder(judge, finding, libcuda);
+    search_path_drop_folder(judge, finding, libcuda);
     return finding;
 }
 
@@ -49,9 +50,9 @@ static bool check_compat(struct judge *judge, const struct object *libcuda)
                                      version, machine->driver, gpu_label(machine, gpu)),
                           "CUDA fails with error 804, \"forward compatibility was attempted on non "
                           "supported HW\"");
-        finding_add_fix(finding, NULL,
-                        "if the program needs the newer libcuda, update the driver to %s or later",
-                        version);
+        finding_add_advice(
+            finding, NULL,
+            "if the program needs the newer libcuda, update the driver to %s or later", version);
         return false;
     }
     str_list supported = driver_compat_packages(machine->driver);
@@ -74,9 +75,10 @@ static void report_kernel_mismatch(struct judge *judge, object_list parts)
 {
     const struct object *first = parts.items[0];
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch",
-                    "%s is version %s, but the kernel module is %s", object_label(first),
-                    first->identity.version, judge->machine->driver);
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch", STAGE_RUN,
+                        KEY(object_label(first), first->identity.version),
+                        "%s is version %s, but the kernel module is %s", object_label(first),
+                        first->identity.version, judge->machine->driver);
     describe_objects(finding, parts);
     describe_copies(finding, first);
     finding->symptom =
@@ -84,35 +86,36 @@ static void report_kernel_mismatch(struct judge *judge, object_list parts)
     VEC_EACH(copy, first->copies)
         if (!finding->fixes.count && !copy->problem &&
             version_agrees(copy->identity.version, judge->machine->driver))
-            remedy_use_copy(judge, finding, first, copy);
+            search_path_use_copy(judge, finding, first, copy);
     if (finding->fixes.count)
         return;
     if (judge->machine->is_container)
-        finding_add_fix(finding, NULL,
-                        "remove the driver's libraries from the image: the container runtime "
-                        "brings the host's");
+        finding_add_advice(finding, KEY("image"),
+                           "remove the driver's libraries from the image: the container runtime "
+                           "brings the host's");
     else if (version_below(judge->machine->driver, first->identity.version))
-        finding_add_fix(
-            finding, "sudo reboot",
+        finding_add_action(
+            finding, action_run_as_root(RUN_BY_HAND, "reboot"),
             "the driver was updated while the old module stayed loaded: restart the machine");
     else
-        finding_add_fix(finding, NULL,
-                        "remove the leftovers of driver %s, and install the libraries of %s",
-                        first->identity.version, judge->machine->driver);
+        finding_add_advice(finding, KEY("leftovers", first->identity.version),
+                           "remove the leftovers of driver %s, and install the libraries of %s",
+                           first->identity.version, judge->machine->driver);
 }
 
 static void report_linux_driver_in_wsl(struct judge *judge, const struct object *libcuda)
 {
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch",
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "driver-kernel-mismatch", STAGE_RUN, KEY("wsl"),
         "the libcuda of a Linux driver will load, but under WSL 2 only the Windows driver's works");
     describe_object(finding, libcuda);
     describe_copies(finding, libcuda);
     finding->symptom = str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE));
-    remedy_use_copy(judge, finding, libcuda,
-                    &(struct copy){.path = "/usr/lib/wsl/lib/libcuda.so.1"});
-    finding_add_fix(finding, NULL,
-                    "for good, remove the Linux driver's packages, and install only cuda-toolkit");
+    search_path_use_copy(judge, finding, libcuda,
+                         &(struct copy){.path = "/usr/lib/wsl/lib/libcuda.so.1"});
+    finding_add_advice(
+        finding, NULL,
+        "for good, remove the Linux driver's packages, and install only cuda-toolkit");
 }
 
 /* False when the libraries and the module cannot work together. */
@@ -150,77 +153,15 @@ static bool is_too_old_for(const struct judge *judge, const char *cuda)
     return version_below(judge->driver, release_lowest_driver(cuda));
 }
 
-/* The CUDA release that brought support for the GPU, if the driver is older. */
-static const char *release_for_gpu(const struct judge *judge, const struct gpu *gpu)
-{
-    const struct row *architecture = gpu_architecture(gpu->sm);
-    const char *first =
-        row_is(architecture, "tegra", "yes") ? NULL : row_text(architecture, "first_toolkit");
-    return judge->machine->given && version_below(judge->machine->max_cuda, first) ? first : NULL;
-}
-
-/* Raises `lowest` to what the GPUs need, and to what compiles the PTX that they would run. */
-static const char *driver_to_advise(const struct judge *judge, const char *lowest)
-{
-    VEC_EACH(gpu, judge->machine->gpus) {
-        lowest = version_newer(lowest, release_full_driver(release_for_gpu(judge, gpu)));
-        VEC_EACH_POINTER(object, judge->process->objects) {
-            struct code_fit used =
-                code_fit(&object->code, gpu->sm, &(struct driver_policy){0}).commonest;
-            if (used.fit == FIT_PTX && !object->identity.component)
-                lowest = version_newer(
-                    lowest, release_full_driver(release_of_ptx(used.target->ptx_version)));
-        }
-    }
-    return lowest;
-}
-
-static void advise_on_old_driver(struct judge *judge, struct finding *finding, const char *cuda,
-                                 const char *lowest)
-{
-    bool can_update = true;
-    bool knows_gpus = true;
-    bool suits_compat = true;
-    lowest = driver_to_advise(judge, lowest);
-    VEC_EACH(gpu, judge->machine->gpus) {
-        can_update &=
-            !version_below(row_text(gpu_architecture(gpu->sm), "last_driver_branch"), lowest);
-        suits_compat &= !row_is(gpu_model(gpu->name), "compat", "no");
-        if (!release_for_gpu(judge, gpu))
-            continue;
-        knows_gpus = false;
-        finding_add_evidence(finding, "support for %s came with CUDA %s",
-                             gpu_label(judge->machine, gpu), release_for_gpu(judge, gpu));
-    }
-    judge->driver_is_down = true;
-    if (knows_gpus && suits_compat && process_find(judge->process, "libcuda"))
-        finding_suspect(finding, process_find(judge->process, "libcuda"));
-    if (can_update)
-        finding_add_fix(finding, NULL, "update the driver%s",
-                        lowest ? str_format(" to %s or later", lowest) : "");
-    if (knows_gpus && (judge->driver_cuda || !can_update))
-        finding_add_fix(finding, NULL, "%s, use a build for CUDA %s or older",
-                        can_update ? "without root" : "no such driver supports this GPU",
-                        str_or(judge->driver_cuda, "of the driver's release"));
-    str_list supported = driver_compat_packages(judge->machine->driver);
-    VEC_EACH_POINTER(release, supported)
-        if (can_update && knows_gpus && suits_compat && !version_below(release, cuda)) {
-            finding_add_fix(
-                finding, NULL,
-                "on a data-centre GPU, put the folder of cuda-compat-%s first on LD_LIBRARY_PATH",
-                str_replace(release, ".", "-"));
-            break;
-        }
-}
-
 static const char *driver_phrase(const struct judge *judge)
 {
     bool is_other_library = version_differs(judge->driver, judge->machine->driver);
-    const char *name =
-        judge->driver ? str_format("%s %s", is_other_library ? "libcuda" : "driver", judge->driver)
-                      : "the driver";
-    return judge->driver_cuda ? str_format("%s supports up to CUDA %s", name, judge->driver_cuda)
-                              : str_format("%s is older", name);
+    const char *name = "the driver";
+    if (judge->driver)
+        name = str_format("%s %s", is_other_library ? "libcuda" : "driver", judge->driver);
+    if (!judge->driver_cuda)
+        return str_format("%s is older", name);
+    return str_format("%s supports up to CUDA %s", name, judge->driver_cuda);
 }
 
 static void check_age(struct judge *judge)
@@ -235,29 +176,35 @@ static void check_age(struct judge *judge)
     if (!too_new.count)
         return;
     const char *lowest = release_lowest_driver(cuda);
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_ERROR, "driver-too-old", "CUDA %s needs %s, but %s", cuda,
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "driver-too-old", STAGE_RUN,
+        KEY(cuda, judge->driver, judge->driver_cuda), "CUDA %s needs %s, but %s", cuda,
         lowest ? str_format("driver %s or later", lowest) : "a newer driver", driver_phrase(judge));
+    VEC_EACH_POINTER(object, too_new)
+        finding_add_related(finding, object);
     VEC_EACH(object, too_new)
         if (object < too_new.items + 4)
             finding_add_evidence(finding, "%s was built for CUDA %s", (*object)->path,
                                  judge_release_needed(*object));
     finding->symptom =
         str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
-    advise_on_old_driver(judge, finding, cuda, lowest);
+    judge->driver_is_down = true;
+    driver_advise_update(judge, finding, cuda, lowest);
 }
 
 static void check_gpus(struct judge *judge)
 {
     VEC_EACH(gpu, judge->machine->gpus) {
-        if (judge->driver_is_down || !release_for_gpu(judge, gpu))
+        if (judge->driver_is_down || !driver_release_for_gpu(judge, gpu))
             continue;
-        struct finding *finding =
-            finding_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old",
-                        "driver %s, for CUDA up to %s, is older than %s", judge->machine->driver,
-                        judge->machine->max_cuda, gpu_label(judge->machine, gpu));
+        struct finding *finding = conclusions_add(
+            judge->conclusions, SEVERITY_ERROR, "driver-too-old", STAGE_RUN,
+            KEY("gpu", key_of_number(gpu - judge->machine->gpus.items)),
+            "driver %s, for CUDA up to %s, is older than %s", judge->machine->driver,
+            judge->machine->max_cuda, gpu_label(judge->machine, gpu));
         finding->symptom = "the driver does not recognise the GPU";
-        advise_on_old_driver(judge, finding, NULL, NULL);
+        judge->driver_is_down = true;
+        driver_advise_update(judge, finding, NULL, NULL);
     }
 }
 
@@ -270,12 +217,14 @@ static void check_calls(struct judge *judge)
         if (judge->driver_is_down || !version_below(judge->driver_cuda, since))
             continue;
         struct finding *finding =
-            finding_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old",
-                        "%s calls %s, which came with CUDA %s, but %s", object_label(object),
-                        object->newest_driver_call, since, driver_phrase(judge));
+            conclusions_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old", STAGE_LOAD,
+                            KEY(object_label(object), object->newest_driver_call),
+                            "%s calls %s, which came with CUDA %s, but %s", object_label(object),
+                            object->newest_driver_call, since, driver_phrase(judge));
         describe_object(finding, object);
         finding->symptom = str_format("\"undefined symbol: %s\"", object->newest_driver_call);
-        advise_on_old_driver(judge, finding, since, release_full_driver(since));
+        judge->driver_is_down = true;
+        driver_advise_update(judge, finding, since, release_full_driver(since));
         return;
     }
 }

@@ -1,5 +1,7 @@
 /* The machine itself: the kernel module, the devices, and what the driver answers. */
-#include "advice/remedy.h"
+#include "rules/driver/host.h"
+#include "advice/driver.h"
+#include "advice/search_path.h"
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
@@ -7,27 +9,24 @@
 #include "judge/describe.h"
 #include "rules/families.h"
 
-static const char *last_branch(const struct gpu *gpu)
-{
-    return row_text(gpu_architecture(gpu->sm), "last_driver_branch");
-}
-
 static void report_dropped(struct judge *judge, const struct gpu *gpu, const char *label,
                            enum severity severity)
 {
     struct finding *finding =
-        finding_add(judge->conclusions, severity, "driver-dropped-gpu",
-                    "driver %s no longer supports %s", judge->machine->driver, label);
+        conclusions_add(judge->conclusions, severity, "driver-dropped-gpu", STAGE_RUN,
+                        KEY(gpu->bus_id, gpu->name, key_of_number(gpu->sm)),
+                        "driver %s no longer supports %s", judge->machine->driver, label);
     finding_add_evidence(finding, "the last driver branch for %s GPUs is %s",
-                         row_text(gpu_architecture(gpu->sm), "family"), last_branch(gpu));
+                         row_text(gpu_architecture(gpu->sm), "family"), driver_last_branch(gpu));
     finding->symptom =
         str_format("the driver ignores the GPU: nvidia-smi does not list it, and CUDA fails "
                    "with %s",
                    describe_status(STATUS_NO_DEVICE));
-    finding_add_fix(finding, NULL,
-                    "install a driver of the %s branch, with the proprietary kernel module, and "
-                    "programs built with CUDA %s or older",
-                    last_branch(gpu), row_text(gpu_architecture(gpu->sm), "last_toolkit"));
+    finding_add_advice(finding, KEY("branch", driver_last_branch(gpu)),
+                       "install a driver of the %s branch, with the proprietary kernel module, and "
+                       "programs built with CUDA %s or older",
+                       driver_last_branch(gpu),
+                       row_text(gpu_architecture(gpu->sm), "last_toolkit"));
 }
 
 static void check_gpu(struct judge *judge, const struct gpu *gpu)
@@ -36,16 +35,17 @@ static void check_gpu(struct judge *judge, const struct gpu *gpu)
     const char *label = gpu_label(machine, gpu);
     if (gpu->off_the_bus) {
         struct finding *finding =
-            finding_add(judge->conclusions, SEVERITY_ERROR, "gpu-hardware-fault",
-                        "%s has fallen off the bus", label);
+            conclusions_add(judge->conclusions, SEVERITY_ERROR, "gpu-hardware-fault", STAGE_RUN,
+                            KEY("bus", key_of_number(gpu - machine->gpus.items)),
+                            "%s has fallen off the bus", label);
         finding_add_evidence(finding, "the device%s%s no longer answers", gpu->bus_id ? " at " : "",
                              str_or(gpu->bus_id, ""));
         finding->symptom = "nvidia-smi says \"Unable to determine the device handle\", and the "
                            "kernel log has Xid 79";
-        finding_add_fix(
-            finding, "sudo dmesg | grep -i xid",
+        finding_add_action(
+            finding, action_run_as_root(RUN_INSPECTS, "dmesg | grep -i xid"),
             "restart the machine; if it recurs, check the card's seating, power and cooling");
-    } else if (version_below(last_branch(gpu), machine->driver)) {
+    } else if (version_below(driver_last_branch(gpu), machine->driver)) {
         report_dropped(judge, gpu, label, SEVERITY_ERROR);
     } else {
         return;
@@ -57,45 +57,18 @@ static void report_no_module(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
     const struct gpu *gpu = machine->gpus.items;
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "driver-missing",
-                    "the machine has an NVIDIA GPU, but NVIDIA's kernel module is not loaded");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "driver-missing", STAGE_RUN, KEY("module"),
+        "the machine has an NVIDIA GPU, but NVIDIA's kernel module is not loaded");
     finding_add_evidence(finding, "%s at %s is held by %s", gpu_label(machine, gpu), gpu->bus_id,
                          str_or(gpu->kernel_driver, "no driver"));
     const struct object *libcuda = process_find(judge->process, "libcuda");
     const char *installed = libcuda && !libcuda->is_compat ? libcuda->identity.version : NULL;
-    finding->symptom =
-        libcuda ? str_format("CUDA fails with %s", describe_status(STATUS_NO_DEVICE))
-                : str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
+    int status = libcuda ? STATUS_NO_DEVICE : STATUS_INSUFFICIENT_DRIVER;
+    finding->symptom = str_format("CUDA fails with %s", describe_status(status));
     if (installed)
         finding_add_evidence(finding, "the libraries of driver %s are installed", installed);
-    if (version_below(last_branch(gpu), installed))
-        finding_add_fix(finding, NULL,
-                        "driver %s has dropped this GPU: install one of the %s branch", installed,
-                        last_branch(gpu));
-    else if (str_equal(gpu->kernel_driver, "nouveau"))
-        finding_add_fix(
-            finding, NULL,
-            "%sput `blacklist nouveau` in /etc/modprobe.d, rebuild the initramfs and restart",
-            installed ? "" : "install NVIDIA's driver, ");
-    else if (installed)
-        finding_add_fix(finding, "sudo modprobe nvidia",
-                        "load the module; \"not found\" means that it is not built for this kernel "
-                        "(dkms), and \"key was rejected\" means Secure Boot");
-    else
-        finding_add_fix(finding, NULL,
-                        "install NVIDIA's driver from the distribution's packages%s, and restart",
-                        last_branch(gpu)
-                            ? str_format(" (branch %s is the last for this GPU)", last_branch(gpu))
-                            : "");
-}
-
-static void advise_passing_gpu(struct finding *finding)
-{
-    finding_add_fix(
-        finding, NULL,
-        "start the container with the GPU: `docker run --gpus all`, `podman run --device "
-        "nvidia.com/gpu=all`, `apptainer run --nv`, or a limit of nvidia.com/gpu in Kubernetes");
+    driver_advise_module(finding, gpu, installed);
 }
 
 static void add_setting(const struct judge *judge, struct finding *finding, const char *name)
@@ -106,22 +79,27 @@ static void add_setting(const struct judge *judge, struct finding *finding, cons
 
 static void report_no_devices(struct judge *judge)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "container-no-gpu",
-                                          "this container was started without the host's GPU");
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "container-no-gpu", STAGE_RUN,
+                        KEY("devices"), "this container was started without the host's GPU");
     finding_add_evidence(finding, "the host runs driver %s, but /dev/nvidiactl is not here",
                          str_or(judge->machine->driver, "of some version"));
     add_setting(judge, finding, "NVIDIA_VISIBLE_DEVICES");
     finding->symptom = "CUDA fails with error 35 or 100, and nvidia-smi is not found";
-    advise_passing_gpu(finding);
+    finding_add_advice(
+        finding, NULL,
+        "start the container with the GPU: `docker run --gpus all`, `podman run --device "
+        "nvidia.com/gpu=all`, `apptainer run --nv`, or a limit of nvidia.com/gpu in Kubernetes");
 }
 
 static void report_no_library(struct judge *judge, const struct object *object)
 {
     const struct machine *machine = judge->machine;
     struct finding *finding =
-        finding_add(judge->conclusions, object->worst,
-                    machine->is_container ? "container-no-gpu" : "driver-missing",
-                    "the driver is running, but its %s is not found", object->name);
+        conclusions_add(judge->conclusions, object->worst,
+                        machine->is_container ? "container-no-gpu" : "driver-missing",
+                        object->by_dlopen ? STAGE_RUN : STAGE_LOAD, KEY("library", object->name),
+                        "the driver is running, but its %s is not found", object->name);
     describe_chain(finding, object);
     describe_copies(finding, object);
     if (machine->is_container)
@@ -132,26 +110,8 @@ static void report_no_library(struct judge *judge, const struct object *object)
     else
         finding->symptom =
             str_format("CUDA fails with %s", describe_status(STATUS_INSUFFICIENT_DRIVER));
-    if (remedy_use_better_copy(judge, finding, object, machine->driver))
-        return;
-    str_list capabilities = str_words("compute utility", " ");
-    str_list_add_once(&capabilities, str_or(row_text(table_find("driver-capabilities", "component",
-                                                                object->identity.component),
-                                                     "capability"),
-                                            "all"));
-    if (machine->is_container)
-        finding_add_fix(finding, NULL,
-                        "start the container with NVIDIA_DRIVER_CAPABILITIES=%s (Apptainer: --nv)",
-                        str_join(capabilities, ","));
-    else if (machine->is_wsl)
-        finding_add_fix(finding, NULL,
-                        "install the NVIDIA driver in Windows, not in Linux, and keep "
-                        "/usr/lib/wsl/lib on the search path");
-    else
-        finding_add_fix(finding, NULL,
-                        "install the libraries of driver %s (Ubuntu: libnvidia-compute-%d; Debian: "
-                        "libcuda1; Red Hat: nvidia-driver-cuda-libs)",
-                        str_or(machine->driver, "in use"), version_field(machine->driver, 0));
+    if (!search_path_use_better_copy(judge, finding, object, machine->driver))
+        driver_advise_library(judge, finding, object);
 }
 
 void host_report_status(struct judge *judge, const char *api, const char *call, int status)
@@ -160,16 +120,15 @@ void host_report_status(struct judge *judge, const char *api, const char *call, 
     TABLE_EACH(row, "driver-statuses")
         if (row_is(row, "api", api) && row_number(row, "code") == status)
             known = row;
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_ERROR, str_or(row_text(known, "id"), "driver-not-ready"), "%s",
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, str_or(row_text(known, "id"), "driver-not-ready"),
+        STAGE_RUN, KEY(api, key_of_number(status)), "%s",
         str_or(row_text(known, "claim"), "the driver does not start"));
     finding_add_evidence(finding, "%s returned %d", call, status);
     if (!judge->machine->is_wsl && !judge->machine->is_tegra && !judge->machine->has_uvm_node)
         finding_add_evidence(finding, "/dev/nvidia-uvm does not exist");
     finding->symptom = "every CUDA program fails at its first call";
-    finding_add_fix(
-        finding, known ? row_text(known, "command") : "sudo dmesg | grep -i -e nvrm -e xid", "%s",
-        str_or(row_text(known, "remedy"), "read the kernel's messages for the reason"));
+    driver_advise_status(finding, known);
 }
 
 static void check_answers(struct judge *judge)
@@ -178,27 +137,27 @@ static void check_answers(struct judge *judge)
     const struct machine *machine = judge->machine;
     const struct driver_answers *answers = &machine->answers;
     if (answers->hung) {
-        struct finding *finding = finding_add(judge->conclusions, SEVERITY_WARNING,
-                                              "driver-not-ready", "the driver does not answer");
+        struct finding *finding =
+            conclusions_add(judge->conclusions, SEVERITY_WARNING, "driver-not-ready", STAGE_RUN,
+                            KEY("hung"), "the driver does not answer");
         finding_add_evidence(finding, "%s", answers->problem);
         finding->symptom = "nvidia-smi and CUDA programs hang, or are very slow to start";
-        finding_add_fix(
-            finding, "sudo dmesg | grep -i -e nvrm -e xid",
-            "read the kernel's messages; without a fault there, turn on persistence mode");
+        driver_advise_kernel_log(
+            finding, "read the kernel's messages; without a fault there, turn on persistence mode");
     } else if (answers->cuda_status > 0 && answers->nvml_status != NVML_NO_PERMISSION) {
         host_report_status(judge, "cuda", "cuInit", answers->cuda_status);
     } else if (answers->cuda_status != 0 && answers->nvml_status > 0) {
         host_report_status(judge, "nvml", "nvmlInit", answers->nvml_status);
     } else if (answers->cuda_status != 0 && !machine->is_wsl && !machine->is_tegra &&
                !machine->can_make_nodes && !(machine->has_control_node && machine->has_uvm_node)) {
-        struct finding *finding =
-            finding_add(judge->conclusions, SEVERITY_WARNING, "driver-not-ready",
-                        "%s does not exist, and nvidia-modprobe is not there to create it",
-                        machine->has_control_node ? "/dev/nvidia-uvm" : "/dev/nvidiactl");
+        struct finding *finding = conclusions_add(
+            judge->conclusions, SEVERITY_WARNING, "driver-not-ready", STAGE_RUN, KEY("nodes"),
+            "%s does not exist, and nvidia-modprobe is not there to create it",
+            machine->has_control_node ? "/dev/nvidia-uvm" : "/dev/nvidiactl");
         finding->symptom = "CUDA fails with error 999, \"unknown error\", for all but root";
-        finding_add_fix(finding, NULL,
-                        "install nvidia-modprobe and run `nvidia-modprobe -u -c 0`; a container "
-                        "needs the device passed in");
+        finding_add_advice(finding, NULL,
+                           "install nvidia-modprobe and run `nvidia-modprobe -u -c 0`; a container "
+                           "needs the device passed in");
     }
 }
 
@@ -231,13 +190,15 @@ static void check_live_machine(struct judge *judge)
 
 static void report_given_without_driver(struct judge *judge)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "driver-missing",
-                                          "the given host has no NVIDIA driver");
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "driver-missing", STAGE_RUN,
+                        KEY("given"), "the given host has no NVIDIA driver");
     finding_add_evidence(finding, "its snapshot shows no kernel module, and %s",
                          judge->machine->gpus.count ? "a GPU that nothing drives" : "no GPU");
     finding->symptom = "CUDA fails with error 35 or 100";
-    finding_add_fix(finding, NULL,
-                    "take the snapshot on a node with a GPU and its driver, such as inside a job");
+    finding_add_advice(
+        finding, NULL,
+        "take the snapshot on a node with a GPU and its driver, such as inside a job");
     judge->driver_is_down = true;
 }
 
@@ -249,7 +210,7 @@ void rules_host(struct judge *judge)
     VEC_EACH(gpu, machine->gpus)
         check_gpu(judge, gpu);
     VEC_EACH(gpu, machine->idle_gpus)
-        if (version_below(last_branch(gpu), machine->driver))
+        if (version_below(driver_last_branch(gpu), machine->driver))
             report_dropped(judge, gpu, str_format("the sm_%d GPU at %s", gpu->sm, gpu->bus_id),
                            SEVERITY_NOTE);
     if (!machine->given)

@@ -16,12 +16,14 @@ static void report_damaged(struct review *review, const struct damaged_jar *jar)
 {
     struct artifact named = java_parse_file_name(path_name(jar->path));
     struct finding *finding =
-        finding_add(&review->conclusions,
-                    row_text(java_kind(&named), "family") ? SEVERITY_ERROR : SEVERITY_WARNING,
-                    "library-corrupt", "%s cannot be read: %s", path_name(jar->path), jar->problem);
+        conclusions_add(&review->conclusions,
+                        row_text(java_kind(&named), "family") ? SEVERITY_ERROR : SEVERITY_WARNING,
+                        "library-corrupt", STAGE_LOAD, KEY(path_name(jar->path), jar->problem),
+                        "%s cannot be read: %s", path_name(jar->path), jar->problem);
     finding_add_evidence(finding, "%s", jar->path);
     finding->symptom = "Java passes over it without a word, so what it should hold is not found";
-    finding_add_fix(finding, NULL, "delete %s, and fetch or build it again", path_name(jar->path));
+    finding_add_advice(finding, NULL, "delete %s, and fetch or build it again",
+                       path_name(jar->path));
 }
 
 static struct finding *report_absent(struct review *review, const struct artifact *present,
@@ -29,13 +31,13 @@ static struct finding *report_absent(struct review *review, const struct artifac
                                      const char *symptom)
 {
     const struct class_path *class_path = review->class_path;
+    enum severity severity = class_path->is_partial ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (java_is_damaged(class_path, wanted))
+        severity = SEVERITY_QUIET;
     struct finding *finding =
-        finding_add(&review->conclusions,
-                    java_is_damaged(class_path, wanted) ? SEVERITY_QUIET
-                    : class_path->is_partial            ? SEVERITY_WARNING
-                                                        : SEVERITY_ERROR,
-                    "java-natives-missing", "%s, %s, %s", artifact_describe(wanted), what,
-                    java_absence(class_path, wanted));
+        conclusions_add(&review->conclusions, severity, "java-natives-missing", STAGE_LOAD,
+                        KEY(artifact_describe(wanted)), "%s, %s, %s", artifact_describe(wanted),
+                        what, java_absence(class_path, wanted));
     java_describe(finding, present);
     finding->symptom = symptom;
     java_advise_adding(class_path, finding, wanted);
@@ -94,9 +96,10 @@ static struct finding *report_versions(struct review *review, enum severity seve
                                        const struct artifact *right, const struct artifact *wrong,
                                        const char *symptom)
 {
-    struct finding *finding = finding_add(&review->conclusions, severity, "java-version-mismatch",
-                                          "%s does not belong with %s", artifact_describe(wrong),
-                                          artifact_describe(right));
+    struct finding *finding = conclusions_add(
+        &review->conclusions, severity, "java-version-mismatch", STAGE_LOAD,
+        KEY(artifact_describe(wrong), artifact_describe(right)), "%s does not belong with %s",
+        artifact_describe(wrong), artifact_describe(right));
     java_describe(finding, wrong);
     java_describe(finding, right);
     finding->symptom = symptom;
@@ -104,36 +107,36 @@ static struct finding *report_versions(struct review *review, enum severity seve
 }
 
 /* The one that the others should follow: the backend, else the first plain jar. */
-static const struct artifact *leader_of(const struct class_path *class_path, const char *family)
+static const struct artifact *reference_of(const struct class_path *class_path, const char *family)
 {
-    const struct artifact *leader = NULL;
+    const struct artifact *reference = NULL;
     int best = 0;
     VEC_EACH(artifact, class_path->artifacts) {
         int rank = 1 + !artifact->classifier + (row_text(java_kind(artifact), "classes") != NULL);
         if (artifact->version && row_is(java_kind(artifact), "family", family) && rank > best) {
-            leader = artifact;
+            reference = artifact;
             best = rank;
         }
     }
-    return leader;
+    return reference;
 }
 
 static void check_family(struct review *review, const struct artifact *artifact)
 {
     const char *family = row_text(java_kind(artifact), "family");
-    const struct artifact *leader = family ? leader_of(review->class_path, family) : NULL;
+    const struct artifact *reference = family ? reference_of(review->class_path, family) : NULL;
     bool is_for_here =
         !artifact->classifier || str_starts(artifact->classifier, review->class_path->platform);
-    if (!leader || !artifact->version || !is_for_here ||
-        str_equal(leader->version, artifact->version))
+    if (!reference || !artifact->version || !is_for_here ||
+        str_equal(reference->version, artifact->version))
         return;
     bool is_javacpp = str_equal(family, "JavaCPP");
     struct finding *finding =
-        report_versions(review, is_javacpp ? SEVERITY_WARNING : SEVERITY_ERROR, leader, artifact,
+        report_versions(review, is_javacpp ? SEVERITY_WARNING : SEVERITY_ERROR, reference, artifact,
                         str_format("the parts of %s must have one version; mixed, they can fail "
                                    "with UnsatisfiedLinkError or NoSuchMethodError",
                                    family));
-    java_advise_pinning(finding, artifact, leader->version);
+    java_advise_pinning(finding, artifact, reference->version);
 }
 
 static void check_backend(struct review *review, const struct artifact *backend,
@@ -150,8 +153,8 @@ static void check_backend(struct review *review, const struct artifact *backend,
     if (fitting)
         java_advise_pinning(finding, preset, fitting);
     else
-        finding_add_fix(finding, NULL, "use the org.bytedeco:cuda whose version starts with %s",
-                        cuda);
+        finding_add_advice(finding, NULL, "use the org.bytedeco:cuda whose version starts with %s",
+                           cuda);
 }
 
 /* JavaCPP compares the last field of each preset's version with its own. */
@@ -164,10 +167,10 @@ static void check_javacpp(struct review *review)
     if (!javacpp || !java_javacpp_version(javacpp))
         return;
     VEC_EACH(preset, class_path->artifacts) {
-        const char *wants = str_starts(preset->name, "javacpp") || preset->classifier ||
-                                    str_contains(preset->name, "-platform")
-                                ? NULL
-                                : java_javacpp_version(preset);
+        if (str_starts(preset->name, "javacpp") || preset->classifier ||
+            str_contains(preset->name, "-platform"))
+            continue;
+        const char *wants = java_javacpp_version(preset);
         if (str_equal(wants, java_javacpp_version(javacpp)))
             agreeing = preset;
         else if (wants && (!odd || str_equal(preset->name, "cuda")))
@@ -175,18 +178,18 @@ static void check_javacpp(struct review *review)
     }
     if (!odd)
         return;
-    const struct artifact *nd4j = leader_of(class_path, "ND4J");
-    bool is_stock = nd4j &&
-                    row_is(table_find("nd4j-releases", "version", nd4j->version), "javacpp",
-                           javacpp->version) &&
-                    version_below(java_javacpp_version(odd), javacpp->version);
+    const struct artifact *nd4j = reference_of(class_path, "ND4J");
+    bool is_as_shipped = nd4j &&
+                         row_is(table_find("nd4j-releases", "version", nd4j->version), "javacpp",
+                                javacpp->version) &&
+                         version_below(java_javacpp_version(odd), javacpp->version);
     struct finding *finding =
-        report_versions(review, is_stock ? SEVERITY_NOTE : SEVERITY_WARNING, odd, javacpp,
+        report_versions(review, is_as_shipped ? SEVERITY_NOTE : SEVERITY_WARNING, odd, javacpp,
                         "JavaCPP warns that the versions \"do not match\"; it often works, and can "
                         "fail with NoSuchMethodError or UnsatisfiedLinkError");
-    if (is_stock)
-        finding_add_fix(finding, NULL, "ND4J %s ships so, and nothing needs to change",
-                        nd4j->version);
+    if (is_as_shipped)
+        finding_add_advice(finding, NULL, "ND4J %s ships so, and nothing needs to change",
+                           nd4j->version);
     else
         java_advise_pinning(finding, javacpp, java_javacpp_version(odd));
     if (agreeing)

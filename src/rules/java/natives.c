@@ -43,18 +43,21 @@ static void report(struct judge *judge, const struct object *first, const struct
             VEC_PUSH(names, object->name);
         }
     /* Such a jar that is damaged, or of another version, is the class path's own finding. */
-    bool is_told = artifact_find(class_path->artifacts, wanted->name, wanted->classifier, NULL) ||
-                   java_is_damaged(class_path, wanted);
+    bool is_reported =
+        artifact_find(class_path->artifacts, wanted->name, wanted->classifier, NULL) ||
+        java_is_damaged(class_path, wanted);
     const struct artifact *declared =
         artifact_find(class_path->declared, wanted->name, wanted->classifier, NULL);
-    bool is_doubtful =
+    bool may_be_supplied =
         class_path->is_partial || (declared && str_equal(declared->scope, "provided"));
-    struct finding *finding = finding_add(
-        judge->conclusions,
-        is_told ? SEVERITY_QUIET
-                : severity_lower(first->worst, is_doubtful ? SEVERITY_WARNING : SEVERITY_ERROR),
-        "java-natives-missing", "%s %s not found: %s %s", str_join_some(names, 3),
-        names.count > 1 ? "are" : "is", artifact_describe(wanted),
+    enum severity severity =
+        severity_lower(first->worst, may_be_supplied ? SEVERITY_WARNING : SEVERITY_ERROR);
+    if (is_reported)
+        severity = SEVERITY_QUIET;
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "java-natives-missing", STAGE_LOAD,
+        KEY(key_of_list(names), artifact_describe(wanted)), "%s %s not found: %s %s",
+        str_join_some(names, 3), names.count > 1 ? "are" : "is", artifact_describe(wanted),
         java_absence(class_path, wanted));
     VEC_EACH_POINTER(object, group)
         judge_blame(judge, object, finding);

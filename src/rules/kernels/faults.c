@@ -1,5 +1,6 @@
 #include "rules/kernels/faults.h"
 
+#include "advice/kernels.h"
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
@@ -31,27 +32,17 @@ static const char *gpu_names(const struct judge *judge, const struct kernel_faul
     return str_join_some(names, 3);
 }
 
-static void advise_rebuild(struct finding *finding, const struct kernel_fault *fault)
+static const char *key_of_fault(const struct judge *judge, const struct kernel_fault *fault)
 {
-    const char *built_with = fault->objects.items[0]->code.toolkit;
-    str_list flags = {0};
-    str_list numbers = {0};
-    VEC_EACH_POINTER(gpu, fault->gpus) {
-        const char *first = row_text(gpu_architecture(gpu->sm), "first_toolkit");
-        const char *last = row_text(gpu_architecture(gpu->sm), "last_toolkit");
-        if (version_below(built_with, first))
-            finding_add_evidence(finding, "sm_%d needs CUDA %s or later; it was built with %s",
-                                 gpu->sm, first, built_with);
-        else if (version_below(last, built_with))
-            finding_add_evidence(finding, "sm_%d needs CUDA %s or older; it was built with %s",
-                                 gpu->sm, last, built_with);
-        str_list_add_once(&flags,
-                          str_format("-gencode arch=compute_%d,code=sm_%d", gpu->sm, gpu->sm));
-        str_list_add_once(&numbers, str_format("%d", gpu->sm));
-    }
-    finding_add_fix(finding, NULL,
-                    "rebuild it, adding %s (CMake: add %s to CMAKE_CUDA_ARCHITECTURES)",
-                    str_join(flags, " "), str_join(numbers, ";"));
+    const struct code_fit *failure = &fault->outcome.failure;
+    bool is_partial = !fault->is_by_tables && fault->outcome.failing < fault->outcome.total;
+    str_list values = str_list_of(library_key(fault->objects.items[0]));
+    VEC_PUSH(values, str_format("%d %d %d", fault->is_by_tables, is_partial, failure->fit));
+    if (failure->fit == FIT_PTX_TOO_NEW)
+        VEC_PUSH(values, KEY(failure->target->ptx_version, judge->driver_cuda));
+    VEC_EACH_POINTER(gpu, fault->gpus)
+        VEC_PUSH(values, key_of_number(gpu - judge->machine->gpus.items));
+    return key_of_list(values);
 }
 
 static struct finding *start_finding(struct judge *judge, const struct kernel_fault *fault)
@@ -59,8 +50,9 @@ static struct finding *start_finding(struct judge *judge, const struct kernel_fa
     const struct code_fit *failure = &fault->outcome.failure;
     const char *subject = subject_of(fault);
     const char *gpus = gpu_names(judge, fault);
-    struct finding *finding = finding_add(judge->conclusions, fault->severity, "no-kernel-image",
-                                          "%s has no code for %s", subject, gpus);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, fault->severity, "no-kernel-image", STAGE_RUN,
+                        key_of_fault(judge, fault), "%s has no code for %s", subject, gpus);
     finding->symptom = "kernel launches fail with error 209, \"no kernel image is available for "
                        "execution on the device\"";
     VEC_EACH(group, fault->objects.items[0]->code.groups)
@@ -70,22 +62,23 @@ static struct finding *start_finding(struct judge *judge, const struct kernel_fa
     if (failure->fit == FIT_PTX_TOO_NEW) {
         const char *cuda = release_of_ptx(failure->target->ptx_version);
         finding->id = "ptx-too-new";
-        finding->title = str_format(
-            "%s has only PTX %s%s for %s, and the driver compiles PTX up to %s (CUDA %s)", subject,
-            failure->target->ptx_version, cuda ? str_format(" (CUDA %s)", cuda) : "", gpus,
+        finding_set_title(
+            finding, "%s has only PTX %s%s for %s, and the driver compiles PTX up to %s (CUDA %s)",
+            subject, failure->target->ptx_version, cuda ? str_format(" (CUDA %s)", cuda) : "", gpus,
             driver_max_ptx(judge->driver_cuda), judge->driver_cuda);
         finding->symptom = "kernel launches fail with error 222, \"the provided PTX was compiled "
                            "with an unsupported toolchain\"";
     } else if (failure->fit == FIT_JIT_DISABLED) {
-        finding->title =
-            str_format("%s has only PTX for %s, and CUDA_DISABLE_PTX_JIT=1 forbids compiling it",
-                       subject, gpus);
+        finding_set_title(finding,
+                          "%s has only PTX for %s, and CUDA_DISABLE_PTX_JIT=1 forbids compiling it",
+                          subject, gpus);
         finding->symptom =
             "kernel launches fail with error 223, unless the driver's cache already holds them";
         finding_add_setting(finding, "CUDA_DISABLE_PTX_JIT", NULL, "let the driver compile PTX");
     } else if (failure->fit == FIT_JIT_FORCED) {
-        finding->title = str_format(
-            "%s has no PTX for %s, and CUDA_FORCE_PTX_JIT=1 rules out its cubins", subject, gpus);
+        finding_set_title(finding,
+                          "%s has no PTX for %s, and CUDA_FORCE_PTX_JIT=1 rules out its cubins",
+                          subject, gpus);
         finding_add_setting(finding, "CUDA_FORCE_PTX_JIT", NULL, "let the driver use the cubins");
     }
     return finding;
@@ -96,7 +89,7 @@ static struct finding *report_code(struct judge *judge, const struct kernel_faul
     const struct object *object = fault->objects.items[0];
     const struct code_outcome *outcome = &fault->outcome;
     struct finding *finding = start_finding(judge, fault);
-    finding_suspect(finding, object);
+    finding_add_object(finding, object);
     finding_add_evidence(finding, "%s has code for %s", object->path,
                          gpu_code_describe(&object->code));
     if (outcome->failing < outcome->total)
@@ -106,36 +99,19 @@ static struct finding *report_code(struct judge *judge, const struct kernel_faul
     if (outcome->failure.fit == FIT_JIT_FORCED)
         return finding;
     if (object->identity.component)
-        finding_add_fix(finding, NULL, "use a build of %s that supports sm_%d",
-                        library_title(object->identity.component), fault->gpus.items[0]->sm);
+        finding_add_advice(
+            finding,
+            KEY("build", object->identity.component, key_of_number(fault->gpus.items[0]->sm)),
+            "use a build of %s that supports sm_%d", library_title(object->identity.component),
+            fault->gpus.items[0]->sm);
     else
-        advise_rebuild(finding, fault);
-    const char *newer =
-        outcome->failure.fit == FIT_PTX_TOO_NEW
-            ? release_full_driver(release_of_ptx(outcome->failure.target->ptx_version))
-            : NULL;
+        kernels_advise_rebuild(finding, object, fault->gpus);
+    if (outcome->failure.fit != FIT_PTX_TOO_NEW)
+        return finding;
+    const char *newer = release_full_driver(release_of_ptx(outcome->failure.target->ptx_version));
     if (newer)
-        finding_add_fix(finding, NULL, "or update the driver to %s or later", newer);
+        finding_add_advice(finding, NULL, "or update the driver to %s or later", newer);
     return finding;
-}
-
-static void advise_older(struct finding *finding, const struct kernel_fault *fault, int sm)
-{
-    const struct row *architecture = gpu_architecture(sm);
-    const char *last = row_text(architecture, "last_toolkit");
-    str_list needs = {0};
-    VEC_EACH_POINTER(object, fault->objects) {
-        const char *dropped = gpu_dropped_by(object->identity.component, sm);
-        if (version_below(last, object->identity.cuda))
-            str_list_add_once(&needs, str_format("a build for CUDA %s or older", last));
-        if (dropped)
-            str_list_add_once(
-                &needs,
-                str_format("%s older than %s", library_title(object->identity.component), dropped));
-    }
-    finding_add_fix(finding, NULL, "for %s GPUs, use %s",
-                    str_or(row_text(architecture, "family"), "such"),
-                    needs.count ? str_join_some(needs, 4) : "older libraries");
 }
 
 static struct finding *report_libraries(struct judge *judge, const struct kernel_fault *fault)
@@ -143,19 +119,21 @@ static struct finding *report_libraries(struct judge *judge, const struct kernel
     const struct identity *first = &fault->objects.items[0]->identity;
     int sm = fault->gpus.items[0]->sm;
     int lowest = gpu_lowest_for(first->component, first->version, first->cuda);
-    struct finding *finding =
-        finding_add(judge->conclusions, fault->severity, "no-kernel-image", "%s%s %s %s",
-                    subject_of(fault), first->cuda ? str_format(" (CUDA %s)", first->cuda) : "",
-                    sm < lowest ? "no longer supports" : "is older than", gpu_names(judge, fault));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, fault->severity, "no-kernel-image", STAGE_RUN,
+        KEY(key_of_fault(judge, fault), first->cuda), "%s%s %s %s", subject_of(fault),
+        first->cuda ? str_format(" (CUDA %s)", first->cuda) : "",
+        sm < lowest ? "no longer supports" : "is older than", gpu_names(judge, fault));
     describe_objects(finding, fault->objects);
     finding->symptom =
         "its calls fail with \"no kernel image is available\" or an ARCH_MISMATCH status";
     if (sm < lowest) {
         finding_add_evidence(finding, "it supports sm_%d and later", lowest);
-        advise_older(finding, fault, sm);
+        kernels_advise_older(finding, fault->objects, sm);
     } else {
-        finding_add_fix(finding, NULL, "use the libraries of CUDA %s or later",
-                        row_text(gpu_architecture(sm), "first_toolkit"));
+        finding_add_advice(finding, KEY("newer", row_text(gpu_architecture(sm), "first_toolkit")),
+                           "use the libraries of CUDA %s or later",
+                           row_text(gpu_architecture(sm), "first_toolkit"));
     }
     return finding;
 }

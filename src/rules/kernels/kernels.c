@@ -31,13 +31,13 @@ static enum severity weigh(const struct judge *judge, const struct code_outcome 
         outcome->failure.fit == FIT_JIT_DISABLED && !is_on(judge, "CUDA_CACHE_DISABLE");
     if (outcome->failing == outcome->total)
         return may_be_cached ? SEVERITY_WARNING : SEVERITY_ERROR;
-    return outcome->failure_is_deliberate || outcome->failing * RARE_ONE_IN < outcome->total
-               ? SEVERITY_QUIET
-               : SEVERITY_WARNING;
+    if (outcome->failure_is_deliberate || outcome->failing * RARE_ONE_IN < outcome->total)
+        return SEVERITY_QUIET;
+    return SEVERITY_WARNING;
 }
 
-/* .nv_fatbin is only a part of most NVIDIA libraries' code, so it can clear one but not convict it:
- * the tables must agree. */
+/* Most NVIDIA libraries keep only a part of their code in .nv_fatbin. Code that is absent there is
+ * a fault only if the tables say so too. */
 static enum severity weigh_by_tables(const struct identity *identity,
                                      const struct code_outcome *outcome, int sm)
 {
@@ -47,20 +47,21 @@ static enum severity weigh_by_tables(const struct identity *identity,
         return SEVERITY_ERROR;
     bool is_older_than_gpu =
         version_below(identity->cuda, row_text(gpu_architecture(sm), "first_toolkit"));
-    return outcome->total && is_older_than_gpu && outcome->failure.fit == FIT_NONE
-               ? SEVERITY_WARNING
-               : SEVERITY_QUIET;
+    if (outcome->total && is_older_than_gpu && outcome->failure.fit == FIT_NONE)
+        return SEVERITY_WARNING;
+    return SEVERITY_QUIET;
 }
 
 static const char *describe_success(const struct code_outcome *outcome)
 {
     const char *name = code_target_name(outcome->commonest.target);
-    const char *text = outcome->commonest.fit == FIT_CUBIN
-                           ? str_format("runs the %s code", name)
-                           : str_format("runs the %s PTX, which the driver compiles first", name);
-    return outcome->failing ? str_format("%s; %zu of %zu compiled units are for other GPUs", text,
-                                         outcome->failing, outcome->total)
-                            : text;
+    const char *text = str_format("runs the %s code", name);
+    if (outcome->commonest.fit != FIT_CUBIN)
+        text = str_format("runs the %s PTX, which the driver compiles first", name);
+    if (!outcome->failing)
+        return text;
+    return str_format("%s; %zu of %zu compiled units are for other GPUs", text, outcome->failing,
+                      outcome->total);
 }
 
 static struct driver_policy policy_of(const struct judge *judge)
@@ -78,9 +79,9 @@ static struct fitting try_gpu(const struct judge *judge, int sm)
     struct kernel_fault libraries = {.is_by_tables = true};
     VEC_EACH_POINTER(object, judge->process->objects) {
         const struct identity *identity = &object->identity;
-        const char *place = identity->component
-                                ? row_text(library_by_name(object_soname(object)), "gpu_code")
-                                : "fatbin";
+        const char *place = "fatbin";
+        if (identity->component)
+            place = row_text(library_by_name(object_soname(object)), "gpu_code");
         if (object->state != OBJECT_LOADED || !place || identity->stub_symptom)
             continue;
         struct kernel_fault fault = {.outcome = code_fit(&object->code, sm, &policy)};
@@ -91,7 +92,7 @@ static struct fitting try_gpu(const struct judge *judge, int sm)
             if (!libraries.objects.count ||
                 process_find(judge->process, identity->component) == object)
                 VEC_PUSH(libraries.objects, object);
-            libraries.severity = by_tables > libraries.severity ? by_tables : libraries.severity;
+            libraries.severity = severity_higher(libraries.severity, by_tables);
         } else if (is_whole && (fault.severity = weigh(judge, &fault.outcome))) {
             VEC_PUSH(fault.objects, object);
             VEC_PUSH(fitting.faults, fault);
@@ -169,7 +170,7 @@ static struct verdict judge_gpu(struct judge *judge, const struct gpu *gpu, enum
                                                    : "supported by the libraries that load");
     if (conclusions_count(judge->conclusions, SEVERITY_ERROR))
         return (struct verdict){label, gpu->sm, SEVERITY_WARNING,
-                                str_format("%s, once the errors are mended", text)};
+                                str_format("%s, once the errors are fixed", text)};
     return (struct verdict){label, gpu->sm, SEVERITY_QUIET, text};
 }
 
@@ -190,6 +191,7 @@ void rules_kernels(struct judge *judge)
         struct finding *finding = kernel_fault_report(judge, fault);
         if (working && working->uuid && !list_has(fault->gpus, working))
             finding_add_setting(finding, "CUDA_VISIBLE_DEVICES", working->uuid,
-                                str_format("or use only %s", gpu_label(judge->machine, working)));
+                                str_format("or use only %s", gpu_label(judge->machine, working)))
+                ->role = FIX_WORKAROUND;
     }
 }

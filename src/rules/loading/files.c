@@ -1,5 +1,6 @@
 /* Files that are absent, damaged, stubs, or for another processor. */
-#include "advice/remedy.h"
+#include "advice/install.h"
+#include "advice/search_path.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
@@ -7,6 +8,11 @@
 #include "facts/libraries.h"
 #include "judge/describe.h"
 #include "rules/families.h"
+
+static enum stage stage_of(const struct object *object)
+{
+    return object->absent_symptom ? STAGE_RUN : STAGE_LOAD;
+}
 
 static const char *start_symptom(const struct judge *judge, const struct object *object,
                                  const char *loader_says)
@@ -16,27 +22,32 @@ static const char *start_symptom(const struct judge *judge, const struct object 
     if (judge_is_hosted(judge) && object->needed_by)
         return str_format("%s does not load: \"%s: %s\"", object_label(object->needed_by),
                           object_label(object), loader_says);
+    if (object->by_dlopen && object->needed_by)
+        return str_format("it starts, and fails when it opens %s", object_label(object->needed_by));
     if (object->by_dlopen)
-        return str_format("it starts, and fails when it opens %s",
-                          object->needed_by ? object_label(object->needed_by) : "it");
+        return "it starts, and fails when it opens it";
     return str_format("it does not load: \"%s: %s\"", object_label(object), loader_says);
+}
+
+static const char *describe_step(enum via via, str_list places)
+{
+    enum { MOST_SHOWN = 6 };
+    if (via == VIA_CACHE)
+        return via_name(via);
+    const char *name = via == VIA_DEFAULT ? "the default folders" : via_name(via);
+    return str_format("%s (%s)", name, str_join_some(places, MOST_SHOWN));
 }
 
 static void describe_search(const struct judge *judge, struct finding *finding,
                             const struct object *object)
 {
-    enum { MOST_SHOWN = 6 };
     str_list steps = {0};
     for (size_t i = 0; i < object->searched.count;) {
         enum via via = object->searched.items[i].via;
         str_list places = {0};
         for (; i < object->searched.count && object->searched.items[i].via == via; i++)
             VEC_PUSH(places, object->searched.items[i].place);
-        VEC_PUSH(steps, via == VIA_CACHE
-                            ? via_name(via)
-                            : str_format("%s (%s)",
-                                         via == VIA_DEFAULT ? "the default folders" : via_name(via),
-                                         str_join_some(places, MOST_SHOWN)));
+        VEC_PUSH(steps, describe_step(via, places));
     }
     if (steps.count)
         finding_add_evidence(finding, "searched: %s", str_join(steps, "; "));
@@ -87,20 +98,20 @@ static void advise_install(const struct judge *judge, struct finding *finding,
     if (!cuda && user)
         cuda = judge_built_with(user);
     if (!str_starts(label, str_format("%s.so", library_stem(label))) && str_contains(label, ".so"))
-        finding_add_fix(
+        finding_add_advice(
             finding, NULL,
             "%s is a wheel's private copy, which no package has: install that wheel again", label);
     else if (judge->process->is_musl && str_starts(label, "ld-linux"))
-        finding_add_fix(finding, NULL,
-                        "%s needs glibc, and this is a musl program: build it on a glibc system",
-                        object_label(object->needed_by));
+        finding_add_advice(finding, KEY("glibc", object_label(object->needed_by)),
+                           "%s needs glibc, and this is a musl program: build it on a glibc system",
+                           object_label(object->needed_by));
     else if (soname_row(object->name))
-        remedy_install(finding, object->name, str_or(cuda, shared_release), NULL);
+        install_advise(finding, object->name, str_or(cuda, shared_release), NULL);
     else
-        finding_add_fix(finding, NULL,
-                        "install the package that has %s (`apt-file search` or `dnf provides` "
-                        "names it), or add its folder to LD_LIBRARY_PATH",
-                        label);
+        finding_add_advice(finding, NULL,
+                           "install the package that has %s (`apt-file search` or `dnf provides` "
+                           "names it), or add its folder to LD_LIBRARY_PATH",
+                           label);
 }
 
 static void advise_on_missing(const struct judge *judge, struct finding *finding, object_list group,
@@ -109,7 +120,7 @@ static void advise_on_missing(const struct judge *judge, struct finding *finding
     str_list folders = {0};
     bool awaits_ldconfig = false;
     VEC_EACH_POINTER(object, group) {
-        const struct copy *copy = remedy_better_copy(object, NULL);
+        const struct copy *copy = search_path_better_copy(object, NULL);
         describe_copies(finding, object);
         if (!copy && object->namesakes.count)
             finding_add_evidence(finding, "files under other names cannot stand in for it: %s",
@@ -119,18 +130,17 @@ static void advise_on_missing(const struct judge *judge, struct finding *finding
         awaits_ldconfig |= copy && copy->awaits_ldconfig;
     }
     if (folders.count)
-        remedy_put_first(judge, finding, folders, group.items[0]);
+        search_path_put_first(judge, finding, folders, group.items[0]);
     if (awaits_ldconfig)
-        finding_add_fix(finding, "sudo ldconfig",
-                        "or refresh ld.so.cache, which should list that folder");
+        finding_add_action(finding, action_run_as_root(RUN_CHANGES, "ldconfig"),
+                           "or refresh ld.so.cache, which should list that folder");
     VEC_EACH_POINTER(object, group)
-        if (!remedy_better_copy(object, NULL))
+        if (!search_path_better_copy(object, NULL))
             advise_install(judge, finding, object, shared_release);
-    VEC_EACH(fix, finding->fixes)
-        if (str_starts(fix->command, "pip ") && !judge->process->framework)
-            finding_add_evidence(finding,
-                                 "a wheel puts its libraries in site-packages/nvidia/*/lib, which "
-                                 "must then be on the search path");
+    if (install_is_advised(finding, "pip") && !judge->process->framework)
+        finding_add_evidence(finding,
+                             "a wheel puts its libraries in site-packages/nvidia/*/lib, which "
+                             "must then be on the search path");
 }
 
 static void report_missing(struct judge *judge, struct object *first)
@@ -140,13 +150,13 @@ static void report_missing(struct judge *judge, struct object *first)
     enum severity severity = SEVERITY_QUIET;
     VEC_EACH_POINTER(object, group) {
         VEC_PUSH(names, object->name);
-        severity = object->worst > severity ? object->worst : severity;
+        severity = severity_higher(severity, object->worst);
     }
     const char *releases = sonames_releases(names);
-    struct finding *finding =
-        finding_add(judge->conclusions, severity, "library-missing", "%s%s %s not found",
-                    str_join_some(names, 6), releases ? str_format(" (CUDA %s)", releases) : "",
-                    names.count > 1 ? "are" : "is");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-missing", stage_of(first), KEY(key_of_list(names)),
+        "%s%s %s not found", str_join_some(names, 6),
+        releases ? str_format(" (CUDA %s)", releases) : "", names.count > 1 ? "are" : "is");
     finding->symptom =
         start_symptom(judge, first, "cannot open shared object file: No such file or directory");
     describe_chain(finding, first);
@@ -159,10 +169,11 @@ static void report_missing(struct judge *judge, struct object *first)
 
 static void report_corrupt(struct judge *judge, const struct object *object)
 {
-    enum severity severity = object->worst < SEVERITY_WARNING ? SEVERITY_WARNING : object->worst;
-    struct finding *finding = finding_add(
-        judge->conclusions, severity, "library-corrupt", "%s cannot be loaded: %s",
-        object_label(object), str_or(object->problem, "it is not a loader for this program"));
+    enum severity severity = severity_higher(object->worst, SEVERITY_WARNING);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-corrupt", stage_of(object),
+        KEY(object_label(object), object->problem), "%s cannot be loaded: %s", object_label(object),
+        str_or(object->problem, "it is not a loader for this program"));
     judge_blame(judge, object, finding);
     describe_object(finding, object);
     describe_chain(finding, object);
@@ -170,58 +181,61 @@ static void report_corrupt(struct judge *judge, const struct object *object)
     finding->symptom =
         str_or(object->absent_symptom, "loading stops at this file, with \"file too short\", "
                                        "\"invalid ELF header\" or a bus error");
-    if (!remedy_use_better_copy(judge, finding, object, NULL))
-        finding_add_fix(finding, NULL,
-                        "install or copy %s again, and check that the disk or quota is not full",
-                        object->path);
+    if (!search_path_use_better_copy(judge, finding, object, NULL))
+        finding_add_advice(finding, KEY("copy", object->path),
+                           "install or copy %s again, and check that the disk or quota is not full",
+                           object->path);
 }
 
 static void report_preload(struct judge *judge, const struct object *object)
 {
-    const char *why = object->problem        ? object->problem
-                      : object->copies.count ? object->copies.items[0].problem
-                                             : NULL;
+    const char *why = object->problem;
+    if (!why && object->copies.count)
+        why = object->copies.items[0].problem;
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_WARNING, "plugin-not-loaded",
-                    "%s cannot be preloaded: %s", object->name, str_or(why, "it is not found"));
+        conclusions_add(judge->conclusions, SEVERITY_WARNING, "plugin-not-loaded", STAGE_LOAD,
+                        KEY("preload", object->name), "%s cannot be preloaded: %s", object->name,
+                        str_or(why, "it is not found"));
     judge_blame(judge, object, finding);
     describe_copies(finding, object);
     finding->symptom =
         "the loader prints \"cannot be preloaded: ignored\", and the program runs without it";
-    remedy_drop_folder(judge, finding, object);
+    search_path_drop_folder(judge, finding, object);
 }
 
 static void report_no_interpreter(struct judge *judge, const struct object *object)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
-                                          "the program's loader, %s, is not found", object->name);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
+        KEY("loader", object->name), "the program's loader, %s, is not found", object->name);
     judge_blame(judge, object, finding);
     describe_chain(finding, object);
     finding->symptom = "the shell says \"No such file or directory\" or \"required file not "
                        "found\" of a program that is there";
-    finding_add_fix(
-        finding, NULL, "it was built for %s: use a build for this system, or run it in a container",
-        judge->process->is_musl ? "musl (Alpine)" : "a system with another C library or layout");
+    finding_add_advice(finding, KEY("libc", key_of_number(judge->process->is_musl)),
+                       "it was built for %s: use a build for this system, or run it in a container",
+                       judge->process->is_musl ? "musl (Alpine)"
+                                               : "a system with another C library or layout");
 }
 
 static void report_stub(struct judge *judge, const struct object *object)
 {
     bool is_target = object->via == VIA_TARGET;
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "library-is-stub",
-                    is_target ? "%s is a stub, which serves only for linking"
-                              : "a stub of %s, which serves only for linking, will load",
-                    object_label(object));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "library-is-stub", STAGE_RUN, KEY(object_label(object)),
+        is_target ? "%s is a stub, which serves only for linking"
+                  : "a stub of %s, which serves only for linking, will load",
+        object_label(object));
     judge_blame(judge, object, finding);
     describe_with_link(finding, object);
     describe_copies(finding, object);
     finding->symptom = object->identity.stub_symptom;
     if (is_target)
-        finding_add_fix(finding, NULL, "keep %s off LD_LIBRARY_PATH and out of any -rpath",
-                        path_folder(object->path));
-    remedy_drop_folder(judge, finding, object);
+        finding_add_advice(finding, NULL, "keep %s off LD_LIBRARY_PATH and out of any -rpath",
+                           path_folder(object->path));
+    search_path_drop_folder(judge, finding, object);
     if (!is_target && !object->identity.is_driver_part && !object->copies.count)
-        remedy_install(finding, object->name, NULL, NULL);
+        install_advise(finding, object->name, NULL, NULL);
 }
 
 static void report_foreign(struct judge *judge)
@@ -234,14 +248,15 @@ static void report_foreign(struct judge *judge)
             process->processor, process->foreign_processor);
         return;
     }
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                                          "%s is built for %s, but this system is %s",
-                                          object_label(process->objects.items[0]),
-                                          process->processor, process->foreign_processor);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "abi-mismatch", STAGE_LOAD,
+        KEY("processor", object_label(process->objects.items[0]), process->processor),
+        "%s is built for %s, but this system is %s", object_label(process->objects.items[0]),
+        process->processor, process->foreign_processor);
     finding->symptom = "\"cannot execute binary file: Exec format error\", or a library that is "
                        "there is \"not found\"";
-    finding_add_fix(
-        finding, NULL,
+    finding_add_advice(
+        finding, KEY("processor", process->processor),
         "use the %s build here; to check this one, give --root with the files of an %s system",
         process->foreign_processor, process->processor);
 }
@@ -249,10 +264,12 @@ static void report_foreign(struct judge *judge)
 static void report_not_executable(struct judge *judge)
 {
     const struct object *program = judge->process->objects.items[0];
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_NOTE, "not-executable",
-                                          "%s is not marked as executable", object_label(program));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_NOTE, "not-executable", STAGE_LOAD, KEY(object_label(program)),
+        "%s is not marked as executable", object_label(program));
     finding->symptom = "the shell says \"Permission denied\"";
-    finding_add_fix(finding, str_format("chmod +x %s", escape_shell(program->path)), "mark it");
+    const char *command = str_format("chmod +x %s", escape_shell(program->path));
+    finding_add_action(finding, action_run(RUN_CHANGES, command), "mark it");
 }
 
 void rules_loading(struct judge *judge)
@@ -271,7 +288,7 @@ void rules_loading(struct judge *judge)
             report_corrupt(judge, object);
         else if (is_absent && object->via == VIA_INTERPRETER)
             report_no_interpreter(judge, object);
-        else if (is_absent && !object->identity.is_driver_part) /* those are the driver's rules' */
+        else if (is_absent && !object->identity.is_driver_part) /* see driver/host.c */
             report_missing(judge, object);
         else if (object->identity.stub_symptom)
             report_stub(judge, object);

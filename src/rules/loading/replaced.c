@@ -10,11 +10,11 @@ static void report(struct judge *judge, object_list objects, enum severity sever
     VEC_EACH_POINTER(object, objects)
         VEC_PUSH(names, object_label(object));
     const struct object *first = objects.items[0];
-    struct finding *finding =
-        finding_add(judge->conclusions, severity, "library-replaced",
-                    "%s %s been %s on disk since the process loaded %s", str_join_some(names, 3),
-                    names.count > 1 ? "have" : "has", first->is_replaced ? "replaced" : "deleted",
-                    names.count > 1 ? "them" : "it");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-replaced", STAGE_RUN, KEY(key_of_list(names)),
+        "%s %s been %s on disk since the process loaded %s", str_join_some(names, 3),
+        names.count > 1 ? "have" : "has", first->is_replaced ? "replaced" : "deleted",
+        names.count > 1 ? "them" : "it");
     describe_objects(finding, objects);
     VEC_EACH_POINTER(object, objects)
         if (object->replacement_version)
@@ -22,11 +22,10 @@ static void report(struct judge *judge, object_list objects, enum severity sever
                                  object->replacement_version);
     finding->symptom = "the process runs the old code; a part that it opens later, or its next "
                        "start, gets the new";
-    finding_add_fix(finding, NULL, "restart the process");
+    finding_add_advice(finding, KEY("restart"), "restart the process");
 }
 
-/* Java and others unpack a library, load it and delete it, so only a replacement counts for those.
- */
+/* Java and others unpack a library into /tmp, load it and delete it. That is no fault. */
 void rules_replaced(struct judge *judge)
 {
     object_list of_cuda = {0};

@@ -1,8 +1,9 @@
 /* Symbols and symbol versions that do not bind. All that one library lacks is one finding. */
 #include <string.h>
 
-#include "advice/remedy.h"
-#include "base/demangle.h"
+#include "advice/install.h"
+#include "advice/rebuild.h"
+#include "advice/search_path.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -10,6 +11,7 @@
 #include "facts/releases.h"
 #include "judge/describe.h"
 #include "rules/families.h"
+#include "rules/loading/abi.h"
 
 enum { MOST_NAMES = 3 };
 
@@ -24,13 +26,6 @@ struct shortfall {
     str_list lines;
 };
 
-static const char *spelt(const char *symbol)
-{
-    enum { LONGEST = 160 };
-    const char *text = demangle(symbol);
-    return str_format("%.*s%s", LONGEST, text, strlen(text) > LONGEST ? "..." : "");
-}
-
 static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
                         const struct object *importer,
                         bool (*counts)(const struct unbound_symbol *))
@@ -43,7 +38,8 @@ static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
             continue;
         if (!shortfall->symbol) {
             shortfall->symbol = symbol;
-            shortfall->importer = shortfall->importer ? shortfall->importer : importer;
+            if (!shortfall->importer)
+                shortfall->importer = importer;
         }
         if (symbol->twin && !shortfall->with_twin)
             shortfall->with_twin = symbol;
@@ -51,15 +47,15 @@ static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
         if (shortfall->provider && shortfall->provider->identity.component)
             shortfall->newest_since =
                 version_newer(shortfall->newest_since, symbol_since(symbol->name));
-        VEC_PUSH(names, names.count < MOST_NAMES ? spelt(symbol->name) : "");
+        VEC_PUSH(names, names.count < MOST_NAMES ? abi_symbol_name(symbol->name) : "");
     }
-    if (names.count)
-        VEC_PUSH(shortfall->lines,
-                 str_format("%s uses %s, which %s", object_label(importer),
-                            str_join_some(names, MOST_NAMES),
-                            shortfall->provider
-                                ? str_format("%s lacks", object_label(shortfall->provider))
-                                : "nothing that loads defines"));
+    if (!names.count)
+        return;
+    const char *lack = "nothing that loads defines";
+    if (shortfall->provider)
+        lack = str_format("%s lacks", object_label(shortfall->provider));
+    VEC_PUSH(shortfall->lines, str_format("%s uses %s, which %s", object_label(importer),
+                                          str_join_some(names, MOST_NAMES), lack));
 }
 
 static struct shortfall find_shortfall(const struct judge *judge, const struct object *provider)
@@ -109,6 +105,22 @@ static const char *symbol_symptom(const struct judge *judge, const struct shortf
     return str_format("it starts, then stops at the first call with %s", message);
 }
 
+static void set_symbol_symptom(const struct judge *judge, struct finding *finding,
+                               const struct shortfall *shortfall)
+{
+    finding->stage = shortfall->fails_at_start ? STAGE_LOAD : STAGE_RUN;
+    finding->symptom = symbol_symptom(judge, shortfall);
+}
+
+static const char *version_symptom(const struct unmet_version *version)
+{
+    if (!version->provider_is_unversioned)
+        return str_format("it does not load: \"version `%s' not found\"", version->name);
+    if (version->fatal)
+        return "the loader prints \"no version information available\", then stops on an assertion";
+    return "the loader prints \"no version information available\", and goes on";
+}
+
 static struct finding *report_version(struct judge *judge, const struct shortfall *shortfall)
 {
     const struct unmet_version *version = shortfall->version;
@@ -116,55 +128,51 @@ static struct finding *report_version(struct judge *judge, const struct shortfal
     const char *has = version->newest ? str_format("stops at %s", version->newest) : "lacks it";
     if (version->provider_is_unversioned)
         has = "has no symbol versions";
-    struct finding *finding =
-        finding_add(judge->conclusions, version->fatal ? SEVERITY_ERROR : SEVERITY_NOTE,
-                    runtime ? "system-runtime-too-old" : "library-version-mismatch",
-                    "%s needs %s, but the %s that will load %s", object_label(shortfall->importer),
-                    version->name, object_label(shortfall->provider), has);
-    if (!version->provider_is_unversioned)
-        finding->symptom =
-            str_format("it does not load: \"version `%s' not found\"", version->name);
-    else
-        finding->symptom =
-            version->fatal ? "the loader prints \"no version information available\", then stops "
-                             "on an assertion"
-                           : "the loader prints \"no version information available\", and goes on";
+    struct finding *finding = conclusions_add(
+        judge->conclusions, version->fatal ? SEVERITY_ERROR : SEVERITY_NOTE,
+        runtime ? "system-runtime-too-old" : "library-version-mismatch", STAGE_LOAD,
+        KEY(object_label(shortfall->importer), version->name, object_label(shortfall->provider),
+            version->newest),
+        "%s needs %s, but the %s that will load %s", object_label(shortfall->importer),
+        version->name, object_label(shortfall->provider), has);
+    finding->symptom = version_symptom(version);
     /* A second libc cannot be mixed with the system's loader. */
     bool is_glibc = row_is(runtime, "title", "glibc");
-    if (!is_glibc && remedy_use_better_copy(judge, finding, shortfall->provider, NULL))
+    if (!is_glibc && search_path_use_better_copy(judge, finding, shortfall->provider, NULL))
         return finding;
     if (is_glibc && shortfall->provider->via == VIA_LIBRARY_PATH)
-        remedy_drop_folder(judge, finding, shortfall->provider);
+        search_path_drop_folder(judge, finding, shortfall->provider);
     if (runtime)
-        finding_add_fix(finding, NULL, "%s", row_text(runtime, "remedy"));
+        finding_add_advice(finding, KEY("runtime", row_text(runtime, "title")), "%s",
+                           row_text(runtime, "remedy"));
     else
-        finding_add_fix(finding, NULL,
-                        "use the %s that %s was built with, or rebuild it against this one",
-                        object_label(shortfall->provider), object_label(shortfall->importer));
+        finding_add_advice(
+            finding,
+            KEY("built-with", object_label(shortfall->provider), object_label(shortfall->importer)),
+            "use the %s that %s was built with, or rebuild it against this one",
+            object_label(shortfall->provider), object_label(shortfall->importer));
     return finding;
 }
 
 static struct finding *report_abi(struct judge *judge, const struct shortfall *shortfall)
 {
-    const struct unbound_symbol *symbol = shortfall->with_twin;
-    bool provider_is_new = str_contains(symbol->twin, "cxx11");
-    bool is_string_abi = symbols_differ_in_string_abi(symbol->name, symbol->twin);
     const char *importer = object_label(shortfall->importer);
     const char *provider = object_label(shortfall->provider);
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                    is_string_abi ? "%s and %s were built with different C++ string ABIs"
-                                  : "%s was built against another version of %s",
-                    importer, provider);
-    finding_add_evidence(finding, "wanted: %s", spelt(symbol->name));
-    finding_add_evidence(finding, "found:  %s", spelt(symbol->twin));
-    finding->symptom = symbol_symptom(judge, shortfall);
-    remedy_use_better_copy(judge, finding, shortfall->provider, NULL);
-    if (is_string_abi)
-        finding_add_fix(finding, NULL, "rebuild %s with -D_GLIBCXX_USE_CXX11_ABI=%d", importer,
-                        provider_is_new);
-    else
-        finding_add_fix(finding, NULL, "rebuild %s against the %s that loads", importer, provider);
+    struct finding *finding = abi_report(
+        judge, (struct abi_mismatch){shortfall->with_twin, importer, provider, provider});
+    set_symbol_symptom(judge, finding, shortfall);
+    search_path_use_better_copy(judge, finding, shortfall->provider, NULL);
+    const char *flag = abi_flag(shortfall->with_twin);
+    struct rebuild rebuild = {shortfall->importer,
+                              .goal = str_format("was made for this %s", provider)};
+    rebuild.topic = KEY("rebuild", importer, str_or(flag, provider));
+    if (flag) {
+        rebuild.how = str_format("%s with %s", importer, flag);
+        rebuild.flags = str_list_of(flag);
+    } else {
+        rebuild.how = str_format("%s against the %s that loads", importer, provider);
+    }
+    rebuild_advise(finding, rebuild);
     return finding;
 }
 
@@ -174,42 +182,49 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
     const char *component = provider->identity.component;
     const char *since = symbol_release(shortfall->symbol->name, shortfall->newest_since, component);
     bool is_driver = provider->identity.is_driver_part;
-    if (!version_below(object_is(provider, "libcuda") ? provider->identity.cuda
-                                                      : provider->identity.version,
-                       since) ||
-        (is_driver && !object_is(provider, "libcuda")))
+    bool is_libcuda = object_is(provider, "libcuda");
+    const char *present = is_libcuda ? provider->identity.cuda : provider->identity.version;
+    if (!version_below(present, since) || (is_driver && !is_libcuda))
         since = NULL;
 
     const char *id = is_driver ? "driver-too-old" : "library-version-mismatch";
     const char *importer = describe_library(shortfall->importer);
-    const char *title =
-        since ? str_format("%s needs %s %s or later, but %s will load", importer,
-                           is_driver ? "a driver for CUDA" : library_title(component), since,
-                           str_or(provider->identity.version, "an older one"))
-              : str_format("%s needs %s, which %s does not have", importer,
-                           spelt(shortfall->symbol->name), describe_library(provider));
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, id, "%s", title);
-    finding_suspect(finding, provider);
-    finding->symptom = symbol_symptom(judge, shortfall);
-    if (remedy_use_better_copy(judge, finding, provider, NULL))
+    const char *needed = is_driver ? "a driver for CUDA" : library_title(component);
+    const char *title;
+    if (since)
+        title = str_format("%s needs %s %s or later, but %s will load", importer, needed, since,
+                           str_or(provider->identity.version, "an older one"));
+    else
+        title = str_format("%s needs %s, which %s does not have", importer,
+                           abi_symbol_name(shortfall->symbol->name), describe_library(provider));
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, id, STAGE_RUN,
+                        KEY(library_key(shortfall->importer),
+                            str_or(since, shortfall->symbol->name), library_key(provider)),
+                        "%s", title);
+    finding_add_object(finding, provider);
+    set_symbol_symptom(judge, finding, shortfall);
+    if (search_path_use_better_copy(judge, finding, provider, NULL))
         return finding;
-    if (is_driver)
-        finding_add_fix(
-            finding, NULL, "update the driver%s",
-            since ? str_format(" to %s or later", str_or(release_full_driver(since), "the newest"))
-                  : "");
+    if (is_driver && since)
+        finding_add_advice(finding, NULL, "update the driver to %s or later",
+                           str_or(release_full_driver(since), "the newest"));
+    else if (is_driver)
+        finding_add_advice(finding, NULL, "update the driver");
     else if (since)
-        remedy_install(finding, object_soname(provider),
+        install_advise(finding, object_soname(provider),
                        release_of_component(component, since, provider->soname), since);
     else
-        finding_add_fix(finding, NULL,
-                        "use the %s that %s was built with, or rebuild it against this one",
-                        library_title(component), object_label(shortfall->importer));
+        finding_add_advice(
+            finding,
+            KEY("built-with", object_label(shortfall->provider), object_label(shortfall->importer)),
+            "use the %s that %s was built with, or rebuild it against this one",
+            library_title(component), object_label(shortfall->importer));
     return finding;
 }
 
 /* A distribution's libraries can import functions that their programs never reach. */
-static bool is_system_slack(const struct shortfall *shortfall)
+static bool is_unused_system_import(const struct shortfall *shortfall)
 {
     const struct object *importer = shortfall->importer;
     return !shortfall->fails_at_start && !shortfall->provider &&
@@ -224,22 +239,28 @@ static struct finding *report_missing_symbol(struct judge *judge, const struct s
     bool host_may_supply = !provider && (judge->process->kind == PROCESS_LIBRARY ||
                                          judge->process->kind == PROCESS_JNI);
     enum severity severity = host_may_supply ? SEVERITY_WARNING : SEVERITY_ERROR;
-    struct finding *finding = finding_add(
-        judge->conclusions, is_system_slack(shortfall) ? SEVERITY_NOTE : severity, "symbol-missing",
-        "%s needs %s, which %s", importer, spelt(shortfall->symbol->name),
-        provider ? str_format("the %s that will load lacks", object_label(provider))
-                 : "nothing that loads defines");
-    finding->symptom =
-        str_format("%s%s", host_may_supply ? "unless the program that opens it defines them: " : "",
-                   symbol_symptom(judge, shortfall));
+    if (is_unused_system_import(shortfall))
+        severity = SEVERITY_NOTE;
+    struct finding *finding =
+        conclusions_add(judge->conclusions, severity, "symbol-missing", STAGE_RUN,
+                        KEY(importer, shortfall->symbol->name), "%s needs %s, which %s", importer,
+                        abi_symbol_name(shortfall->symbol->name),
+                        provider ? str_format("the %s that will load lacks", object_label(provider))
+                                 : "nothing that loads defines");
+    set_symbol_symptom(judge, finding, shortfall);
+    if (host_may_supply)
+        finding->symptom =
+            str_format("unless the program that opens it defines them: %s", finding->symptom);
     const char *flag =
         provider ? NULL : row_text(library_by_symbol(shortfall->symbol->name), "link_flag");
     if (flag)
-        finding_add_fix(finding, NULL, "link %s with %s, after its own objects", importer, flag);
-    else if (!provider || !remedy_use_better_copy(judge, finding, provider, NULL))
-        finding_add_fix(finding, NULL,
-                        "use the libraries that %s was built with, or rebuild it against these",
-                        importer);
+        finding_add_action(finding, action_flags(str_words(flag, " ")),
+                           "link %s with %s, after its own objects", importer, flag)
+            ->topic = KEY(importer, flag);
+    else if (!provider || !search_path_use_better_copy(judge, finding, provider, NULL))
+        finding_add_advice(finding, KEY("built-with", importer),
+                           "use the libraries that %s was built with, or rebuild it against these",
+                           importer);
     return finding;
 }
 
@@ -252,8 +273,8 @@ static void check_provider(struct judge *judge, const struct object *provider)
         return;
     if (finding) {
         add_lines(finding, &shortfall);
-        if (shortfall.symbol && !str_starts(finding->symptom, "it does not load"))
-            finding->symptom = symbol_symptom(judge, &shortfall);
+        if (shortfall.symbol && finding->stage != STAGE_LOAD)
+            set_symbol_symptom(judge, finding, &shortfall);
         if (shortfall.symbol || shortfall.version->fatal)
             finding->severity = SEVERITY_ERROR;
         return;
@@ -296,10 +317,9 @@ static void check_unattributed(struct judge *judge, const struct object *importe
     struct shortfall shortfall = {0};
     add_symbols(judge, &shortfall, importer, is_plugin ? is_not_for_a_host : NULL);
     VEC_EACH(symbol, importer->unbound) {
-        const char *host =
-            is_plugin && !symbol->provider
-                ? row_text(table_match("plugin-hosts", "pattern", symbol->name), "host")
-                : NULL;
+        if (!is_plugin || symbol->provider)
+            continue;
+        const char *host = row_text(table_match("plugin-hosts", "pattern", symbol->name), "host");
         if (host)
             unchecked_add(judge->conclusions, str_format("the symbols that %s supplies", host),
                           "the target is a plugin, such as for %s, and is checked alone",
@@ -317,15 +337,19 @@ static void check_sizes(struct judge *judge, const struct object *program)
     VEC_EACH(symbol, program->resized) {
         if (judge_finding_for(judge, symbol->provider))
             continue;
-        struct finding *finding = finding_add(
-            judge->conclusions, SEVERITY_WARNING, "abi-mismatch",
-            "%s in %s has grown from %llu to %llu bytes since %s was linked", spelt(symbol->name),
-            object_label(symbol->provider), symbol->expected, symbol->found, object_label(program));
+        struct finding *finding =
+            conclusions_add(judge->conclusions, SEVERITY_WARNING, "abi-mismatch", STAGE_RUN,
+                            KEY(symbol->name, object_label(symbol->provider), object_label(program),
+                                str_format("%llu", symbol->found)),
+                            "%s in %s has grown from %llu to %llu bytes since %s was linked",
+                            abi_symbol_name(symbol->name), object_label(symbol->provider),
+                            symbol->expected, symbol->found, object_label(program));
         judge_blame(judge, symbol->provider, finding);
         describe_object(finding, symbol->provider);
         finding->symptom = "the loader prints \"has different size in shared object, consider "
                            "re-linking\"; the rest of the variable is lost";
-        finding_add_fix(finding, NULL, "link %s again against this library", object_label(program));
+        finding_add_advice(finding, KEY("link", object_label(program)),
+                           "link %s again against this library", object_label(program));
     }
 }
 

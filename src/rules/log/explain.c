@@ -1,5 +1,6 @@
 #include "rules/log/explain.h"
 
+#include "advice/rank.h"
 #include "rules/log/dispatch.h"
 #include "rules/log/fold.h"
 
@@ -30,6 +31,7 @@ struct conclusions rules_explain(const struct log *log)
     VEC_EACH(fault, faults)
         VEC_PUSH(conclusions.findings, fault->finding);
     conclusions_sort(&conclusions);
+    rank_fixes(&conclusions, NULL);
     note_limits(log, &conclusions);
     return conclusions;
 }

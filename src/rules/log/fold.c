@@ -61,14 +61,11 @@ static bool explains(const struct candidate *head, const struct candidate *candi
 static void merge_fixes(struct finding *into, const struct finding *other)
 {
     VEC_EACH(fix, other->fixes) {
-        struct fix *same = NULL;
+        bool has_same_text = false;
         VEC_EACH(known, into->fixes)
-            if (str_equal(known->text, fix->text))
-                same = known;
-        if (same && same->command && str_starts(fix->text, "install with"))
-            fix_add_words(same, fix->command);
-        else if (!same && into->fixes.count < MOST_FIXES)
-            VEC_PUSH(into->fixes, *fix);
+            has_same_text |= str_equal(known->text, fix->text);
+        if (fix_install(fix) || (!has_same_text && into->fixes.count < MOST_FIXES))
+            fix_list_add(&into->fixes, *fix);
     }
 }
 

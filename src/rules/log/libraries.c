@@ -1,6 +1,6 @@
 #include "rules/log/libraries.h"
 
-#include "advice/remedy.h"
+#include "advice/install.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -100,7 +100,7 @@ static void missing_soname(struct analysis *analysis, struct message *message, c
     /* A library that is not CUDA's is a fault only where the line says that something failed. */
     if (!library_by_name(soname) && log_pattern_matches("only-warns", message->clue->text))
         candidate->finding->severity = SEVERITY_NOTE;
-    remedy_install(candidate->finding, soname, message_get(message, "toolkit"), NULL);
+    install_advise(candidate->finding, soname, message_get(message, "toolkit"), NULL);
     add_maven(candidate->finding, soname);
 }
 
@@ -139,7 +139,7 @@ void log_version_node(struct analysis *analysis, struct message *message)
     }
     struct candidate *candidate = analysis_add(analysis, message, cause);
     candidate->item = node;
-    remedy_install(candidate->finding, node, NULL, NULL);
+    install_advise(candidate->finding, node, NULL, NULL);
 }
 
 /* Programs print versions as "8.4.1", "(8, 4, 1)", 8401 or 120103. */
@@ -184,7 +184,7 @@ void log_built_and_loaded(struct analysis *analysis, struct message *message)
     if (tolerates && version_below(loaded, built) && !requirement)
         candidate->finding->severity = SEVERITY_WARNING;
     if (version_below(loaded, built) && library && !requirement)
-        remedy_install(candidate->finding,
+        install_advise(candidate->finding,
                        str_format("%s.so.%s", row_text(library, "stem"), version_cut(built, 1)),
                        NULL, built);
 }

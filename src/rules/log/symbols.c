@@ -1,6 +1,6 @@
 #include "rules/log/symbols.h"
 
-#include "advice/remedy.h"
+#include "advice/install.h"
 #include "base/demangle.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -122,7 +122,7 @@ void log_undefined_symbol(struct analysis *analysis, struct message *message)
         const char *soname =
             str_or(message_get(message, "provider"),
                    str_format("%s.so.%s", row_text(owner.library, "stem"), version_cut(since, 1)));
-        remedy_install(candidate->finding, soname, NULL, since);
+        install_advise(candidate->finding, soname, NULL, since);
     }
 }
 

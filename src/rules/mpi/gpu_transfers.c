@@ -57,8 +57,8 @@ static void advise(struct finding *finding, struct awareness awareness)
         finding_add_setting(finding, awareness.variable, "1",
                             "to pass device pointers to MPI, switch it on");
     else
-        finding_add_fix(
-            finding, NULL,
+        finding_add_advice(
+            finding, KEY("host-memory"),
             "copy buffers to the host before MPI calls, or use an MPI and a UCX built with CUDA");
 }
 
@@ -73,8 +73,10 @@ static void check_mpi(struct judge *judge, const struct object *mpi)
                            !process_uses_cuda(judge->process) ||
                            (awareness.kind == UNAWARE && has_cuda(judge, object_kind(mpi)))))
         return;
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions, lacks_library ? SEVERITY_ERROR : SEVERITY_NOTE, "mpi-not-cuda-aware",
+        STAGE_RUN,
+        KEY(library_key(mpi), key_of_number(awareness.kind), key_of_number(lacks_library)),
         "%s %s, %s", describe_library(mpi), awareness.why,
         lacks_library ? str_format("but %s is set", variable) : "so it can send only host memory");
     describe_object(finding, mpi);
@@ -84,10 +86,12 @@ static void check_mpi(struct judge *judge, const struct object *mpi)
     }
     finding->symptom =
         "MPI_Init stops with \"GPU_SUPPORT_ENABLED is requested, but GTL library is not linked\"";
-    finding_add_fix(finding, NULL,
-                    "link it again with the craype-accel module loaded, which adds -lmpi_gtl_cuda");
+    finding_add_advice(
+        finding, NULL,
+        "link it again with the craype-accel module loaded, which adds -lmpi_gtl_cuda");
     finding_add_setting(finding, variable, NULL,
-                        "or, if it passes only host memory, stop asking for it");
+                        "or, if it passes only host memory, stop asking for it")
+        ->role = FIX_WORKAROUND;
 }
 
 static void check_buffers(struct judge *judge, const struct object *mpi)
@@ -101,9 +105,10 @@ static void check_buffers(struct judge *judge, const struct object *mpi)
         if (process->model != judge->whole || !call ||
             (!has_crashed && (awareness.kind == AWARE || !run_has_failed(run))))
             continue;
-        struct finding *finding = finding_add(
+        struct finding *finding = conclusions_add(
             judge->conclusions, awareness.kind == AWARE ? SEVERITY_WARNING : SEVERITY_ERROR,
-            "mpi-not-cuda-aware", "%s was given GPU memory, and %s %s", call, describe_library(mpi),
+            "mpi-not-cuda-aware", STAGE_RUN, KEY(call, library_key(mpi)),
+            "%s was given GPU memory, and %s %s", call, describe_library(mpi),
             str_or(awareness.why, "crashed on it, though it is built with CUDA"));
         describe_object(finding, mpi);
         finding_add_evidence(finding, "%s passed a device pointer%s", traced_label(process),
@@ -122,14 +127,14 @@ static void check_under_cal(struct judge *judge, const char *family)
     const struct object *core = process_find(judge->whole, family);
     if (!core || has_cuda(judge, family) || judge_finding_for(judge, core))
         return;
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_WARNING, "mpi-not-cuda-aware",
-                    "CAL needs a %s built with CUDA, and %s has no CUDA plugin",
-                    library_title(family), describe_library(core));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_WARNING, "mpi-not-cuda-aware", STAGE_RUN,
+        KEY("cal", library_key(core)), "CAL needs a %s built with CUDA, and %s has no CUDA plugin",
+        library_title(family), describe_library(core));
     describe_object(finding, core);
     finding->symptom = "calls on more than one rank fail or hang";
-    finding_add_fix(finding, NULL, "use the %s of HPC-X, or one built --with-cuda",
-                    library_title(family));
+    finding_add_advice(finding, KEY("with-cuda", family),
+                       "use the %s of HPC-X, or one built --with-cuda", library_title(family));
 }
 
 void rules_gpu_transfers(struct judge *judge)

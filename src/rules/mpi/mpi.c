@@ -1,5 +1,5 @@
 /* MPI libraries that do not belong together, or with the launcher. */
-#include "advice/remedy.h"
+#include "advice/search_path.h"
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/version.h"
@@ -27,11 +27,11 @@ static void check_pair(struct judge *judge, struct object *first, struct object 
     if (b->role != ROLE_MPI || str_equal(a->interface, b->interface) ||
         second->needed_by == first || first->needed_by == second || judge_finding_for(judge, first))
         return;
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch",
-                    "two MPIs load into one process: %s and %s%s", describe_library(first),
-                    describe_library(second),
-                    str_equal(a->family, b->family) ? ", with different interfaces" : "");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch", STAGE_RUN,
+        KEY(library_key(first), library_key(second)), "two MPIs load into one process: %s and %s%s",
+        describe_library(first), describe_library(second),
+        str_equal(a->family, b->family) ? ", with different interfaces" : "");
     object_list pair = {0};
     VEC_PUSH(pair, first);
     VEC_PUSH(pair, second);
@@ -45,9 +45,10 @@ static void check_pair(struct judge *judge, struct object *first, struct object 
     }
     finding->symptom = abi_symptom;
     const struct object *other = user_of(judge, second);
-    finding_add_fix(finding, NULL,
-                    "build %s with the mpicc of %s, or take a build of it for that MPI",
-                    other ? object_label(other) : "all its libraries", describe_library(first));
+    finding_add_advice(finding,
+                       KEY("build", other ? object_label(other) : NULL, library_key(first)),
+                       "build %s with the mpicc of %s, or take a build of it for that MPI",
+                       other ? object_label(other) : "all its libraries", describe_library(first));
 }
 
 /* One MPI's file under another's name, or under a name that both use. */
@@ -66,9 +67,12 @@ static void check_name(struct judge *judge, const struct object *user,
             wanted = "Open MPI";
     if (!wanted || str_equal(wanted, mpi->identity.member.interface))
         return;
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch",
-                                          "%s was built for the %s interface, but its %s is %s",
-                                          object_label(user), wanted, name, describe_library(mpi));
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch",
+                        user->unbound.count ? STAGE_LOAD : STAGE_RUN,
+                        KEY(object_label(user), wanted, name, library_key(mpi)),
+                        "%s was built for the %s interface, but its %s is %s", object_label(user),
+                        wanted, name, describe_library(mpi));
     judge_blame(judge, mpi, finding);
     VEC_PUSH(judge->explained, (struct object *)user);
     describe_with_link(finding, mpi);
@@ -76,10 +80,10 @@ static void check_name(struct judge *judge, const struct object *user,
     finding->symptom = user->unbound.count ? "it does not load: \"undefined symbol\"" : abi_symptom;
     VEC_EACH(copy, mpi->copies)
         if (!finding->fixes.count && str_equal(copy->identity.member.interface, wanted))
-            remedy_use_copy(judge, finding, mpi, copy);
-    finding_add_fix(finding, NULL,
-                    "load the MPI that it was built with, or rebuild it with the mpicc of %s",
-                    describe_library(mpi));
+            search_path_use_copy(judge, finding, mpi, copy);
+    finding_add_advice(finding, KEY("load", library_key(mpi)),
+                       "load the MPI that it was built with, or rebuild it with the mpicc of %s",
+                       describe_library(mpi));
 }
 
 static void report_launcher(struct judge *judge, const struct object *mpi,
@@ -88,10 +92,11 @@ static void report_launcher(struct judge *judge, const struct object *mpi,
     const struct identity *identity = &launcher->identity;
     const char *name = path_name(launcher->path);
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_WARNING, "mpi-launcher-mismatch",
-                    "%s will load, but the %s on PATH belongs to %s%s%s", describe_library(mpi),
-                    name, library_title(identity->member.family), identity->version ? " " : "",
-                    str_or(identity->version, ""));
+        conclusions_add(judge->conclusions, SEVERITY_WARNING, "mpi-launcher-mismatch", STAGE_RUN,
+                        KEY(library_key(mpi), name, identity->member.family, identity->version),
+                        "%s will load, but the %s on PATH belongs to %s%s%s", describe_library(mpi),
+                        name, library_title(identity->member.family), identity->version ? " " : "",
+                        str_or(identity->version, ""));
     describe_object(finding, mpi);
     finding_add_evidence(finding, "%s starts ranks through %s, and this library asks through %s",
                          launcher->path, identity->member.protocol, mpi->identity.member.protocol);
@@ -100,16 +105,17 @@ static void report_launcher(struct judge *judge, const struct object *mpi,
                    row_text(table_find("families", "family", object_kind(mpi)), "wrong_launcher"));
     VEC_EACH(own, judge->evidence->launchers)
         if (!finding->fixes.count &&
-            str_equal(own->identity.member.protocol, mpi->identity.member.protocol))
-            finding_add_fix(
-                finding,
-                str_format("%s -n 2 %s", escape_shell(own->path),
-                           escape_shell(str_or(judge->process->objects.items[0]->path, "PROGRAM"))),
-                "start it with its own launcher");
+            str_equal(own->identity.member.protocol, mpi->identity.member.protocol)) {
+            const char *program = str_or(judge->process->objects.items[0]->path, "PROGRAM");
+            const char *command =
+                str_format("%s -n 2 %s", escape_shell(own->path), escape_shell(program));
+            finding_add_action(finding, action_run(RUN_BY_HAND, command),
+                               "start it with its own launcher");
+        }
     if (!finding->fixes.count)
-        finding_add_fix(finding, NULL,
-                        "put the launcher of %s first on PATH, such as by loading its module",
-                        describe_library(mpi));
+        finding_add_advice(finding, KEY("launcher", library_key(mpi)),
+                           "put the launcher of %s first on PATH, such as by loading its module",
+                           describe_library(mpi));
 }
 
 static void check_launcher(struct judge *judge, const struct object *mpi)

@@ -17,9 +17,9 @@ static const char *origin_of(const struct object *object)
     if (!package)
         return str_or(pattern_capture("^(.+?)/(?:targets|lib|lib64)/", object->real_path),
                       path_folder(object->real_path));
-    return str_starts(package->manager, "hpc") && package->version
-               ? str_format("%s %s", package->manager, package->version)
-               : package->manager;
+    if (str_starts(package->manager, "hpc") && package->version)
+        return str_format("%s %s", package->manager, package->version);
+    return package->manager;
 }
 
 static bool is_distributed_library(const struct object *object)
@@ -44,7 +44,8 @@ void rules_origins(struct judge *judge)
         VEC_PUSH(shown, object);
         struct origin *origin = NULL;
         VEC_EACH(known, origins)
-            origin = str_equal(known->name, origin_of(object)) ? known : origin;
+            if (str_equal(known->name, origin_of(object)))
+                origin = known;
         if (!origin) {
             VEC_PUSH(origins, (struct origin){origin_of(object)});
             origin = VEC_LAST(origins);
@@ -56,12 +57,13 @@ void rules_origins(struct judge *judge)
     str_list parts = {0};
     VEC_EACH(origin, origins)
         VEC_PUSH(parts, str_format("%s from %s", str_join_some(origin->members, 4), origin->name));
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_NOTE, "stack-mixed-origins",
-                                          "this stack is put together from %zu sources: %s",
-                                          origins.count, str_join(parts, "; "));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_NOTE, "stack-mixed-origins", STAGE_RUN, NULL,
+        "this stack is put together from %zu sources: %s", origins.count, str_join(parts, "; "));
     describe_objects(finding, shown);
     finding->symptom = "none by itself; but nobody has tested this combination";
-    finding_add_fix(finding, NULL,
-                    "if it fails, try one distribution, such as the HPC SDK, and compare the two "
-                    "with `cuwhy diff`");
+    finding_add_advice(
+        finding, NULL,
+        "if it fails, try one distribution, such as the HPC SDK, and compare the two "
+        "with `cuwhy diff`");
 }

@@ -1,7 +1,8 @@
 /* Plugins of UCX, UCC and Open MPI. Each is dropped without a word when it cannot load. */
 #include <fnmatch.h>
 
-#include "advice/remedy.h"
+#include "advice/install.h"
+#include "advice/search_path.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -33,11 +34,11 @@ const struct object *plugin_obstacle(const struct judge *judge, const struct obj
             driver = object;
     }
     /* On a login node the driver is absent as a matter of course. */
-    if (driver)
-        return driver->identity.stub_symptom || machine_is_known(judge->machine) ||
-                       judge->process->was_traced
-                   ? driver
-                   : NULL;
+    if (driver) {
+        bool is_fault = driver->identity.stub_symptom || machine_is_known(judge->machine) ||
+                        judge->process->was_traced;
+        return is_fault ? driver : NULL;
+    }
     VEC_EACH_POINTER(object, closure)
         if (object->is_aside && ((is_whole && object->unbound.count) ||
                                  transports_unbound(object) || object->unmet_versions.count))
@@ -70,10 +71,11 @@ static void report_release(struct judge *judge, struct object *plugin, const str
                            const struct row *row)
 {
     bool is_dropped = plugin_obstacle(judge, plugin);
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions, SEVERITY_WARNING,
-        is_dropped ? "plugin-not-loaded" : "library-mixed-releases", "%s is from %s, and %s %s",
-        object_label(plugin),
+        is_dropped ? "plugin-not-loaded" : "library-mixed-releases", STAGE_RUN,
+        KEY(object_label(plugin), plugin->identity.version, library_key(core)),
+        "%s is from %s, and %s %s", object_label(plugin),
         plugin->identity.version
             ? str_format("%s %s", library_title(object_kind(plugin)), plugin->identity.version)
             : "another release",
@@ -85,8 +87,10 @@ static void report_release(struct judge *judge, struct object *plugin, const str
     finding->symptom = is_dropped
                            ? str_format("no message, and %s is gone", row_text(row, "purpose"))
                            : "every symbol binds, and a transfer can then crash";
-    finding_add_fix(finding, NULL, "take the libraries of %s and its %s folder from one install",
-                    library_title(object_kind(plugin)), path_name(path_folder(plugin->path)));
+    finding_add_advice(
+        finding, KEY("one-install", object_kind(plugin), path_name(path_folder(plugin->path))),
+        "take the libraries of %s and its %s folder from one install",
+        library_title(object_kind(plugin)), path_name(path_folder(plugin->path)));
     judge_blame(judge, core, finding);
 }
 
@@ -98,10 +102,14 @@ static const char *explain_obstacle(const struct object *obstacle)
         return str_format("%s is damaged", object_label(obstacle));
     if (obstacle->state == OBJECT_MISSING)
         return str_format("%s is not found", object_label(obstacle));
-    return str_format("%s is not defined",
-                      transports_unbound(obstacle) ? transports_unbound(obstacle)->name
-                      : obstacle->unbound.count    ? obstacle->unbound.items[0].name
-                                                   : obstacle->unmet_versions.items[0].name);
+    const char *name;
+    if (transports_unbound(obstacle))
+        name = transports_unbound(obstacle)->name;
+    else if (obstacle->unbound.count)
+        name = obstacle->unbound.items[0].name;
+    else
+        name = obstacle->unmet_versions.items[0].name;
+    return str_format("%s is not defined", name);
 }
 
 static const char *own_cuda_major(const struct judge *judge)
@@ -131,10 +139,11 @@ static void report_dropped(struct judge *judge, const struct object *plugin,
         return;
     }
     bool is_vital = row_is(row, "needed", "cuda");
-    finding =
-        finding_add(judge->conclusions, is_vital ? SEVERITY_WARNING : SEVERITY_NOTE,
-                    obstacle->identity.stub_symptom ? "library-is-stub" : "plugin-not-loaded",
-                    "%s will not work: %s", row_text(row, "purpose"), explain_obstacle(obstacle));
+    finding = conclusions_add(
+        judge->conclusions, is_vital ? SEVERITY_WARNING : SEVERITY_NOTE,
+        obstacle->identity.stub_symptom ? "library-is-stub" : "plugin-not-loaded", STAGE_RUN,
+        KEY(row_text(row, "purpose"), object_label(obstacle), key_of_number(obstacle->state)),
+        "%s will not work: %s", row_text(row, "purpose"), explain_obstacle(obstacle));
     judge_blame(judge, obstacle, finding);
     describe_object(finding, plugin);
     const char *major = other_major(judge, obstacle);
@@ -146,17 +155,21 @@ static void report_dropped(struct judge *judge, const struct object *plugin,
         is_vital ? "no message at the start; a call with a device pointer then crashes or fails"
                  : "no message; another way is used, which can be slower";
     if (major)
-        finding_add_fix(finding, NULL, "use a build of %s for CUDA %s",
-                        library_title(str_or(object_kind(plugin), "it")), own_cuda_major(judge));
+        finding_add_advice(finding, KEY("build", object_kind(plugin), own_cuda_major(judge)),
+                           "use a build of %s for CUDA %s",
+                           library_title(str_or(object_kind(plugin), "it")), own_cuda_major(judge));
     if (obstacle->identity.stub_symptom)
-        remedy_drop_folder(judge, finding, obstacle);
+        search_path_drop_folder(judge, finding, obstacle);
     else if (obstacle->identity.is_driver_part)
-        finding_add_fix(finding, NULL,
-                        "run it where NVIDIA's driver is installed, or passed into the container");
+        finding_add_advice(
+            finding, KEY("driver"),
+            "run it where NVIDIA's driver is installed, or passed into the container");
     else if (obstacle->state == OBJECT_MISSING &&
-             !remedy_use_better_copy(judge, finding, obstacle, NULL))
-        remedy_install(finding, obstacle->name, major, NULL);
-    finding_add_fix(finding, row_text(row, "to_see"), "have the library say what it drops");
+             !search_path_use_better_copy(judge, finding, obstacle, NULL))
+        install_advise(finding, obstacle->name, major, NULL);
+    finding_add_action(finding, action_run(RUN_INSPECTS, row_text(row, "to_see")),
+                       "have the library say what it drops")
+        ->role = FIX_INSPECT;
 }
 
 /* Two runtimes in one process do work, as long as the driver serves both. */
@@ -168,17 +181,20 @@ static void check_runtime(struct judge *judge, const struct object *plugin, cons
         if (!major || judge_finding_for(judge, runtime))
             continue;
         bool is_too_new = version_below(judge->driver_cuda, major);
-        struct finding *finding = finding_add(
+        struct finding *finding = conclusions_add(
             judge->conclusions, is_too_new ? SEVERITY_WARNING : SEVERITY_NOTE,
-            "library-version-mismatch", "%s is built for CUDA %s, and the program for CUDA %s%s",
-            row_text(row, "purpose"), major, own_cuda_major(judge),
+            "library-version-mismatch", STAGE_RUN,
+            KEY(row_text(row, "purpose"), major, own_cuda_major(judge)),
+            "%s is built for CUDA %s, and the program for CUDA %s%s", row_text(row, "purpose"),
+            major, own_cuda_major(judge),
             is_too_new ? str_format("; the driver stops at %s", judge->driver_cuda) : "");
         judge_blame(judge, runtime, finding);
         describe_object(finding, plugin);
         describe_object(finding, runtime);
         finding->symptom = "a second CUDA runtime loads, and needs a driver for its own release";
-        finding_add_fix(finding, NULL, "use a build of %s for CUDA %s",
-                        library_title(str_or(object_kind(plugin), "it")), own_cuda_major(judge));
+        finding_add_advice(finding, KEY("build", object_kind(plugin), own_cuda_major(judge)),
+                           "use a build of %s for CUDA %s",
+                           library_title(str_or(object_kind(plugin), "it")), own_cuda_major(judge));
     }
 }
 

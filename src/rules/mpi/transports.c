@@ -1,7 +1,7 @@
 /* UCX keeps one soname through all its releases, so the loader mixes them without a word. */
 #include "rules/mpi/transports.h"
 
-#include "advice/remedy.h"
+#include "advice/search_path.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -44,18 +44,19 @@ static struct finding *check_core(struct judge *judge, object_list parts)
     }
     if (!is_broken && versions.count < 2)
         return NULL;
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions,
         is_broken && !parts.items[0]->is_aside ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "library-mixed-releases", "the parts of UCX come from different releases%s%s",
-        versions.count > 1 ? ": " : "", versions.count > 1 ? str_join_some(versions, 4) : "");
+        "library-mixed-releases", STAGE_RUN, KEY("ucx", key_of_list(versions)),
+        "the parts of UCX come from different releases%s%s", versions.count > 1 ? ": " : "",
+        versions.count > 1 ? str_join_some(versions, 4) : "");
     describe_objects(finding, parts);
     finding->symptom = "it loads; transfers can crash, since the parts share private structures";
     VEC_EACH_POINTER(part, parts)
         judge_blame(judge, part, finding);
-    if (!remedy_use_matched_set(judge, finding, parts))
-        finding_add_fix(finding, NULL,
-                        "take all of UCX from one install, and keep its files in one folder");
+    if (!search_path_use_matched_set(judge, finding, parts))
+        finding_add_advice(finding, KEY("one-package", "ucx"),
+                           "take all of UCX from one install, and keep its files in one folder");
     return finding;
 }
 
@@ -65,13 +66,16 @@ static struct finding *report_too_old(struct judge *judge, struct object *user, 
     const char *built = user->identity.member.built_with_ucx;
     const struct object *ucx = parts.items[0];
     VEC_EACH_POINTER(part, parts)
-        ucx = ucx->identity.version ? ucx : part;
+        if (!ucx->identity.version)
+            ucx = part;
+    bool is_plugin = user->identity.member.role == ROLE_PLUGIN;
+    const char *name = is_plugin ? library_title(object_kind(user)) : describe_library(user);
+    const char *key =
+        KEY("ucx", is_plugin ? object_kind(user) : library_key(user), built, library_key(ucx));
     struct finding *finding =
-        finding_add(judge->conclusions, severity, "library-version-mismatch",
-                    "%s was built with %s, but %s will load",
-                    user->identity.member.role == ROLE_PLUGIN ? library_title(object_kind(user))
-                                                              : describe_library(user),
-                    built ? str_format("UCX %s", built) : "another UCX", describe_library(ucx));
+        conclusions_add(judge->conclusions, severity, "library-version-mismatch", STAGE_RUN, key,
+                        "%s was built with %s, but %s will load", name,
+                        built ? str_format("UCX %s", built) : "another UCX", describe_library(ucx));
     object_list shown = {0};
     VEC_PUSH(shown, user);
     VEC_PUSH(shown, (struct object *)ucx);
@@ -84,9 +88,9 @@ static struct finding *report_too_old(struct judge *judge, struct object *user, 
         if (!finding->fixes.count && !copy->problem &&
             version_below(ucx->identity.version, copy->identity.version) &&
             !version_below(copy->identity.version, built))
-            remedy_use_copy(judge, finding, ucx, copy);
-    finding_add_fix(finding, NULL, "use the UCX that it was built with%s",
-                    built ? str_format(", %s or later", built) : "");
+            search_path_use_copy(judge, finding, ucx, copy);
+    finding_add_advice(finding, KEY("ucx", built), "use the UCX that it was built with%s",
+                       built ? str_format(", %s or later", built) : "");
     return finding;
 }
 
@@ -99,7 +103,8 @@ void rules_transports(struct judge *judge)
     VEC_EACH_POINTER(user, judge->process->objects) {
         if (!transports_unbound(user) || judge_lacks_a_dependency(judge, user))
             continue;
-        finding = finding ? finding : report_too_old(judge, user, parts, SEVERITY_ERROR);
+        if (!finding)
+            finding = report_too_old(judge, user, parts, SEVERITY_ERROR);
         add_symbol(judge, finding, user);
     }
     VEC_EACH_POINTER(user, judge->whole->objects)

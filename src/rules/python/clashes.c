@@ -3,7 +3,6 @@
 #include "rules/python/clashes.h"
 
 #include "advice/python.h"
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "base/version.h"
@@ -31,12 +30,13 @@ static struct finding *report(struct judge *judge, const struct clash *clash,
 {
     const struct python_environment *python = judge->evidence->python;
     const struct package *winner = clash->winner;
-    struct finding *finding =
-        finding_add(judge->conclusions, severity, "library-mixed-releases",
-                    winner ? "%s has overwritten the libraries of %s"
-                           : "%s and %s have overwritten each other's libraries",
-                    (winner ? winner : clash->first)->name,
-                    other_than(clash, winner ? winner : clash->first)->name);
+    const char *first = (winner ? winner : clash->first)->name;
+    const char *second = other_than(clash, winner ? winner : clash->first)->name;
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-mixed-releases", STAGE_RUN, KEY(first, second),
+        winner ? "%s has overwritten the libraries of %s"
+               : "%s and %s have overwritten each other's libraries",
+        first, second);
     str_list names = {0};
     VEC_EACH_POINTER(path, clash->paths)
         VEC_PUSH(names, path_name(path));
@@ -46,11 +46,9 @@ static struct finding *report(struct judge *judge, const struct clash *clash,
                        "removes them for both";
     if (!wanted)
         wanted = winner ? winner : clash->second;
-    finding_add_fix(finding,
-                    str_format("%s %s && %s", python_pip(python, "uninstall"),
-                               escape_shell(other_than(clash, wanted)->name),
-                               python_advice_reinstall(python, wanted)),
-                    "keep only %s", wanted->name);
+    action_list actions = ACTIONS(action_uninstall("pip", other_than(clash, wanted)->name),
+                                  python_reinstall(python, wanted));
+    finding_add_actions(finding, actions, "keep only %s", wanted->name)->role = FIX_REPAIR;
     return finding;
 }
 
@@ -59,10 +57,18 @@ static const char *cuda_of_process(const struct judge *judge, const struct objec
     const struct framework *framework =
         python_framework(judge->evidence->python, judge->process->framework);
     const struct object *user = judge_user_of(object);
-    return version_cut(framework && framework->cuda ? framework->cuda
-                       : user                       ? judge_built_with(user)
-                                                    : NULL,
-                       1);
+    if (framework && framework->cuda)
+        return version_cut(framework->cuda, 1);
+    return user ? version_cut(judge_built_with(user), 1) : NULL;
+}
+
+static const struct package *package_for(const struct clash *clash, const char *cuda)
+{
+    if (version_agrees(cuda, cuda_of(clash->first)))
+        return clash->first;
+    if (version_agrees(cuda, cuda_of(clash->second)))
+        return clash->second;
+    return NULL;
 }
 
 static void check_loaded(struct judge *judge, const struct clash *clash)
@@ -75,16 +81,14 @@ static void check_loaded(struct judge *judge, const struct clash *clash)
         const char *found = str_or(cuda_of(clash->winner), version_cut(object->identity.cuda, 1));
         bool is_wrong = clash->is_mixed || version_differs(cuda, found);
 
-        const struct package *wanted = version_agrees(cuda, cuda_of(clash->first)) ? clash->first
-                                       : version_agrees(cuda, cuda_of(clash->second))
-                                           ? clash->second
-                                           : NULL;
         bool has_kernels = row_text(library_by_name(object->name), "gpu_code");
-        finding = report(judge, clash,
-                         is_wrong && has_kernels                       ? SEVERITY_ERROR
-                         : version_agrees(cuda, found) || !has_kernels ? SEVERITY_NOTE
-                                                                       : SEVERITY_WARNING,
-                         wanted);
+        enum severity severity = SEVERITY_WARNING;
+        if (is_wrong && has_kernels)
+            severity = SEVERITY_ERROR;
+        else if (version_agrees(cuda, found) || !has_kernels)
+            severity = SEVERITY_NOTE;
+        finding = report(judge, clash, severity, package_for(clash, cuda));
+        finding_add_related(finding, object);
         if (cuda && found)
             finding_add_evidence(finding, "%s is for CUDA %s, and its user is for CUDA %s",
                                  object->path, found, cuda);
@@ -121,11 +125,10 @@ void clashes_report_unloaded(struct judge *judge, const struct clash *clash)
         report(judge, clash, matters ? SEVERITY_WARNING : SEVERITY_NOTE, NULL);
         return;
     }
-    struct finding *finding = report(judge, clash,
-                                     clash->winner == for_gpus ? SEVERITY_NOTE
-                                     : clash->winner           ? SEVERITY_ERROR
-                                                               : SEVERITY_WARNING,
-                                     for_gpus);
+    enum severity severity = SEVERITY_WARNING;
+    if (clash->winner)
+        severity = clash->winner == for_gpus ? SEVERITY_NOTE : SEVERITY_ERROR;
+    struct finding *finding = report(judge, clash, severity, for_gpus);
     if (clash->winner == other) {
         finding->id = "cpu-only-build";
         finding->symptom = "the build without CUDA loads, so no GPU is offered";

@@ -6,28 +6,31 @@
 
 static void report_lost_interpreter(struct judge *judge, const struct python_environment *python)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
-                                          "the interpreter of %s is gone", python->prefix);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
+                        KEY(python->prefix), "the interpreter of %s is gone", python->prefix);
     finding_add_evidence(finding, "%s is a link to a file that does not exist",
                          python->lost_interpreter);
     finding->symptom =
         "its programs fail with \"bad interpreter\" or \"No such file or directory\"";
-    finding_add_fix(finding, NULL,
-                    "install Python %s again where it was, or make the environment anew",
-                    str_or(python->version, "of that version"));
+    finding_add_advice(finding, NULL,
+                       "install Python %s again where it was, or make the environment again",
+                       str_or(python->version, "of that version"));
 }
 
 static void report_stranded(struct judge *judge, const struct python_environment *python,
                             const struct stranded_package *stranded)
 {
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                                          "%s was built for Python %s, and this is Python %s",
-                                          stranded->name, stranded->version, python->version);
+    struct finding *finding = conclusions_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
+                                              STAGE_LOAD, KEY(stranded->name, stranded->version),
+                                              "%s was built for Python %s, and this is Python %s",
+                                              stranded->name, stranded->version, python->version);
     finding_add_evidence(finding, "this Python passes over %s", stranded->module);
     finding->symptom = "the import fails with \"No module named\"";
-    finding_add_fix(finding,
-                    stranded->package ? python_advice_reinstall(python, stranded->package) : NULL,
-                    "install or build it again with this Python");
+    action_list actions = {0};
+    if (stranded->package)
+        VEC_PUSH(actions, python_reinstall(python, stranded->package));
+    finding_add_actions(finding, actions, "install or build it again with this Python");
 }
 
 static void check_cpu_only(struct judge *judge, const struct python_environment *python,
@@ -41,19 +44,20 @@ static void check_cpu_only(struct judge *judge, const struct python_environment 
     if (row_is(record, "cpu_only", "alone")) {
         severity = SEVERITY_WARNING;
         VEC_EACH(other, python->frameworks)
-            severity = other->uses_cuda ? SEVERITY_NOTE : severity;
+            if (other->uses_cuda)
+                severity = SEVERITY_NOTE;
     }
-    struct finding *finding =
-        finding_add(judge->conclusions, severity, "cpu-only-build",
-                    "%s %s is a build without CUDA, on a machine with a GPU",
-                    row_text(record, "title"), str_or(framework->version, "here"));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "cpu-only-build", STAGE_RUN, KEY(framework->name),
+        "%s %s is a build without CUDA, on a machine with a GPU", row_text(record, "title"),
+        str_or(framework->version, "here"));
     finding_add_evidence(finding, "nothing that %s loads uses CUDA", framework->folder);
     finding_add_evidence(finding, "the machine has %s",
                          gpu_label(judge->machine, judge->machine->gpus.items));
     finding->symptom =
         "it finds no GPU, and runs on the CPU or says that it was not compiled with CUDA";
-    if (!python_advice_build(judge, finding, framework))
-        finding_add_fix(finding, NULL, "install a build for CUDA");
+    if (!python_advise_build(judge, finding, framework))
+        finding_add_advice(finding, NULL, "install a build for CUDA");
 }
 
 void rules_python(struct judge *judge)

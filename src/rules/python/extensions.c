@@ -1,40 +1,18 @@
 /* Extension modules against the framework or the Python that they were built for. */
-#include <string.h>
 
 #include "advice/python.h"
-#include "base/demangle.h"
-#include "base/escape.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
+#include "facts/packages.h"
 #include "rules/families.h"
-
-static const char *package_name(const struct judge *judge, const struct object *module)
-{
-    const char *relative = python_relative(judge->evidence->python, module->path);
-    return module->package ? module->package->name
-           : relative      ? str_slice(relative, strcspn(relative, "/."))
-                           : object_label(module);
-}
-
-static void advise_rebuild(const struct judge *judge, struct finding *finding,
-                           const struct object *module, const char *host)
-{
-    const char *name = package_name(judge, module);
-    finding_add_fix(finding, NULL, "install the release of %s that was made for %s", name, host);
-    if (module->package && str_equal(module->package->manager, "pip"))
-        finding_add_fix(finding,
-                        str_format("%s --force-reinstall --no-deps --no-cache-dir "
-                                   "--no-build-isolation --no-binary :all: %s",
-                                   python_pip(judge->evidence->python, "install"),
-                                   escape_shell(name)),
-                        "or, if it has a source package, build it here");
-}
+#include "rules/loading/abi.h"
 
 static const char *describe_framework(const struct row *record, const struct framework *framework)
 {
-    return framework->version ? str_format("%s %s", row_text(record, "title"), framework->version)
-                              : str_format("this %s", row_text(record, "title"));
+    if (!framework->version)
+        return str_format("this %s", row_text(record, "title"));
+    return str_format("%s %s", row_text(record, "title"), framework->version);
 }
 
 static void check_missing(struct judge *judge, const struct object *missing)
@@ -46,27 +24,31 @@ static void check_missing(struct judge *judge, const struct object *missing)
     if (!record || !module || missing->package || judge_finding_for(judge, missing) ||
         (framework && path_below(module->path, framework->folder)))
         return;
-    const char *name = package_name(judge, module);
+    const char *name = python_package_name(judge, module);
     const char *title = row_text(record, "title");
     struct finding *finding;
     if (!framework) {
         finding =
-            finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
-                        "%s needs %s, of %s, which is not installed", name, missing->name, title);
-        finding_add_fix(finding, str_format("pip install %s", row_text(record, "package")),
-                        "install the %s that it was built for", title);
+            conclusions_add(judge->conclusions, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
+                            KEY(name, missing->name), "%s needs %s, of %s, which is not installed",
+                            name, missing->name, title);
+        finding_add_action(finding, packages_install("pip", row_text(record, "package")),
+                           "install the %s that it was built for", title);
     } else if (!framework->uses_cuda && str_contains(missing->name, "cuda")) {
-        finding = finding_add(judge->conclusions, SEVERITY_ERROR, "cpu-only-build",
-                              "%s was built for %s with CUDA, but %s is a build without", name,
-                              title, describe_framework(record, framework));
-        python_advice_build(judge, finding, framework);
-        finding_add_fix(finding, NULL, "install builds of the two that belong together");
+        finding = conclusions_add(judge->conclusions, SEVERITY_ERROR, "cpu-only-build", STAGE_LOAD,
+                                  KEY(name, row_text(record, "package")),
+                                  "%s was built for %s with CUDA, but %s is a build without", name,
+                                  title, describe_framework(record, framework));
+        python_advise_build(judge, finding, framework);
+        finding_add_advice(finding, KEY("pair"), "install builds of the two that belong together");
     } else {
-        finding = finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                              "%s was built for another %s than %s", name, title,
-                              describe_framework(record, framework));
-        advise_rebuild(judge, finding, module, describe_framework(record, framework));
+        finding = conclusions_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch", STAGE_LOAD,
+                                  KEY(name, row_text(record, "product"), NULL),
+                                  "%s was built for another %s than %s", name, title,
+                                  describe_framework(record, framework));
+        python_advise_rebuild(judge, finding, module, describe_framework(record, framework));
     }
+    finding_add_related(finding, module);
     finding_add_evidence(finding, "%s needs %s, which is not found", module->path, missing->name);
     finding->symptom =
         str_format("the import fails: \"%s: cannot open shared object file\"", missing->name);
@@ -91,33 +73,27 @@ static void check_symbols(struct judge *judge, struct object *module)
     }
     const struct row *record = table_find("frameworks", "product", product);
     const struct framework *framework = python_framework(python, row_text(record, "package"));
-    if (!first || judge_lacks_a_dependency(judge, module) ||
-        (record ? !framework || path_below(module->path, framework->folder) : !python->interpreter))
+    if (!first || judge_lacks_a_dependency(judge, module))
+        return;
+    const char *host;
+    if (record && framework && !path_below(module->path, framework->folder))
+        host = describe_framework(record, framework);
+    else if (!record && python->interpreter)
+        host = str_format("Python %s", str_or(python->version, "here"));
+    else
         return;
 
-    const char *host = record ? describe_framework(record, framework)
-                              : str_format("Python %s", str_or(python->version, "here"));
-    bool host_is_new = str_contains(first->twin, "cxx11");
-    bool is_string_abi = symbols_differ_in_string_abi(first->name, first->twin);
-    struct finding *finding = is_string_abi
-                                  ? finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                                                "%s was built with another C++ string ABI than %s",
-                                                package_name(judge, module), host)
-                                  : finding_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                                                "%s was built for another %s than %s",
-                                                package_name(judge, module), product, host);
+    struct finding *finding = abi_report(
+        judge, (struct abi_mismatch){first, python_package_name(judge, module), product, host});
+    finding_add_related(finding, module);
     finding_add_evidence(finding, "%s has %zu unbound symbol%s", module->path,
                          module->unbound.count, str_plural(module->unbound.count));
-    finding_add_evidence(finding, "wanted: %.200s", demangle(first->name));
-    if (first->twin)
-        finding_add_evidence(finding, "found:  %.200s", demangle(first->twin));
     finding->symptom = str_format("it does not load: \"undefined symbol: %.100s\"; a package that "
                                   "hides this then lacks its operators",
                                   first->name);
-    advise_rebuild(judge, finding, module,
-                   is_string_abi
-                       ? str_format("%s, with -D_GLIBCXX_USE_CXX11_ABI=%d", host, host_is_new)
-                       : host);
+    if (abi_flag(first))
+        host = str_format("%s, with %s", host, abi_flag(first));
+    python_advise_rebuild(judge, finding, module, host);
     VEC_PUSH(judge->explained, module);
 }
 
@@ -138,14 +114,16 @@ static void check_cuda_major(struct judge *judge, const struct object *missing)
         "%s with CUDA %s",
         describe_framework(table_find("frameworks", "package", framework->name), framework),
         framework->cuda);
-    struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "library-missing",
-                    "%s needs %s, of CUDA %s, but this is %s", package_name(judge, module),
-                    missing->name, soname_releases(missing->name), host);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
+        KEY(python_package_name(judge, module), missing->name, framework->cuda),
+        "%s needs %s, of CUDA %s, but this is %s", python_package_name(judge, module),
+        missing->name, soname_releases(missing->name), host);
+    finding_add_related(finding, module);
     finding_add_evidence(finding, "%s was built for another CUDA than the framework", module->path);
     finding->symptom =
         str_format("the import fails: \"%s: cannot open shared object file\"", missing->name);
-    advise_rebuild(judge, finding, module, host);
+    python_advise_rebuild(judge, finding, module, host);
     VEC_EACH(need, module->needs)
         if (need->object->state == OBJECT_MISSING && soname_row(need->name) &&
             !need->object->identity.is_driver_part)

@@ -1,5 +1,5 @@
 /* A library from outside a Python environment that loads in place of a wheel's. */
-#include "advice/remedy.h"
+#include "advice/search_path.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "judge/describe.h"
@@ -36,21 +36,23 @@ static void check_shadow(struct judge *judge, const struct object *object, const
         return;
     if (!finding) {
         bool is_older = version_below(version, copy->identity.version);
-        finding = finding_add(judge->conclusions, is_older ? SEVERITY_WARNING : SEVERITY_NOTE,
-                              "library-version-mismatch",
-                              "%s from outside the environment will load in place of its own %s",
-                              describe_library(object), version_cut(copy->identity.version, 3));
+        finding = conclusions_add(
+            judge->conclusions, is_older ? SEVERITY_WARNING : SEVERITY_NOTE,
+            "library-version-mismatch", STAGE_RUN,
+            KEY("shadows", library_key(object), version_cut(copy->identity.version, 3)),
+            "%s from outside the environment will load in place of its own %s",
+            describe_library(object), version_cut(copy->identity.version, 3));
         describe_object(finding, object);
         describe_copies(finding, object);
         finding->symptom = is_older ? "the framework can refuse it as older than it was built "
                                       "with, or fail in a later call"
                                     : "a newer release usually works";
-        remedy_use_copy(judge, finding, object, copy);
+        search_path_use_copy(judge, finding, object, copy);
     }
     finding_add_evidence(finding, "LD_LIBRARY_PATH puts %s before the environment's own copy",
                          path_folder(object->path));
     if (can_leave_out(judge, path_folder(object->path)))
-        finding_prefer_fix(finding, remedy_leave_out(judge, finding, path_folder(object->path)));
+        search_path_leave_out(judge, finding, path_folder(object->path))->role = FIX_PREFERRED;
 }
 
 void rules_shadowed_wheels(struct judge *judge)

@@ -1,4 +1,5 @@
 /* Versions with a known defect. Most releases have one, so it is a note until its trigger shows. */
+#include "rules/releases/defects.h"
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -28,8 +29,10 @@ static bool target_calls_for_itself(const struct judge *judge)
 }
 
 static void check_defect(struct judge *judge, const struct row *defect, const struct object *object,
-                         const char *subject)
+                         const char *version)
 {
+    const char *subject =
+        str_format("%s %s", library_title(row_text(defect, "component")), version);
     const char *gpu_pattern = row_text(defect, "gpu");
     const char *routine = row_text(defect, "routine");
     const char *gpu = triggering_gpu(judge, gpu_pattern);
@@ -39,9 +42,12 @@ static void check_defect(struct judge *judge, const struct row *defect, const st
         return;
     bool is_triggered =
         row_is(defect, "enough", "yes") && (!gpu_pattern || gpu) && (!routine || call);
-    struct finding *finding = finding_add(
-        judge->conclusions, is_triggered ? SEVERITY_WARNING : SEVERITY_NOTE, "known-defect",
-        "%s has a known defect: %s", subject, row_text(defect, "defect"));
+    struct finding *finding =
+        conclusions_add(judge->conclusions, is_triggered ? SEVERITY_WARNING : SEVERITY_NOTE,
+                        "known-defect", STAGE_RUN,
+                        KEY(row_text(defect, "component"), version, row_text(defect, "from"),
+                            row_text(defect, "below"), routine, row_text(defect, "source")),
+                        "%s has a known defect: %s", subject, row_text(defect, "defect"));
     if (object->path)
         describe_object(finding, object);
     if (gpu)
@@ -50,7 +56,7 @@ static void check_defect(struct judge *judge, const struct row *defect, const st
         finding_add_evidence(finding, "%s", call);
     finding_add_evidence(finding, "source: %s", row_text(defect, "source"));
     finding->symptom = row_text(defect, "defect");
-    finding_add_fix(finding, NULL, "%s", row_text(defect, "remedy"));
+    finding_add_advice(finding, NULL, "%s", row_text(defect, "remedy"));
 }
 
 /* A version with too few fields may lie on either side of a bound. */
@@ -76,7 +82,7 @@ bool defects_describe(struct finding *finding, const struct object *object, str_
             continue;
         finding_add_evidence(finding, "a known defect may be the cause: %s (%s)",
                              row_text(defect, "defect"), row_text(defect, "source"));
-        finding_add_fix(finding, NULL, "%s", row_text(defect, "remedy"));
+        finding_add_advice(finding, NULL, "%s", row_text(defect, "remedy"));
         has_any = true;
     }
     return has_any;
@@ -93,7 +99,7 @@ static void check_row(struct judge *judge, const struct row *defect)
             version = object->code.toolkit;
         if (!surely_covers(defect, version) || judge_finding_for(judge, object))
             continue;
-        check_defect(judge, defect, object, str_format("%s %s", library_title(component), version));
+        check_defect(judge, defect, object, version);
         return;
     }
 }

@@ -1,5 +1,6 @@
 /* Products whose parts must come from one release: cuBLAS with cuBLASLt, and cuDNN. */
-#include "advice/remedy.h"
+#include "advice/install.h"
+#include "advice/search_path.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
@@ -59,13 +60,13 @@ static struct mix find_mix(object_list parts, int fields)
 
 static void advise_on_mix(const struct judge *judge, struct finding *finding, object_list parts)
 {
-    if (remedy_use_matched_set(judge, finding, parts))
+    if (search_path_use_matched_set(judge, finding, parts))
         return;
     const struct object *top = parts.items[0];
-    finding_add_fix(finding, NULL,
-                    "take all of %s from one package, and keep its files in one folder",
-                    library_title(product_of(top)));
-    remedy_install(finding, object_soname(top), top->identity.cuda, NULL);
+    finding_add_advice(finding, KEY("one-package", product_of(top)),
+                       "take all of %s from one package, and keep its files in one folder",
+                       library_title(product_of(top)));
+    install_advise(finding, object_soname(top), top->identity.cuda, NULL);
 }
 
 static const char *describe_part(const struct object *object, const struct object *other)
@@ -76,8 +77,9 @@ static const char *describe_part(const struct object *object, const struct objec
         return str_format("%s %s", object_label(object), version);
     if (version && !object_is(other, object->identity.component))
         return describe_library(object);
-    return version ? str_format("%s %s", object_label(object), version_cut(version, 3))
-                   : object_label(object);
+    if (!version)
+        return object_label(object);
+    return str_format("%s %s", object_label(object), version_cut(version, 3));
 }
 
 static bool are_in_one_folder(object_list parts)
@@ -116,10 +118,12 @@ static void check_parts(struct judge *judge, struct object *top)
         return;
     }
     bool has_versions = version_differs(mix.upper->identity.version, mix.lower->identity.version);
-    struct finding *finding = finding_add(
-        judge->conclusions, severity, "library-mixed-releases", "%s will run on top of %s%s",
-        describe_part(mix.upper, mix.lower), describe_part(mix.lower, mix.upper),
-        has_versions ? "" : ", from another release");
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-mixed-releases", STAGE_RUN,
+        KEY(object_label(mix.upper), mix.upper->identity.version, object_label(mix.lower),
+            mix.lower->identity.version),
+        "%s will run on top of %s%s", describe_part(mix.upper, mix.lower),
+        describe_part(mix.lower, mix.upper), has_versions ? "" : ", from another release");
     describe_objects(finding, parts);
     if (mix.proof)
         finding_add_evidence(finding, "%s", mix.proof);

@@ -1,9 +1,11 @@
 /* Libraries that load, but are not of the release that they must be. */
 #include "facts/releases.h"
-#include "advice/remedy.h"
+#include "advice/install.h"
+#include "advice/search_path.h"
 #include "base/path.h"
 #include "base/version.h"
 #include "facts/libraries.h"
+#include "facts/packages.h"
 #include "judge/describe.h"
 #include "rules/families.h"
 
@@ -19,9 +21,11 @@ static void check_soname(struct judge *judge, const struct object *user,
         !version_differs(wanted, found))
         return;
     struct finding *finding =
-        finding_add(judge->conclusions, SEVERITY_ERROR, "library-version-mismatch",
-                    "%s is really %s (%s), which cannot stand in for it", path_name(need->name),
-                    object->soname, describe_library(object));
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "library-version-mismatch",
+                        user->unmet_versions.count ? STAGE_LOAD : STAGE_RUN,
+                        KEY("soname", path_name(need->name), object->soname, library_key(object)),
+                        "%s is really %s (%s), which cannot stand in for it", path_name(need->name),
+                        object->soname, describe_library(object));
     judge_blame(judge, object, finding);
     describe_with_link(finding, object);
     const char *releases = soname_releases(need->name);
@@ -35,12 +39,20 @@ static void check_soname(struct judge *judge, const struct object *user,
     VEC_EACH(copy, object->copies)
         if (!finding->fixes.count && !copy->problem && copy->has_what_is_missing &&
             version_differs(copy->identity.version, object->identity.version))
-            remedy_use_copy(judge, finding, object, copy);
+            search_path_use_copy(judge, finding, object, copy);
     if (!finding->fixes.count) {
-        finding_add_fix(finding, NULL, "remove %s, then install the real %s or rebuild against %s",
-                        object->path, path_name(need->name), object->soname);
-        remedy_install(finding, need->name, judge_built_with(user), NULL);
+        finding_add_advice(finding, KEY("remove", object->path),
+                           "remove %s, then install the real %s or rebuild against %s",
+                           object->path, path_name(need->name), object->soname);
+        install_advise(finding, need->name, judge_built_with(user), NULL);
     }
+}
+
+static void advise_patch(struct finding *finding, const char *package, const char *title)
+{
+    struct action install = packages_install("apt", package);
+    install.options = INSTALL_HELD;
+    finding_add_action(finding, install, "install the patched %s from NVIDIA's repository", title);
 }
 
 static void check_requirement(struct judge *judge, struct object *object, const struct row *rule)
@@ -58,25 +70,24 @@ static void check_requirement(struct judge *judge, struct object *object, const 
     if (!version_agrees(version_cut(found, 1), at_least) || !version_below(found, at_least))
         return;
     const char *title = library_title(object_kind(needed));
-    struct finding *finding = finding_add(
+    struct finding *finding = conclusions_add(
         judge->conclusions, severity_parse(row_text(rule, "severity")), "library-version-mismatch",
+        STAGE_RUN, KEY("requires", library_key(object), object_kind(needed), at_least, found),
         "%s needs %s %s or later, but %s will load", describe_library(object), title, at_least,
         version_cut(found, version_length(at_least) > 3 ? 4 : 3));
     judge_blame(judge, needed, finding);
     describe_pair(finding, object, needed);
     describe_copies(finding, needed);
     finding->symptom = row_text(rule, "symptom");
-    if (remedy_use_better_copy(judge, finding, needed, at_least))
+    if (search_path_use_better_copy(judge, finding, needed, at_least))
         return;
     if (row_text(rule, "exact_package"))
-        finding_add_fix(finding,
-                        str_format("sudo apt-get install --allow-change-held-packages %s",
-                                   row_text(rule, "exact_package")),
-                        "install the patched %s from NVIDIA's repository", title);
+        advise_patch(finding, row_text(rule, "exact_package"), title);
     else if (!needed->identity.component)
-        finding_add_fix(finding, NULL, "use %s %s or later", title, at_least);
+        finding_add_advice(finding, KEY("use", object_kind(needed), at_least), "use %s %s or later",
+                           title, at_least);
     else
-        remedy_install(finding, object_soname(needed), object->identity.cuda, at_least);
+        install_advise(finding, object_soname(needed), object->identity.cuda, at_least);
 }
 
 /* Some sonames span CUDA majors, so the loader takes a build for the wrong one without a word. */
@@ -87,12 +98,13 @@ static void check_major(struct judge *judge, const struct object *user, struct o
     if (!severity || !judge_is_sound(judge, object) ||
         !version_differs(version_cut(built, 1), object->identity.cuda))
         return;
-    struct finding *finding =
-        finding_add(judge->conclusions, severity_parse(severity), "library-version-mismatch",
-                    "%s was built with CUDA %s, but the %s that will load is for CUDA %s",
-                    object_label(user), built, describe_library(object),
-                    version_cut(object->identity.cuda,
-                                row_text(soname_row(object->name), "first_cuda") ? 2 : 1));
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity_parse(severity), "library-version-mismatch", STAGE_RUN,
+        KEY("major", object_label(user), built, library_key(object), object->identity.cuda),
+        "%s was built with CUDA %s, but the %s that will load is for CUDA %s", object_label(user),
+        built, describe_library(object),
+        version_cut(object->identity.cuda,
+                    row_text(soname_row(object->name), "first_cuda") ? 2 : 1));
     judge_blame(judge, object, finding);
     describe_object(finding, object);
     finding_add_evidence(finding,
@@ -104,9 +116,9 @@ static void check_major(struct judge *judge, const struct object *user, struct o
     VEC_EACH(copy, object->copies)
         if (!finding->fixes.count && !copy->problem &&
             version_agrees(version_cut(built, 1), copy->identity.cuda))
-            remedy_use_copy(judge, finding, object, copy);
+            search_path_use_copy(judge, finding, object, copy);
     if (!finding->fixes.count)
-        remedy_install(finding, object->name, built, NULL);
+        install_advise(finding, object->name, built, NULL);
 }
 
 static void check_break(struct judge *judge, const struct object *user, const struct object *object)
@@ -118,9 +130,10 @@ static void check_break(struct judge *judge, const struct object *user, const st
             object_dependency(user, row_text(row, "without")))
             continue;
         struct finding *finding =
-            finding_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
-                        "%s will load, but %s looks built for %s", describe_library(object),
-                        object_label(user), row_text(row, "built_for"));
+            conclusions_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
+                            STAGE_RUN, KEY("interface", library_key(object), object_label(user)),
+                            "%s will load, but %s looks built for %s", describe_library(object),
+                            object_label(user), row_text(row, "built_for"));
         judge_blame(judge, object, finding);
         describe_object(finding, object);
         finding_add_evidence(finding, "%s links %s and not %s", object_label(user),
@@ -129,8 +142,8 @@ static void check_break(struct judge *judge, const struct object *user, const st
         describe_copies(finding, object);
         finding->symptom = str_format("it loads, since the soname did not change, and %s",
                                       row_text(row, "failure"));
-        finding_add_fix(finding, NULL,
-                        "use the release that it was built with, or port it to this one");
+        finding_add_advice(finding, KEY("interface"),
+                           "use the release that it was built with, or port it to this one");
     }
 }
 
@@ -165,16 +178,18 @@ static void check_runtime_age(struct judge *judge, const struct object *user,
         return;
     struct finding *finding = judge_finding_for(judge, runtime);
     if (!finding) {
-        finding = finding_add(judge->conclusions, SEVERITY_WARNING, "library-version-mismatch",
-                              "%s was built with CUDA %s, but the runtime of CUDA %s will load",
-                              object_label(user), built, version_cut(runtime->identity.version, 2));
+        finding = conclusions_add(
+            judge->conclusions, SEVERITY_WARNING, "library-version-mismatch", STAGE_RUN,
+            KEY("runtime", object_label(user), built, version_cut(runtime->identity.version, 2)),
+            "%s was built with CUDA %s, but the runtime of CUDA %s will load", object_label(user),
+            built, version_cut(runtime->identity.version, 2));
         judge_blame(judge, runtime, finding);
         describe_object(finding, runtime);
         describe_copies(finding, runtime);
         finding->symptom = "it loads; kernel launches and newer calls can fail, with errors such "
                            "as \"invalid device function\"";
-        if (!remedy_use_better_copy(judge, finding, runtime, built))
-            remedy_install(finding, runtime->name, built, built);
+        if (!search_path_use_better_copy(judge, finding, runtime, built))
+            install_advise(finding, runtime->name, built, built);
     }
     finding_add_evidence(finding, "the GPU code in %s comes from nvcc %s", object_label(user),
                          user->code.toolkit);

@@ -3,18 +3,28 @@
 #include "facts/libraries.h"
 #include "facts/variables.h"
 #include "judge/describe.h"
+#include "rules/driver/host.h"
 #include "rules/families.h"
+#include "rules/releases/defects.h"
 
 enum { MOST_SHOWN = 4 };
 
-/* The bad tests that have one cause. */
+enum certainty {
+    SURE,
+    VERY_LIKELY,
+    LIKELY,
+    UNSURE,
+    NOT_PLACED
+}; /* The bad tests that have one cause. */
 struct fault {
     const struct gpu_test *first;
     const struct object *library; /* NULL if the snapshot lacks it */
     gpu_test_list tests;
     str_list gpus; /* their numbers */
 
-    const char *place, *culprit, *sureness, *reason;
+    enum fault_place culprit;
+    enum certainty certainty;
+    const char *culprit_text, *reason;
     const struct finding *cause; /* what the files already show */
 };
 typedef VEC(struct fault *) fault_list;
@@ -28,9 +38,11 @@ static const char *name_gpus(const struct verification *verification, str_list n
 {
     const struct tested_gpu *only =
         numbers.count == 1 ? verification_gpu(verification, str_number(numbers.items[0])) : NULL;
-    return only            ? str_format("GPU %d (%s)", only->number, only->name)
-           : numbers.count ? str_format("GPUs %s", str_join(numbers, ", "))
-                           : "the GPUs together";
+    if (only)
+        return str_format("GPU %d (%s)", only->number, only->name);
+    if (!numbers.count)
+        return "the GPUs together";
+    return str_format("GPUs %s", str_join(numbers, ", "));
 }
 
 static const struct object *object_at(const struct evidence *evidence, const char *path)
@@ -111,58 +123,59 @@ static const struct finding *find_cause(const struct judge *judge, const struct 
 {
     object_list involved = fault->library ? object_closure(fault->library) : (object_list){0};
     VEC_EACH_POINTER(finding, judge->conclusions->findings) {
-        if (finding->severity != SEVERITY_ERROR || finding->place)
+        if (finding->severity != SEVERITY_ERROR || finding->culprit)
             continue;
         if (str_starts(finding->id, "driver-") && !fault->first->wrong &&
             !fault->first->unrepeatable)
             return finding;
         VEC_EACH_POINTER(object, involved)
             if (object->identity.component && object->path &&
-                str_contains(str_join(finding->evidence, "\n"), object->path))
+                finding_involves(finding, object->path))
                 return finding;
     }
     return NULL;
 }
 
-static void place(struct fault *fault, const char *where, const char *culprit, const char *sureness,
-                  const char *reason)
+static void place(struct fault *fault, enum fault_place culprit, const char *text,
+                  enum certainty certainty, const char *reason)
 {
-    fault->place = where;
     fault->culprit = culprit;
-    fault->sureness = sureness;
+    fault->culprit_text = text;
+    fault->certainty = certainty;
     fault->reason = reason;
 }
 
 static void place_own_fault(struct fault *fault)
 {
     if (fault->gpus.count > 1)
-        place(fault, "driver", "the driver", "likely",
+        place(fault, CULPRIT_DRIVER, "the driver", LIKELY,
               "tests that use no library fail on several GPUs, and cards seldom break together");
     else
-        place(fault, "driver-or-card", "the driver or the card", "sure",
+        place(fault, CULPRIT_DRIVER_OR_CARD, "the driver or the card", SURE,
               "these tests use no library, and only a second GPU could tell the two apart");
 }
 
 static void place_library_fault(const struct verification *verification, struct fault *fault)
 {
-    static const char ladder[] = "cuwhy's own kernels are right on the same GPU and driver";
+    static const char own_are_right[] = "cuwhy's own kernels are right on the same GPU and driver";
     bool is_rare = true;
     VEC_EACH_POINTER(test, fault->tests)
         is_rare &= test->is_rare;
     if (!own_kernels_are_right(verification, fault))
-        place(fault, "unknown", "the library, the driver or the card", "not placed",
+        place(fault, CULPRIT_UNKNOWN, "the library, the driver or the card", NOT_PLACED,
               "cuwhy's own kernels could not run to tell them apart");
     else if (fault->first->gpu == ALL_GPUS)
-        place(fault, "library", "the library, or the links between the GPUs", "likely",
+        place(fault, CULPRIT_LIBRARY, "the library, or the links between the GPUs", LIKELY,
               "cuwhy's own kernels are right on each GPU alone");
     else if (fault->gpus.count > 1)
-        place(fault, "library", "the library", "very likely",
-              str_format("%s, and it fails on several GPUs", ladder));
+        place(fault, CULPRIT_LIBRARY, "the library", VERY_LIKELY,
+              str_format("%s, and it fails on several GPUs", own_are_right));
     else if (is_rare)
-        place(fault, "library", "the library", "unsure",
-              str_format("%s; but a weak card also fails rarely, and only under load", ladder));
+        place(fault, CULPRIT_LIBRARY, "the library", UNSURE,
+              str_format("%s; but a weak card also fails rarely, and only under load",
+                         own_are_right));
     else
-        place(fault, "library", "the library", "likely", ladder);
+        place(fault, CULPRIT_LIBRARY, "the library", LIKELY, own_are_right);
 }
 
 static void place_fault(const struct judge *judge, struct fault *fault)
@@ -176,13 +189,13 @@ static void place_fault(const struct judge *judge, struct fault *fault)
     fault->cause = witnesses.count ? NULL : find_cause(judge, fault);
     bool blames_driver = fault->cause && str_starts(fault->cause->id, "driver-");
     if (fault->cause)
-        place(fault, blames_driver ? "driver" : "library",
-              blames_driver ? "the driver" : "the library", "very likely",
+        place(fault, blames_driver ? CULPRIT_DRIVER : CULPRIT_LIBRARY,
+              blames_driver ? "the driver" : "the library", VERY_LIKELY,
               str_format("%s [%s]", fault->cause->title, fault->cause->id));
     else if (has_twin)
-        place(fault, "card", card, "very likely", contrast);
+        place(fault, CULPRIT_CARD, card, VERY_LIKELY, contrast);
     else if (witnesses.count)
-        place(fault, "card", str_format("%s, or the code for that model", card), "likely",
+        place(fault, CULPRIT_CARD, str_format("%s, or the code for that model", card), LIKELY,
               str_format("%s, of another model", contrast));
     else if (gpu_test_is_own(fault->first))
         place_own_fault(fault);
@@ -234,16 +247,17 @@ static void add_fixes(const struct judge *judge, const struct fault *fault, stru
 {
     const struct verification *verification = judge->evidence->verification;
     if (fault->cause) {
-        finding_add_fix(finding, NULL, "mend %s first, then verify again", fault->cause->id);
+        finding_add_advice(finding, NULL, "fix %s first, then verify again", fault->cause->id);
         return;
     }
-    if (str_equal(fault->place, "library") || str_equal(fault->place, "unknown"))
-        finding_add_fix(finding, NULL,
-                        "install the library again or try another release, and verify that; report "
-                        "it to NVIDIA if it stays");
-    if (str_starts(fault->place, "driver"))
-        finding_add_fix(finding, NULL, "try another release of the driver");
-    if (str_equal(fault->place, "card")) {
+    if (fault->culprit == CULPRIT_LIBRARY || fault->culprit == CULPRIT_UNKNOWN)
+        finding_add_advice(
+            finding, NULL,
+            "install the library again or try another release, and verify that; report "
+            "it to NVIDIA if it stays");
+    if (fault->culprit == CULPRIT_DRIVER || fault->culprit == CULPRIT_DRIVER_OR_CARD)
+        finding_add_advice(finding, NULL, "try another release of the driver");
+    if (fault->culprit == CULPRIT_CARD) {
         str_list visible = str_words(judge_variable(judge, "CUDA_VISIBLE_DEVICES"), ",");
         str_list good = {0};
         VEC_EACH(gpu, verification->gpus)
@@ -253,21 +267,37 @@ static void add_fixes(const struct judge *judge, const struct fault *fault, stru
         finding_add_setting(finding, "CUDA_VISIBLE_DEVICES", str_join(good, ","),
                             "use the other GPUs");
     }
-    if (str_ends(fault->place, "card") || str_equal(fault->sureness, "unsure"))
-        finding_add_fix(
-            finding, "nvidia-smi -q -d ECC,ROW_REMAPPER,TEMPERATURE,CLOCK",
+    if (fault->culprit == CULPRIT_CARD || fault->culprit == CULPRIT_DRIVER_OR_CARD ||
+        fault->certainty == UNSURE)
+        finding_add_action(
+            finding,
+            action_run(RUN_INSPECTS, "nvidia-smi -q -d ECC,ROW_REMAPPER,TEMPERATURE,CLOCK"),
             "look at the card's errors, heat and clocks, and have it replaced if the fault stays");
 }
 
 static const char *subject_of(const struct fault *fault)
 {
-    return str_equal(fault->first->layer, "kernels")  ? "plain arithmetic"
-           : str_equal(fault->first->layer, "memory") ? "copying memory"
-           : str_equal(fault->first->layer, "driver") ? "the driver"
-           : fault->library && fault->library->identity.component
-               ? describe_library(fault->library)
-               : library_title(fault->first->layer);
+    const char *layer = fault->first->layer;
+    if (str_equal(layer, "kernels"))
+        return "plain arithmetic";
+    if (str_equal(layer, "memory"))
+        return "copying memory";
+    if (str_equal(layer, "driver"))
+        return "the driver";
+    if (fault->library && fault->library->identity.component)
+        return describe_library(fault->library);
+    return library_title(layer);
 }
+
+static const char *describe_end(enum gpu_test_end end)
+{
+    if (end == TEST_HUNG)
+        return "hangs";
+    return end == TEST_CRASHED ? "crashes" : "fails";
+}
+
+static const char *const certainty_names[] = {"sure", "very likely", "likely", "unsure",
+                                              "not placed"};
 
 static void add_settings(const struct judge *judge, struct finding *finding)
 {
@@ -293,13 +323,12 @@ static void report_aspect(struct judge *judge, const struct fault *fault,
     if (!shown.count)
         return;
     enum gpu_test_end end = shown.items[0]->end;
-    struct finding *finding = finding_add(judge->conclusions, SEVERITY_ERROR, aspect->id,
-                                          "%s %s on %s", subject_of(fault),
-                                          str_or(aspect->claim, end == TEST_HUNG      ? "hangs"
-                                                                : end == TEST_CRASHED ? "crashes"
-                                                                                      : "fails"),
-                                          name_gpus(verification, fault->gpus));
-    finding->place = fault->place;
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_ERROR, aspect->id, aspect->claim ? STAGE_COMPUTE : STAGE_RUN,
+        KEY(fault->first->layer, fault->first->library, key_of_list(fault->gpus)), "%s %s on %s",
+        subject_of(fault), str_or(aspect->claim, describe_end(end)),
+        name_gpus(verification, fault->gpus));
+    finding->culprit = fault->culprit;
     finding->symptom = aspect->symptom;
     if (fault->library)
         describe_object(finding, fault->library);
@@ -317,8 +346,8 @@ static void report_aspect(struct judge *judge, const struct fault *fault,
                              shown.count - MOST_SHOWN);
     if (aspect->of == unsteadiness)
         add_settings(judge, finding);
-    finding_add_evidence(finding, "at fault: %s (%s): %s", fault->culprit, fault->sureness,
-                         fault->reason);
+    finding_add_evidence(finding, "at fault: %s (%s): %s", fault->culprit_text,
+                         certainty_names[fault->certainty], fault->reason);
     if (!fault->cause)
         add_defects(judge, fault, finding, fault->library);
     finding_add_evidence(

@@ -1,0 +1,67 @@
+#include "advice/proofs.h"
+
+#include "advice/rank.h"
+
+static bool wants_proof(const struct finding *finding)
+{
+    return finding->severity > SEVERITY_NOTE && !finding_proven_fix(finding);
+}
+
+/* Format 1 names a finding without objects by its id and its title at that time. That title is the
+ * snapshot's text, and it held the values of the finding's key. */
+static struct finding *find_by_old_title(const struct conclusions *conclusions, const char *subject)
+{
+    struct finding *best = NULL;
+    size_t most_shared = 0;
+    VEC_EACH_POINTER(finding, conclusions->findings) {
+        if (!wants_proof(finding) || finding->objects.count ||
+            !str_starts(subject, str_format("%s ", finding->id)))
+            continue;
+        str_list values = key_values(finding->key);
+        size_t shared = 0;
+        VEC_EACH_POINTER(value, values)
+            shared += str_contains(subject, value);
+        if (!best || shared > most_shared) {
+            best = finding;
+            most_shared = shared;
+        }
+    }
+    return best;
+}
+
+static struct finding *find_subject(const struct conclusions *conclusions,
+                                    const struct proof *proof)
+{
+    VEC_EACH_POINTER(finding, conclusions->findings)
+        if (wants_proof(finding) && str_equal(finding_subject(finding), proof->subject))
+            return finding;
+    /* Without a fix, a proof is only ever about a finding with objects. */
+    if (proof->may_hold_title && proof->fixes.count)
+        return find_by_old_title(conclusions, proof->subject);
+    return NULL;
+}
+
+/* A proven change of the environment replaces those that were only reasoned. */
+static void attach(struct finding *finding, const struct proof *proof)
+{
+    fix_list reasoned = finding->fixes;
+    if (proof->obstacle)
+        finding_add_evidence(finding, "%s", proof->obstacle);
+    finding->fixes = (fix_list){0};
+    VEC_EACH(fix, proof->fixes)
+        VEC_PUSH(finding->fixes, *fix);
+    bool is_proven = finding_proven_fix(finding);
+    VEC_EACH(fix, reasoned)
+        if (!is_proven || (!actions_settings(fix->actions).count && !fix->is_lasting))
+            VEC_PUSH(finding->fixes, *fix);
+}
+
+void proofs_attach(const struct evidence *evidence, struct conclusions *conclusions)
+{
+    VEC_EACH(proof, evidence->proofs) {
+        struct finding *finding = find_subject(conclusions, proof);
+        if (finding)
+            attach(finding, proof);
+    }
+    rank_fixes(conclusions, NULL);
+}

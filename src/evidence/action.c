@@ -1,0 +1,161 @@
+#include "evidence/action.h"
+#include "base/key.h"
+
+#include <string.h>
+
+static const char *const option_names[] = {"upgrade",     "again", "no_dependencies",
+                                           "from_source", "held",  "strict_version"};
+
+action_list action_list_of(const struct action *actions, size_t count)
+{
+    action_list list = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(list, actions[i]);
+    return list;
+}
+
+struct action action_set(const char *name, const char *value)
+{
+    return (struct action){value ? ACTION_SET : ACTION_UNSET, .name = name, .value = value};
+}
+
+struct action action_install(const char *manager, const char *repository, struct package_spec spec)
+{
+    struct action action = {ACTION_INSTALL, .manager = manager, .repository = repository};
+    VEC_PUSH(action.packages, spec);
+    return action;
+}
+
+struct action action_uninstall(const char *manager, const char *package)
+{
+    struct action action = {ACTION_REMOVE, .manager = manager};
+    VEC_PUSH(action.packages, (struct package_spec){package});
+    return action;
+}
+
+struct action action_remove_file(const char *path)
+{
+    return (struct action){ACTION_REMOVE, .path = path};
+}
+
+struct action action_flags(str_list flags)
+{
+    return (struct action){ACTION_FLAG, .flags = flags};
+}
+
+struct action action_run(enum run_effect effect, const char *command)
+{
+    return (struct action){ACTION_RUN, .command = command, .effect = effect};
+}
+
+struct action action_run_as_root(enum run_effect effect, const char *command)
+{
+    return (struct action){ACTION_RUN, .command = command, .effect = effect, .needs_root = true};
+}
+
+const char *action_kind_name(enum action_kind kind)
+{
+    static const char *const names[] = {"set",  "unset",  "install", "remove",
+                                        "flag", "module", "edit",    "run"};
+    return names[kind];
+}
+
+const char *run_effect_name(enum run_effect effect)
+{
+    static const char *const names[] = {"changes", "inspects", "by-hand"};
+    return names[effect];
+}
+
+enum run_effect run_effect_parse(const char *word)
+{
+    enum run_effect effect = RUN_CHANGES;
+    while (effect < RUN_BY_HAND && !str_equal(word, run_effect_name(effect)))
+        effect++;
+    return effect;
+}
+
+static const char *spec_key(const struct package_spec *spec)
+{
+    return KEY(spec->name, spec->exact, spec->at_least, spec->at_most, spec->series,
+               spec->classifier);
+}
+
+/* All but its packages. */
+static const char *action_key(const struct action *action)
+{
+    const char *numbers = str_format("%d %d %u %d", action->kind, action->unloads, action->options,
+                                     action->needs_root);
+    return KEY(numbers, action->name, action->value, action->prepended, action->manager,
+               action->repository, action->prefix, action->path, str_join(action->flags, " "),
+               action->command);
+}
+
+const char *actions_key(action_list actions)
+{
+    str_list parts = {0};
+    VEC_EACH(action, actions) {
+        VEC_PUSH(parts, action_key(action));
+        VEC_EACH(spec, action->packages)
+            VEC_PUSH(parts, spec_key(spec));
+        VEC_EACH(setting, action->appended)
+            VEC_PUSH(parts, KEY(setting->name, setting->value));
+    }
+    return str_join(parts, "\n");
+}
+
+setting_list actions_settings(action_list actions)
+{
+    setting_list settings = {0};
+    VEC_EACH(action, actions)
+        if (action->kind == ACTION_UNSET || (action->kind == ACTION_SET && action->value))
+            VEC_PUSH(settings, (struct setting){action->name, action->value});
+    return settings;
+}
+
+bool action_join_installs(struct action *action, const struct action *other)
+{
+    if (action->kind != ACTION_INSTALL || !str_equal(action_key(action), action_key(other)))
+        return false;
+    str_list known = {0};
+    VEC_EACH(spec, action->packages)
+        VEC_PUSH(known, spec_key(spec));
+    VEC_EACH(spec, other->packages)
+        if (!str_list_has(known, spec_key(spec)))
+            VEC_PUSH(action->packages, *spec);
+    return true;
+}
+
+struct package_spec package_spec_parse(const char *text)
+{
+    const char *relation = text + strcspn(text, "=<>");
+    const char *version = relation + strspn(relation, "=<>");
+    struct package_spec spec = {str_slice(text, (size_t)(relation - text))};
+    if (str_starts(relation, "=="))
+        spec.exact = version;
+    else if (*relation == '>')
+        spec.at_least = version;
+    else if (*relation == '<')
+        spec.at_most = version;
+    else if (*relation == '=')
+        spec.series = version;
+    return spec;
+}
+
+unsigned install_options_parse(const char *words)
+{
+    str_list names = str_words(words, " ");
+    unsigned options = 0;
+    for (size_t i = 0; i < COUNT_OF(option_names); i++)
+        if (str_list_has(names, option_names[i]))
+            options |= 1U << i;
+    return options;
+}
+
+str_list install_options_names(unsigned options)
+{
+    str_list names = {0};
+    for (size_t i = 0; i < COUNT_OF(option_names); i++)
+        if (options & 1U << i)
+            VEC_PUSH(names, option_names[i]);
+    return names;
+}

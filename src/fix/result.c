@@ -1,0 +1,187 @@
+#include "fix/result.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "diagnose/target.h"
+#include "evidence/wording.h"
+#include "judge/describe.h"
+
+static const char *name_new_objects(object_list new_objects, const char *folder)
+{
+    str_list names = {0};
+    VEC_EACH_POINTER(object, new_objects)
+        if (str_equal(path_folder(object->path), folder))
+            str_list_add_once(&names, describe_library(object));
+    return names.count ? str_format("%s ", str_join_some(names, 3)) : "";
+}
+
+static const char *describe_folder(struct search_context *context, const struct attempt *attempt,
+                                   const char *folder)
+{
+    bool has_links = attempt->change.links.count && str_equal(folder, context->link_folder);
+    bool is_cache = copies_folder(&context->copies, folder)->is_cache;
+    return str_format("load %sfrom %s%s%s", name_new_objects(attempt->new_objects, folder),
+                      has_links ? "the links now in " : "", folder,
+                      is_cache ? " (a cache, which may be emptied)" : "");
+}
+
+static const char *describe(struct search_context *context, const struct attempt *attempt)
+{
+    const struct change *change = &attempt->change;
+    const struct change *start = &context->start;
+    str_list steps = {0};
+    str_list folders = str_list_without(change->path, start->path);
+    str_list_add_all(&folders, change_moved(change, start));
+    VEC_EACH_POINTER(folder, folders)
+        VEC_PUSH(steps, describe_folder(context, attempt, folder));
+    str_list dropped = str_list_without(start->path, change->path);
+    VEC_EACH_POINTER(entry, dropped)
+        VEC_PUSH(steps,
+                 str_format("take %s off the search path", *entry ? entry : "the working folder"));
+    str_list stopped = str_list_without(start->preloads, change->preloads);
+    VEC_EACH_POINTER(entry, stopped)
+        VEC_PUSH(steps, str_format("stop preloading %s", entry));
+    str_list preloads = str_list_without(change->preloads, start->preloads);
+    VEC_EACH_POINTER(path, preloads)
+        VEC_PUSH(steps, str_format("preload %s", path));
+    VEC_EACH(other, change->others)
+        VEC_PUSH(steps, str_format("%s %s", other->value ? "set" : "unset", other->name));
+    return str_join(steps, ", and ");
+}
+
+static void add_lasting(fix_list *fixes, const char *text, action_list actions)
+{
+    VEC_PUSH(*fixes, (struct fix){wording_of_fix(text), actions, .is_lasting = true});
+}
+
+static bool still_loads(const struct attempt *attempt, const char *path)
+{
+    VEC_EACH_POINTER(object, attempt->objects)
+        if (str_equal(object->path, path))
+            return true;
+    return false;
+}
+
+static str_list modules_to_unload(struct search_context *context, const struct attempt *attempt)
+{
+    str_list names = {0};
+    module_list loaded = modules_loaded(&context->copies.setup);
+    VEC_EACH_POINTER(finding, attempt->fixed)
+        VEC_EACH_POINTER(faulty, finding->objects)
+            if (faulty->via == VIA_LIBRARY_PATH && faulty->path &&
+                !still_loads(attempt, faulty->path))
+                str_list_add_once(&names, modules_owner(loaded, path_folder(faulty->path)));
+    return names;
+}
+
+static void add_modules(struct search_context *context, const struct attempt *attempt,
+                        fix_list *fixes)
+{
+    if (str_list_without(attempt->change.preloads, context->start.preloads).count)
+        return;
+    str_list to_unload = modules_to_unload(context, attempt);
+    str_list to_load = {0};
+    str_list entering = str_list_without(attempt->change.path, context->start.path);
+    VEC_EACH_POINTER(folder, entering) {
+        const char *name = modules_owner(copies_modules(&context->copies), folder);
+        if (!name)
+            return;
+        str_list_add_once(&to_load, name);
+    }
+    action_list actions = {0};
+    VEC_EACH_POINTER(name, to_unload)
+        VEC_PUSH(actions, (struct action){ACTION_MODULE, .name = name, .unloads = true});
+    VEC_EACH_POINTER(name, to_load)
+        VEC_PUSH(actions, (struct action){ACTION_MODULE, .name = name});
+    if (actions.count)
+        add_lasting(fixes, "or, with modules", actions);
+}
+
+/* An RPATH, unlike a RUNPATH, beats LD_LIBRARY_PATH and serves the libraries below too. */
+static void add_rpath(struct search_context *context, const struct attempt *attempt,
+                      fix_list *fixes)
+{
+    const struct evidence *evidence = &attempt->diagnosis->evidence;
+    const struct process_model *process =
+        evidence->processes.count == 1 ? evidence->processes.items[0] : NULL;
+    const struct object *target =
+        process && process->objects.count ? process->objects.items[0] : NULL;
+    struct elf_file *elf;
+    if (!target_kind_of(evidence)->is_one_program || !target || target->identity.component ||
+        !target->path || elf_open(context->request.fs, target->path, &elf, NULL) != ELF_OK)
+        return;
+    str_list folders = {0};
+    VEC_EACH_POINTER(entry, attempt->change.preloads)
+        VEC_EACH_POINTER(object, attempt->new_objects)
+            if (str_equal(object->path, entry) && str_equal(object_label(object), object->soname))
+                str_list_add_once(&folders, path_folder(entry));
+    VEC_EACH_POINTER(entry, attempt->change.path)
+        VEC_EACH_POINTER(object, attempt->new_objects)
+            if (str_equal(path_folder(object->path), entry) && !object->identity.is_driver_part)
+                str_list_add_once(&folders, entry);
+    if (!folders.count)
+        return;
+    str_list_add_all(&folders, str_words(str_or(elf->runpath, elf->rpath), ":"));
+    const char *rpath = escape_shell(str_join(folders, ":"));
+    const char *text = str_format(
+        "or, to make it last, link %s with -Wl,-rpath,%s -Wl,--disable-new-dtags, or patch it",
+        object_label(target), rpath);
+    const char *command =
+        str_format("patchelf --force-rpath --set-rpath %s %s", rpath, escape_shell(target->path));
+    add_lasting(fixes, text, ACTIONS(action_run(RUN_CHANGES, command)));
+}
+
+static void add_activation(const struct attempt *attempt, fix_list *fixes)
+{
+    const struct python_environment *python = attempt->diagnosis->evidence.python;
+    if (!python || !str_equal(python->kind, "conda"))
+        return;
+    struct action edit = {ACTION_EDIT,
+                          .path = path_join(python->prefix, "etc/conda/activate.d/cuwhy.sh"),
+                          .appended = actions_settings(fixes->items->actions)};
+    add_lasting(fixes, "or, to make it last, have conda do that at each activation", ACTIONS(edit));
+}
+
+fix_list result_fixes(struct search_context *context, const struct attempt *attempt)
+{
+    struct fix fix = {.proven = true};
+    setting_list settings = change_settings(&attempt->change, &context->start);
+    VEC_EACH(setting, settings)
+        VEC_PUSH(fix.actions, action_set(setting->name, setting->value));
+    /* A workaround's sentence is written to follow another fix. */
+    if (attempt->advised && attempt->advised->role != FIX_WORKAROUND)
+        fix.text = attempt->advised->text;
+    else
+        fix.text = wording_of_fix(describe(context, attempt));
+    fix_list fixes = {0};
+    VEC_PUSH(fixes, fix);
+    add_modules(context, attempt, &fixes);
+    add_rpath(context, attempt, &fixes);
+    add_activation(attempt, &fixes);
+    return fixes;
+}
+
+static const struct object *replacement(const struct attempt *attempt,
+                                        const struct finding *finding)
+{
+    VEC_EACH_POINTER(faulty, finding->objects)
+        VEC_EACH_POINTER(object, attempt->objects)
+            if (object->state == OBJECT_LOADED && !str_equal(object->path, faulty->path) &&
+                str_equal(object_soname(object), object_soname(faulty)))
+                return object;
+    return NULL;
+}
+
+const char *result_obstacle(const struct search_result *result, const struct finding *finding)
+{
+    const struct attempt *nearest = NULL;
+    VEC_EACH_POINTER(attempt, result->attempts)
+        VEC_EACH_POINTER(fixed, attempt->fixed)
+            if (fixed == finding && attempt->new_alarms.count && replacement(attempt, finding) &&
+                (!nearest || attempt->weight < nearest->weight))
+                nearest = attempt;
+    if (!nearest)
+        return NULL;
+    return str_format("no copy that was tried meets both needs: with %s this goes, but then %s",
+                      replacement(nearest, finding)->path, nearest->new_alarms.items[0]->title);
+}

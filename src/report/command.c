@@ -1,0 +1,156 @@
+#include "report/command.h"
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "report/install.h"
+
+struct command_style command_style_of(const struct evidence *evidence, enum shell shell)
+{
+    bool is_dockerfile = evidence->image && !evidence->image->is_apptainer;
+    return (struct command_style){shell, evidence->python, is_dockerfile, is_dockerfile};
+}
+
+static bool is_setting(const struct action *action)
+{
+    return action->kind == ACTION_SET || action->kind == ACTION_UNSET;
+}
+
+static bool can_run(const struct action *action)
+{
+    switch (action->kind) {
+    case ACTION_SET:
+    case ACTION_UNSET: return !action->path;
+    case ACTION_FLAG: return false;
+    case ACTION_EDIT: return action->appended.count;
+    case ACTION_RUN: return action->effect == RUN_CHANGES;
+    default: return true;
+    }
+}
+
+bool command_can_run(action_list actions)
+{
+    VEC_EACH(action, actions)
+        if (!can_run(action))
+            return false;
+    return actions.count;
+}
+
+static const char *write_append(const struct action *edit)
+{
+    str_list lines = {0};
+    VEC_EACH(setting, edit->appended) {
+        struct action set = action_set(setting->name, setting->value);
+        VEC_PUSH(lines, shell_setting(SHELL_POSIX, &set));
+    }
+    return str_format("mkdir -p %s && printf '%%s\\n' %s >> %s",
+                      escape_shell(path_folder(edit->path)), escape_shell(str_join(lines, "; ")),
+                      escape_shell(edit->path));
+}
+
+/* The command of an action that starts a program, for a POSIX shell. */
+static const char *write_program(const struct action *action, const struct command_style *style)
+{
+    bool is_root = style->is_dockerfile && can_run(action);
+    if (action->packages.count)
+        return install_command(action, (struct install_style){style->python, style->is_unattended,
+                                                              is_root, style->is_dockerfile});
+    if (action->kind == ACTION_EDIT)
+        return write_append(action);
+    if (action->kind == ACTION_REMOVE)
+        return str_format(action->is_folder ? "rm -rf %s/" : "rm %s", escape_shell(action->path));
+    return str_format("%s%s", action->needs_root && !is_root ? "sudo " : "", action->command);
+}
+
+/* NULL for an action that only the fix's sentence describes. */
+static const char *write_action(const struct action *action, const struct command_style *style)
+{
+    switch (action->kind) {
+    case ACTION_SET:
+    case ACTION_UNSET: return shell_setting(action->path ? SHELL_POSIX : style->shell, action);
+    case ACTION_MODULE:
+        return str_format("module %s %s", action->unloads ? "unload" : "load",
+                          escape_shell(action->name));
+    case ACTION_FLAG:
+        if (!action->path)
+            return NULL;
+        return str_format("%s %s", escape_shell(action->path), str_join(action->flags, " "));
+    case ACTION_EDIT:
+        if (action->packages.count)
+            return install_declaration(action);
+        if (!action->appended.count)
+            return NULL;
+        break;
+    default: break;
+    }
+    return shell_wrap(style->is_dockerfile ? SHELL_POSIX : style->shell,
+                      write_program(action, style));
+}
+
+static const char *write_commands(action_list actions, const struct command_style *style)
+{
+    str_builder line = {0};
+    const char *separator = "";
+    VEC_EACH(action, actions) {
+        const char *command = write_action(action, style);
+        if (!command)
+            continue;
+        str_append_format(&line, "%s%s", separator, command);
+        separator = is_setting(action) || action->kind == ACTION_MODULE ? "; " : " && ";
+    }
+    return line.count ? str_finish(&line) : NULL;
+}
+
+static const char *quote_for_dockerfile(const char *value)
+{
+    if (pattern_matches("^[\\w/:.,=+@%-]+\\z", value))
+        return value;
+    value = str_replace(value, "\\", "\\\\");
+    value = str_replace(value, "\"", "\\\"");
+    value = str_replace(value, "$", "\\$");
+    return str_format("\"%s\"", str_replace(value, "\n", " "));
+}
+
+static const char *write_env(const struct action *action)
+{
+    if (action->value || !action->prepended)
+        return str_format("%s=%s", action->name, quote_for_dockerfile(str_or(action->value, "")));
+    return str_format("%s=%s:$%s", action->name, quote_for_dockerfile(action->prepended),
+                      action->name);
+}
+
+static str_list write_dockerfile(action_list actions, const struct command_style *style)
+{
+    str_list settings = {0};
+    action_list others = {0};
+    VEC_EACH(action, actions) {
+        /* A Dockerfile cannot unset a variable, and this one hides every GPU when empty. */
+        if (action->kind == ACTION_UNSET && str_equal(action->name, "CUDA_VISIBLE_DEVICES"))
+            return str_list_of(str_format("# remove ENV %s", action->name));
+        if (is_setting(action))
+            VEC_PUSH(settings, write_env(action));
+        else
+            VEC_PUSH(others, *action);
+    }
+    str_list lines = {0};
+    if (others.count)
+        VEC_PUSH(lines, str_format("RUN %s", write_commands(others, style)));
+    if (settings.count)
+        VEC_PUSH(lines, str_format("ENV %s", str_join(settings, " ")));
+    return lines;
+}
+
+str_list command_lines(action_list actions, const struct command_style *style)
+{
+    if (style->is_dockerfile && command_can_run(actions))
+        return write_dockerfile(actions, style);
+    str_list lines = {0};
+    str_list_add_once(&lines, write_commands(actions, style));
+    return lines;
+}
+
+const char *command_write(action_list actions, const struct command_style *style)
+{
+    str_list lines = command_lines(actions, style);
+    return lines.count ? str_join(lines, "\n") : NULL;
+}

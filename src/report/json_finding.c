@@ -1,0 +1,117 @@
+#include "report/json_finding.h"
+
+#include "base/escape.h"
+#include "report/command.h"
+#include "report/install.h"
+
+json_t *json_text(const char *value)
+{
+    if (!value)
+        return json_null();
+    json_t *string = json_string(value);
+    return string ? string : json_string(escape_text(value));
+}
+
+json_t *json_texts(str_list values)
+{
+    json_t *array = json_array();
+    VEC_EACH_POINTER(value, values)
+        json_array_append_new(array, json_text(value));
+    return array;
+}
+
+static json_t *settings_json(setting_list settings)
+{
+    json_t *record = json_object();
+    VEC_EACH(setting, settings)
+        json_object_set_new(record, setting->name, json_text(setting->value));
+    return record;
+}
+
+static void add_packages(json_t *record, const struct action *action,
+                         const struct python_environment *python)
+{
+    json_object_set_new(record, "manager", json_text(install_manager(action, python)));
+    json_object_set_new(record, "packages", json_texts(install_packages(action, python)));
+    if (action->options)
+        json_object_set_new(record, "options", json_texts(install_options_names(action->options)));
+}
+
+/* A field that the action does not use is left out. */
+static json_t *action_json(const struct action *action, const struct python_environment *python)
+{
+    const struct setting fields[] = {
+        {"kind", action_kind_name(action->kind)},
+        {"name", action->name},
+        {"value", action->value},
+        {"prepend", action->prepended},
+        {"repository", action->repository},
+        {"prefix", action->prefix},
+        {"path", action->path},
+        {"command", action->command},
+    };
+    json_t *record = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i].value)
+            json_object_set_new(record, fields[i].name, json_text(fields[i].value));
+    if (action->packages.count)
+        add_packages(record, action, python);
+    if (action->appended.count)
+        json_object_set_new(record, "append", settings_json(action->appended));
+    if (action->kind == ACTION_FLAG)
+        json_object_set_new(record, "flags", json_texts(action->flags));
+    if (action->kind == ACTION_MODULE)
+        json_object_set_new(record, "unload", json_boolean(action->unloads));
+    if (action->kind == ACTION_RUN)
+        json_object_update_new(record,
+                               json_pack("{ss sb}", "effect", run_effect_name(action->effect),
+                                         "root", action->needs_root));
+    return record;
+}
+
+/* Scripts read `command`, so it is for the POSIX shell, whichever the user has. */
+static json_t *fix_json(const struct fix *fix, const struct evidence *evidence)
+{
+    struct command_style style = command_style_of(evidence, SHELL_POSIX);
+    json_t *actions = json_array();
+    VEC_EACH(action, fix->actions)
+        json_array_append_new(actions, action_json(action, evidence->python));
+    return json_pack("{so so so sb so}", "text", json_text(fix->text), "command",
+                     json_text(command_write(fix->actions, &style)), "env",
+                     settings_json(actions_settings(fix->actions)), "proven", fix->proven,
+                     "actions", actions);
+}
+
+static void add_log_fields(json_t *record, const struct finding *finding)
+{
+    json_t *alternatives = json_array();
+    VEC_EACH(other, finding->alternatives)
+        json_array_append_new(alternatives, json_pack("{so so}", "id", json_text(other->id), "text",
+                                                      json_text(other->text)));
+    json_object_update_new(record,
+                           json_pack("{sI sI so}", "line", (json_int_t)finding->line, "count",
+                                     (json_int_t)finding->count, "alternatives", alternatives));
+}
+
+json_t *json_finding(const struct finding *finding, const struct evidence *evidence,
+                     const char *target)
+{
+    json_t *fixes = json_array();
+    VEC_EACH(fix, finding->fixes)
+        json_array_append_new(fixes, fix_json(fix, evidence));
+    str_list objects = {0};
+    VEC_EACH_POINTER(object, finding->objects)
+        VEC_PUSH(objects, str_or(object->path, object->name));
+    json_t *rank = finding->rank == NO_RANK ? json_null() : json_integer(finding->rank);
+    json_t *record = json_pack("{ss ss so so so so so so so so}", "id", finding->id, "severity",
+                               severity_name(finding->severity), "title", json_text(finding->title),
+                               "evidence", json_texts(finding->evidence), "symptom",
+                               json_text(str_or(finding->symptom, "")), "fixes", fixes, "target",
+                               json_text(target), "stage", json_text(stage_name(finding->stage)),
+                               "rank", rank, "objects", json_texts(objects));
+    if (finding->culprit)
+        json_object_set_new(record, "at_fault", json_text(culprit_name(finding->culprit)));
+    if (finding->line)
+        add_log_fields(record, finding);
+    return record;
+}

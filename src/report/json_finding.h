@@ -1,0 +1,13 @@
+/* A finding in the JSON form. */
+#pragma once
+
+#include <jansson.h>
+
+#include "evidence/evidence.h"
+
+/* JSON cannot hold bytes that are not UTF-8; a string with any is written with \xNN escapes. NULL
+ * gives null. */
+json_t *json_text(const char *value);
+json_t *json_texts(str_list values);
+json_t *json_finding(const struct finding *finding, const struct evidence *evidence,
+                     const char *target);
