@@ -33,9 +33,12 @@ struct transfer {
 
 static json_int_t load_number(const void *at, size_t size)
 {
-    return size == 1             ? *(const char *)at
-           : size == sizeof(int) ? *(const int *)at
-                                 : (json_int_t) * (const size_t *)at;
+    if (size == 1)
+        return *(const char *)at;
+    if (size == sizeof(int))
+        return *(const int *)at;
+    size_t number = *(const size_t *)at;
+    return (json_int_t)number;
 }
 
 static void store_number(void *at, size_t size, json_int_t number)
@@ -50,14 +53,26 @@ static void store_number(void *at, size_t size, json_int_t number)
 
 static json_t *write_text(const struct transfer *transfer, const char *text)
 {
+    if (!text)
+        return NULL;
     if (transfer->filter)
         text = transfer->filter(text, transfer->context);
     json_t *string = json_string(text);
     return string ? string : json_string(escape_text(text));
 }
 
+/* A first word "none" is left out, like any other zero. */
+static json_t *write_choice(const char *choices, int choice)
+{
+    if (!choice && str_starts(choices, "none "))
+        return NULL;
+    return json_string(str_words(choices, " ").items[choice]);
+}
+
 static json_t *write_pointer(struct transfer *transfer, const struct shape *shape, void *value)
 {
+    if (!value)
+        return NULL;
     const char *key = str_format("%s %p", shape->pool, value);
     json_int_t *index = map_get(&transfer->indexes, key);
     if (!index) {
@@ -82,41 +97,43 @@ static json_t *write_item(struct transfer *transfer, const struct field *field, 
 {
     switch (field->kind) {
     case FIELD_TEXT:
-    case FIELD_VERSION:
-        return *(const char *const *)at ? write_text(transfer, *(const char *const *)at) : NULL;
+    case FIELD_VERSION: return write_text(transfer, *(const char *const *)at);
     case FIELD_WORD: return json_string(*(const char *const *)at);
     case FIELD_FLAG: return *(const bool *)at ? json_true() : NULL;
     case FIELD_NUMBER:
         return load_number(at, field->size) ? json_integer(load_number(at, field->size)) : NULL;
-    case FIELD_CHOICE:
-        return !*(const int *)at && str_starts(field->choices, "none ")
-                   ? NULL
-                   : json_string(str_words(field->choices, " ").items[*(const int *)at]);
-    case FIELD_POINTER:
-        return *(void *const *)at ? write_pointer(transfer, field->shape, *(void *const *)at)
-                                  : NULL;
+    case FIELD_CHOICE: return write_choice(field->choices, *(const int *)at);
+    case FIELD_POINTER: return write_pointer(transfer, field->shape, *(void *const *)at);
     default: return write_struct(transfer, field->shape, at, json_object());
     }
+}
+
+/* NULL for an empty one. */
+static json_t *write_list(struct transfer *transfer, const struct field *field, const char *at)
+{
+    any_list list;
+    memcpy(&list, at, sizeof list);
+    if (!list.count)
+        return NULL;
+    json_t *array = json_array();
+    for (size_t i = 0; i < list.count; i++)
+        json_array_append_new(array, write_item(transfer, field, list.items + i * field->size));
+    return array;
 }
 
 static json_t *write_struct(struct transfer *transfer, const struct shape *shape, const char *value,
                             json_t *record)
 {
     for (const struct field *field = shape->fields; field->name; field++) {
-        json_t *written =
-            field->is_list ? json_array() : write_item(transfer, field, value + field->offset);
-        any_list list = {0};
+        const char *at = value + field->offset;
+        json_t *written;
         if (field->is_list)
-            memcpy(&list, value + field->offset, sizeof list);
-        for (size_t i = 0; i < list.count; i++)
-            json_array_append_new(written,
-                                  write_item(transfer, field, list.items + i * field->size));
-        bool is_empty = field->is_list
-                            ? !list.count
-                            : !written || (json_is_object(written) && !json_object_size(written));
-        if (is_empty)
-            json_decref(written);
+            written = write_list(transfer, field, at);
         else
+            written = write_item(transfer, field, at);
+        if (json_is_object(written) && !json_object_size(written))
+            json_decref(written);
+        else if (written)
             json_object_set_new(record, field->name, written);
     }
     return record;
@@ -155,7 +172,8 @@ static void *read_pointer(struct transfer *transfer, const struct shape *shape, 
         return NULL;
     void **items = NULL;
     VEC_EACH(pool, transfer->pools)
-        items = pool->name == shape->pool ? pool->items : items;
+        if (pool->name == shape->pool)
+            items = pool->items;
     if (!items) {
         items = arena_array(json_array_size(records), sizeof *items);
         VEC_PUSH(transfer->pools, (struct pool){shape->pool, items});
@@ -219,10 +237,13 @@ static bool read_struct(struct transfer *transfer, const struct shape *shape, ch
 {
     for (const struct field *field = shape->fields; field->name; field++) {
         const json_t *item = json_object_get(record, field->name);
-        bool is_sound = !item || json_is_null(item)
-                            ? !field->is_required
-                            : (field->is_list ? read_list : read_item)(transfer, field,
-                                                                       value + field->offset, item);
+        bool is_sound;
+        if (!item || json_is_null(item))
+            is_sound = !field->is_required;
+        else if (field->is_list)
+            is_sound = read_list(transfer, field, value + field->offset, item);
+        else
+            is_sound = read_item(transfer, field, value + field->offset, item);
         if (!is_sound)
             return !transfer->error->message &&
                    error_set(transfer->error, "its field \"%s\" is absent or wrong", field->name);

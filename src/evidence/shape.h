@@ -28,7 +28,7 @@ struct field {
 struct shape {
     size_t size;
     const struct field *fields; /* a NULL name ends them */
-    /* What pointers lead to is kept in the document's list of this name, and they become indexes.
+    /* Structs that are pointed to go in the document's list of this name; pointers become indexes.
      */
     const char *pool;
 };

@@ -36,9 +36,9 @@ static json_t *describe_struct(const struct shape *shape, json_t *pools)
     json_t *required = json_array();
     for (const struct field *field = shape->fields; field->name; field++) {
         json_t *item = describe_item(field, pools);
-        json_object_set_new(properties, field->name,
-                            field->is_list ? json_pack("{ss so}", "type", "array", "items", item)
-                                           : item);
+        if (field->is_list)
+            item = json_pack("{ss so}", "type", "array", "items", item);
+        json_object_set_new(properties, field->name, item);
         if (field->is_required)
             json_array_append_new(required, json_string(field->name));
     }

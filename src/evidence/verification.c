@@ -20,7 +20,11 @@ bool gpu_test_has_passed(const struct gpu_test *test)
 const char *gpu_test_result(const struct gpu_test *test)
 {
     static const char *const names[] = {"passed", "failed", "crashed", "hung", "skipped", "busy"};
-    return test->wrong ? "wrong" : test->unrepeatable ? "unrepeatable" : names[test->end];
+    if (test->wrong)
+        return "wrong";
+    if (test->unrepeatable)
+        return "unrepeatable";
+    return names[test->end];
 }
 
 const struct tested_gpu *verification_gpu(const struct verification *verification, int number)

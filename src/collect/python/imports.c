@@ -19,8 +19,11 @@ static struct loader *start_python(struct importer *importer, const char *packag
     if (path && elf_open(collector->setup.fs, path, &elf, &error) != ELF_OK)
         collector_add_gap(collector, path, "%s, so the modules are checked without it",
                           error.message);
-    struct loader *loader = elf ? collector_start(collector, elf, path)
-                                : collector_start_host(collector, PROCESS_IMPORT);
+    struct loader *loader;
+    if (elf)
+        loader = collector_start(collector, elf, path);
+    else
+        loader = collector_start_host(collector, PROCESS_IMPORT);
     loader_process(loader)->kind = PROCESS_IMPORT;
     loader_process(loader)->title = package ? str_format("import %s", package) : "python";
     return loader;

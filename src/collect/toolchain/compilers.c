@@ -81,7 +81,6 @@ static const char *choose_compiler(const struct collector *collector, struct too
             return named_compiler(collector, name);
         }
     }
-    toolchain->compiler_chosen_by = NULL;
     /* nvcc puts its own folder first on PATH. */
     const char *beside = toolchain->active ? path_join(toolchain->active->folder, "bin/gcc") : NULL;
     if (beside && fs_exists(collector->base, beside))

@@ -73,9 +73,10 @@ static record_list add_untraced(const struct collector *collector, const struct 
         struct traced_process own = {trace->pid, getpid(), .host = str_or(evidence->host, "")};
         struct record like = {&own, records_own_place(),
                               .settings = evidence->environment.inherited};
+        if (!why && !trace->is_traced)
+            why = "no folder allows the audit module to load";
         if (!why)
-            why = trace->is_traced ? "it left no record"
-                                   : "no folder allows the audit module to load";
+            why = "it left no record";
         VEC_PUSH(all, new_untraced(&like, str_or(command, trace->command), why));
     }
     VEC_EACH_POINTER(record, trace->records) {

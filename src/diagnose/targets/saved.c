@@ -16,8 +16,9 @@ static bool has_mark(struct fs *fs, const char *path)
 
 bool saved_is(struct fs *fs, const char *path)
 {
-    return str_ends(path, ".json") ? fs_exists(fs, path) && !fs_is_folder(fs, path)
-                                   : has_mark(fs, path);
+    if (str_ends(path, ".json"))
+        return fs_exists(fs, path) && !fs_is_folder(fs, path);
+    return has_mark(fs, path);
 }
 
 /* The rules take it for granted that the tables know these names. */
