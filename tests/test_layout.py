@@ -17,6 +17,8 @@ Graph = dict[str, set[str]]
 ALLOWED_CIRCLES = [
     # Constant tables, not calls: a run refers to its processes, and the evidence to its run.
     r"evidence/shapes\w*\.c",
+    # These commands are in the list of commands, and they print that list.
+    r"cli/(commands|help|manual|completion)\.c",
 ]
 
 

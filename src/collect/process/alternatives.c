@@ -217,13 +217,15 @@ static bool has_unsuitable_version(const struct object *object)
 {
     const struct object *user = object->needed_by;
     const char *version = object->identity.version;
+    if (!user)
+        return false;
     TABLE_EACH(rule, "requirements")
         if (object_is(object, row_text(rule, "needs")) &&
             object_is(user, row_text(rule, "component")) &&
             row_covers(rule, user->identity.version) &&
             !version_within(version, row_text(rule, "at_least"), NULL))
             return true;
-    if (!user || !version)
+    if (!version)
         return false;
     if (object_is(object, "cudart"))
         return version_below(version, version_cut(user->code.toolkit, 2));
