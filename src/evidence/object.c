@@ -111,7 +111,7 @@ const char *object_soname(const struct object *object)
     return str_or(object->soname, object->name);
 }
 
-bool symbols_differ_in_string_abi(const char *name, const char *twin)
+bool symbols_differ_in_string_abi(const char *name, const char *similar)
 {
-    return twin && str_contains(name, "cxx11") != str_contains(twin, "cxx11");
+    return similar && str_contains(name, "cxx11") != str_contains(similar, "cxx11");
 }

@@ -71,7 +71,7 @@ struct unbound_symbol {
     const char *name, *version;
     struct object *provider; /* the library that should have it, where that is known */
     bool at_first_call;
-    const char *twin; /* an export of `provider` that differs only in its C++ signature */
+    const char *similar; /* an export of `provider` that differs only in its C++ signature */
 };
 
 struct unmet_version {
@@ -135,7 +135,7 @@ struct object {
     VEC(struct dependency) needs;
     VEC(struct copy) copies;
     VEC(struct search_step) searched; /* kept for a miss only */
-    str_list namesakes;               /* for a miss: the same library under other sonames */
+    str_list other_sonames;           /* for a miss: the same library under other sonames */
     VEC(struct unbound_symbol) unbound;
     VEC(struct unmet_version) unmet_versions;
     VEC(struct resized_symbol) resized;
@@ -163,5 +163,5 @@ bool object_list_has(object_list list, const struct object *object);
 object_list object_closure(const struct object *object);
 /* "/usr/lib/libcudart.so.12 (12.1.105, later, by ld.so.cache)" */
 const char *copy_describe(const struct copy *copy);
-/* Whether a symbol and its twin differ in the C++ string ABI. */
-bool symbols_differ_in_string_abi(const char *name, const char *twin);
+/* Whether a symbol and a similar export differ in the C++ string ABI. */
+bool symbols_differ_in_string_abi(const char *name, const char *similar);

@@ -21,7 +21,7 @@ const char *python_relative(const struct python_environment *python, const char 
     return shortest;
 }
 
-bool python_is_intruder(const struct python_environment *python, const struct object *object)
+bool python_is_from_outside(const struct python_environment *python, const struct object *object)
 {
     return object && object->via == VIA_LIBRARY_PATH && !python_relative(python, object->path);
 }

@@ -19,7 +19,7 @@ struct clash {
 };
 
 /* A package whose extension modules are all for another Python. */
-struct stranded_package {
+struct stale_package {
     const char *name, *module, *version;
     const struct package *package;
 };
@@ -33,11 +33,11 @@ struct python_environment {
     size_t module_count;
     VEC(struct framework) frameworks;
     VEC(struct clash) clashes;
-    VEC(struct stranded_package) stranded;
+    VEC(struct stale_package) stale_packages;
 };
 
 const struct framework *python_framework(const struct python_environment *python, const char *name);
 /* The path below the folder of sys.path that holds it, or NULL. */
 const char *python_relative(const struct python_environment *python, const char *path);
 /* Whether LD_LIBRARY_PATH brought it in from outside the environment. */
-bool python_is_intruder(const struct python_environment *python, const struct object *object);
+bool python_is_from_outside(const struct python_environment *python, const struct object *object);

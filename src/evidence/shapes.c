@@ -99,7 +99,7 @@ static const struct field unbound_symbol_fields[] = {
     {ONE(unbound_symbol, version, TEXT)},
     {ONE(unbound_symbol, provider, POINTER), .shape = &object_shape},
     {ONE(unbound_symbol, at_first_call, FLAG)},
-    {ONE(unbound_symbol, twin, TEXT)},
+    {ONE_AS("twin", unbound_symbol, similar, TEXT)},
     {0},
 };
 static const struct shape unbound_symbol_shape = {sizeof(struct unbound_symbol),
@@ -162,7 +162,7 @@ static const struct field object_fields[] = {
     {LIST(object, needs, STRUCT), .shape = &dependency_shape},
     {LIST(object, copies, STRUCT), .shape = &copy_shape},
     {LIST(object, searched, STRUCT), .shape = &search_step_shape},
-    {LIST(object, namesakes, TEXT)},
+    {LIST_AS("namesakes", object, other_sonames, TEXT)},
     {LIST(object, unbound, STRUCT), .shape = &unbound_symbol_shape},
     {LIST(object, unmet_versions, STRUCT), .shape = &unmet_version_shape},
     {LIST(object, resized, STRUCT), .shape = &resized_symbol_shape},
@@ -341,15 +341,15 @@ static const struct field clash_fields[] = {
 };
 static const struct shape clash_shape = {sizeof(struct clash), clash_fields};
 
-static const struct field stranded_package_fields[] = {
-    {ONE(stranded_package, name, TEXT), .is_required = true},
-    {ONE(stranded_package, module, TEXT), .is_required = true},
-    {ONE(stranded_package, version, TEXT), .is_required = true},
-    {ONE(stranded_package, package, POINTER), .shape = &package_shape},
+static const struct field stale_package_fields[] = {
+    {ONE(stale_package, name, TEXT), .is_required = true},
+    {ONE(stale_package, module, TEXT), .is_required = true},
+    {ONE(stale_package, version, TEXT), .is_required = true},
+    {ONE(stale_package, package, POINTER), .shape = &package_shape},
     {0},
 };
-static const struct shape stranded_package_shape = {sizeof(struct stranded_package),
-                                                    stranded_package_fields};
+static const struct shape stale_package_shape = {sizeof(struct stale_package),
+                                                 stale_package_fields};
 
 static const struct field python_environment_fields[] = {
     {ONE(python_environment, kind, TEXT), .is_required = true},
@@ -362,7 +362,8 @@ static const struct field python_environment_fields[] = {
     {ONE(python_environment, module_count, NUMBER)},
     {LIST(python_environment, frameworks, STRUCT), .shape = &framework_shape},
     {LIST(python_environment, clashes, STRUCT), .shape = &clash_shape},
-    {LIST(python_environment, stranded, STRUCT), .shape = &stranded_package_shape},
+    {LIST_AS("stranded", python_environment, stale_packages, STRUCT),
+     .shape = &stale_package_shape},
     {0},
 };
 static const struct shape python_environment_shape = {sizeof(struct python_environment),

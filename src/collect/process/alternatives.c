@@ -9,13 +9,13 @@
 #include "collect/machine/places.h"
 #include "facts/libraries.h"
 
-enum { MOST_TWIN_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
+enum { MOST_SIMILAR_SEARCHES = 16, MOST_ATTRIBUTED = 2000 };
 
 struct analysis {
     const struct loader_setup *setup;
     const struct loader *loader;
     struct process_model *process;
-    unsigned twin_searches;
+    unsigned similar_searches;
 };
 
 static struct elf_file *open_copy(const struct analysis *analysis, const struct copy *copy)
@@ -45,9 +45,10 @@ static const char *qualified_name(const char *symbol)
     return is_whole && at - symbol > 4 ? str_slice(symbol, (size_t)(at - symbol)) : NULL;
 }
 
-static const char *find_twin(const struct elf_file *elf, const char *symbol, const char *qualified)
+static const char *find_similar(const struct elf_file *elf, const char *symbol,
+                                const char *qualified)
 {
-    const char *twin = NULL;
+    const char *similar = NULL;
     for (size_t i = 1; i < elf_symbol_count(elf); i++) {
         const char *name = elf_symbol_name(elf, i);
         if (!str_starts(name, qualified) || elf_symbol_is_import(elf, i) ||
@@ -55,22 +56,22 @@ static const char *find_twin(const struct elf_file *elf, const char *symbol, con
             continue;
         if (symbols_differ_in_string_abi(name, symbol))
             return name;
-        twin = name;
+        similar = name;
     }
-    return twin;
+    return similar;
 }
 
-static void attribute_by_twin(struct analysis *analysis, const struct object *importer,
-                              struct unbound_symbol *symbol)
+static void attribute_by_similar(struct analysis *analysis, const struct object *importer,
+                                 struct unbound_symbol *symbol)
 {
     const char *qualified = str_starts(symbol->name, "_Z") ? qualified_name(symbol->name) : NULL;
-    if (!qualified || analysis->twin_searches++ >= MOST_TWIN_SEARCHES)
+    if (!qualified || analysis->similar_searches++ >= MOST_SIMILAR_SEARCHES)
         return;
     VEC_EACH_POINTER(object, analysis->process->objects) {
         const struct elf_file *elf = loader_file(analysis->loader, object);
         if (!elf || object == importer || (symbol->provider && symbol->provider != object))
             continue;
-        if ((symbol->twin = str_copy(find_twin(elf, symbol->name, qualified)))) {
+        if ((symbol->similar = str_copy(find_similar(elf, symbol->name, qualified)))) {
             symbol->provider = object;
             return;
         }
@@ -101,7 +102,7 @@ static void attribute(struct analysis *analysis, const struct object *importer,
     }
     if (!symbol->provider)
         symbol->provider = owner_of_copy_with(analysis, symbol->name);
-    attribute_by_twin(analysis, importer, symbol);
+    attribute_by_similar(analysis, importer, symbol);
 }
 
 /* Counts the symbols and versions that the process needs from `provider` and does not get.
@@ -186,7 +187,7 @@ static void find_other_majors(const struct analysis *analysis, struct object *ob
             const char *real_path = fs_resolve(analysis->setup->fs, path_join(folder, name), NULL);
             if (real_path && !str_list_has(seen, real_path)) {
                 VEC_PUSH(seen, real_path);
-                VEC_PUSH(object->namesakes, path_join(folder, name));
+                VEC_PUSH(object->other_sonames, path_join(folder, name));
             }
         }
     }

@@ -188,7 +188,7 @@ static void import_framework(struct importer *importer, struct framework *framew
             .count;
 }
 
-static void note_if_stranded(struct importer *importer, const struct python_package *package)
+static void note_if_stale(struct importer *importer, const struct python_package *package)
 {
     const char *module = package->foreign_module;
     if (!module || package->modules.count)
@@ -198,10 +198,10 @@ static void note_if_stranded(struct importer *importer, const struct python_pack
         if (!claim)
             claim = pip_owner(importer->collector, site, module);
     const char *digits = pattern_capture("\\.cpython-(\\d+t?)[^/]*$", module);
-    VEC_PUSH(importer->python->stranded,
-             (struct stranded_package){package->name, module,
-                                       str_format("%.1s.%s", digits, digits + 1),
-                                       claim ? claim->package : NULL});
+    VEC_PUSH(importer->python->stale_packages,
+             (struct stale_package){package->name, module,
+                                    str_format("%.1s.%s", digits, digits + 1),
+                                    claim ? claim->package : NULL});
 }
 
 void python_collect(struct collector *collector, struct python_environment *python)
@@ -222,7 +222,7 @@ void python_collect(struct collector *collector, struct python_environment *pyth
         if (python->only && !str_equal(package->name, python->only))
             continue;
         python->module_count += package->modules.count;
-        note_if_stranded(&importer, package);
+        note_if_stale(&importer, package);
         if (!framework_holding(&importer, package->name))
             map_put(&needed_frameworks, package->name, (void *)import_alone(&importer, package));
     }

@@ -13,9 +13,9 @@ const char *abi_symbol_name(const char *symbol)
 
 const char *abi_flag(const struct unbound_symbol *symbol)
 {
-    if (!symbols_differ_in_string_abi(symbol->name, symbol->twin))
+    if (!symbols_differ_in_string_abi(symbol->name, symbol->similar))
         return NULL;
-    return str_format("-D_GLIBCXX_USE_CXX11_ABI=%d", str_contains(symbol->twin, "cxx11"));
+    return str_format("-D_GLIBCXX_USE_CXX11_ABI=%d", str_contains(symbol->similar, "cxx11"));
 }
 
 static const char *title_of(struct abi_mismatch mismatch)
@@ -37,7 +37,7 @@ struct finding *abi_report(struct judge *judge, struct abi_mismatch mismatch)
     struct finding *finding = conclusions_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
                                               STAGE_LOAD, key, "%s", title_of(mismatch));
     finding_add_evidence(finding, "wanted: %s", abi_symbol_name(symbol->name));
-    if (symbol->twin)
-        finding_add_evidence(finding, "found:  %s", abi_symbol_name(symbol->twin));
+    if (symbol->similar)
+        finding_add_evidence(finding, "found:  %s", abi_symbol_name(symbol->similar));
     return finding;
 }

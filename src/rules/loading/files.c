@@ -122,9 +122,9 @@ static void advise_on_missing(const struct judge *judge, struct finding *finding
     VEC_EACH_POINTER(object, group) {
         const struct copy *copy = search_path_better_copy(object, NULL);
         describe_copies(finding, object);
-        if (!copy && object->namesakes.count)
+        if (!copy && object->other_sonames.count)
             finding_add_evidence(finding, "files under other names cannot stand in for it: %s",
-                                 str_join_some(object->namesakes, 3));
+                                 str_join_some(object->other_sonames, 3));
         if (copy)
             str_list_add_once(&folders, path_folder(copy->path));
         awaits_ldconfig |= copy && copy->awaits_ldconfig;

@@ -19,7 +19,7 @@ enum { MOST_NAMES = 3 };
 struct shortfall {
     const struct object *provider;
     const struct object *importer; /* the first */
-    const struct unbound_symbol *symbol, *with_twin;
+    const struct unbound_symbol *symbol, *with_similar;
     const struct unmet_version *version;
     const char *newest_since; /* of the symbols */
     bool fails_at_start;
@@ -41,8 +41,8 @@ static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
             if (!shortfall->importer)
                 shortfall->importer = importer;
         }
-        if (symbol->twin && !shortfall->with_twin)
-            shortfall->with_twin = symbol;
+        if (symbol->similar && !shortfall->with_similar)
+            shortfall->with_similar = symbol;
         shortfall->fails_at_start |= !symbol->at_first_call;
         if (shortfall->provider && shortfall->provider->identity.component)
             shortfall->newest_since =
@@ -159,10 +159,10 @@ static struct finding *report_abi(struct judge *judge, const struct shortfall *s
     const char *importer = object_label(shortfall->importer);
     const char *provider = object_label(shortfall->provider);
     struct finding *finding = abi_report(
-        judge, (struct abi_mismatch){shortfall->with_twin, importer, provider, provider});
+        judge, (struct abi_mismatch){shortfall->with_similar, importer, provider, provider});
     set_symbol_symptom(judge, finding, shortfall);
     search_path_use_better_copy(judge, finding, shortfall->provider, NULL);
-    const char *flag = abi_flag(shortfall->with_twin);
+    const char *flag = abi_flag(shortfall->with_similar);
     struct rebuild rebuild = {shortfall->importer,
                               .goal = str_format("was made for this %s", provider)};
     rebuild.topic = KEY("rebuild", importer, str_or(flag, provider));
@@ -283,7 +283,7 @@ static void check_provider(struct judge *judge, const struct object *provider)
         finding = report_version(judge, &shortfall);
     else if (provider->identity.component)
         finding = report_old_library(judge, &shortfall);
-    else if (shortfall.with_twin)
+    else if (shortfall.with_similar)
         finding = report_abi(judge, &shortfall);
     else
         finding = report_missing_symbol(judge, &shortfall);

@@ -18,18 +18,18 @@ static void report_lost_interpreter(struct judge *judge, const struct python_env
                        str_or(python->version, "of that version"));
 }
 
-static void report_stranded(struct judge *judge, const struct python_environment *python,
-                            const struct stranded_package *stranded)
+static void report_stale(struct judge *judge, const struct python_environment *python,
+                         const struct stale_package *stale)
 {
     struct finding *finding = conclusions_add(judge->conclusions, SEVERITY_ERROR, "abi-mismatch",
-                                              STAGE_LOAD, KEY(stranded->name, stranded->version),
+                                              STAGE_LOAD, KEY(stale->name, stale->version),
                                               "%s was built for Python %s, and this is Python %s",
-                                              stranded->name, stranded->version, python->version);
-    finding_add_evidence(finding, "this Python passes over %s", stranded->module);
+                                              stale->name, stale->version, python->version);
+    finding_add_evidence(finding, "this Python passes over %s", stale->module);
     finding->symptom = "the import fails with \"No module named\"";
     action_list actions = {0};
-    if (stranded->package)
-        VEC_PUSH(actions, python_reinstall(python, stranded->package));
+    if (stale->package)
+        VEC_PUSH(actions, python_reinstall(python, stale->package));
     finding_add_actions(finding, actions, "install or build it again with this Python");
 }
 
@@ -67,8 +67,8 @@ void rules_python(struct judge *judge)
         return;
     if (python->lost_interpreter)
         report_lost_interpreter(judge, python);
-    VEC_EACH(stranded, python->stranded)
-        report_stranded(judge, python, stranded);
+    VEC_EACH(stale, python->stale_packages)
+        report_stale(judge, python, stale);
     VEC_EACH(clash, python->clashes)
         clashes_report_unloaded(judge, clash);
     VEC_EACH(framework, python->frameworks)

@@ -64,9 +64,10 @@ static void check_symbols(struct judge *judge, struct object *module)
     const char *product = NULL;
     VEC_EACH(symbol, module->unbound) {
         const struct row *foreign = table_match("foreign-symbols", "pattern", symbol->name);
-        if (python_is_intruder(python, symbol->provider))
+        if (python_is_from_outside(python, symbol->provider))
             return;
-        if (!row_is(foreign, "cause", "other-abi") || (first && (first->twin || !symbol->twin)))
+        if (!row_is(foreign, "cause", "other-abi") ||
+            (first && (first->similar || !symbol->similar)))
             continue;
         first = symbol;
         product = row_text(foreign, "product");

@@ -60,6 +60,7 @@ void rules_shadowed_wheels(struct judge *judge)
     if (judge->process->kind != PROCESS_IMPORT)
         return;
     VEC_EACH_POINTER(object, judge->process->objects)
-        if (python_is_intruder(judge->evidence->python, object) && displaced_copy(judge, object))
+        if (python_is_from_outside(judge->evidence->python, object) &&
+            displaced_copy(judge, object))
             check_shadow(judge, object, displaced_copy(judge, object));
 }
