@@ -13,6 +13,7 @@ static int rank_count_of(const struct run *run)
     return 0;
 }
 
+/* The job's outcome is its worst part's: a stall, then a failure. */
 static int weight_of(const struct run *run)
 {
     return run_has_stalled(run) ? 2 : run_has_failed(run);
@@ -52,7 +53,8 @@ struct evidence parts_merge(evidence_list parts)
 {
     const struct evidence *latest = parts.items[0];
     VEC_EACH_POINTER(part, parts)
-        latest = part->run->started > latest->run->started ? part : latest;
+        if (part->run->started > latest->run->started)
+            latest = part;
     struct run *run = ARENA_NEW(struct run);
     struct evidence all = *latest;
     *run = (struct run){.started = latest->run->started};
@@ -70,9 +72,10 @@ struct evidence parts_merge(evidence_list parts)
             continue;
         }
         add_run(run, part->run);
-        VEC_EACH_POINTER(image, part->processes) {
-            image->machine = image->machine ? image->machine : &part->machine;
-            VEC_PUSH(all.processes, image);
+        VEC_EACH_POINTER(process, part->processes) {
+            if (!process->machine)
+                process->machine = &part->machine;
+            VEC_PUSH(all.processes, process);
         }
         VEC_EACH(gap, part->gaps)
             if (!str_list_has(gaps, gap->what)) {
