@@ -7,7 +7,7 @@
 
 enum role { ROLE_NONE, ROLE_MPI, ROLE_CORE, ROLE_PART, ROLE_PLUGIN, ROLE_LAUNCHER };
 
-/* A file's place in the MPI stack; see data/families.tsv. */
+/* A file's place in the MPI stack; see the table `families`. */
 struct membership {
     const char *family;
     enum role role;

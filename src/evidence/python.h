@@ -3,7 +3,7 @@
 
 #include "evidence/object.h"
 
-/* A package that data/frameworks knows. */
+/* A package that the table `frameworks` knows. */
 struct framework {
     const char *name, *folder, *version, *cuda;
     const char *wheel;
