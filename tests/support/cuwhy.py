@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from . import compat, schemas
+from . import compat, schemas, scrambled
 
 PROJECT = Path(__file__).resolve().parents[2]
 BINARY = os.path.abspath(os.environ.get("CUWHY", PROJECT / "build" / "cuwhy"))
@@ -34,6 +34,8 @@ def run(*arguments, env=None, prefix=(), **options):
     assert done.returncode in (0, 1, 2), done.stderr
     if compat.RELEASED and options["stdout"] == subprocess.PIPE:
         compat.compare(start, BINARY, arguments, done, has_stream="stdin" in options)
+    if scrambled.applies(arguments) and done.returncode != 2 and "stdin" not in options:
+        scrambled.compare(done, start(scrambled.BINARY, arguments))
     return done
 
 
