@@ -193,3 +193,54 @@ def test_dnf_gets_its_own_command_only_where_the_name_differs():
 
     assert commands("libnccl.so.2") == ["sudo apt-get install libnccl2", "sudo dnf install libnccl"]
     assert commands("libcudnn.so.8") == ["sudo apt-get install libcudnn8"]
+
+
+@pytest.mark.parametrize(
+    ("log", "stage", "rank"),
+    [
+        ("nvcc fatal : Unsupported gpu architecture 'compute_30'", "build", None),
+        ("a.o: undefined reference to `__cudaRegisterLinkedBinary_1'", "link", None),
+        ("libx.so: undefined symbol: __cudaRegisterLinkedBinary_1", "load", None),
+        ("[rank3]: CUDA error 222", "run", 3),
+        ("srun: error: n1: task 5: Segmentation fault", "run", 5),
+        ("GPU 1: FAULTY", "compute", None),
+    ],
+)
+def test_a_finding_has_its_stage_and_rank(log, stage, rank):
+    (finding,) = explain(log)["findings"]
+    assert (finding["stage"], finding["rank"]) == (stage, rank)
+
+
+@pytest.mark.parametrize(
+    ("log", "wanted"),
+    [
+        ("cudaErrorJitCompilationDisabled", {"kind": "unset", "name": "CUDA_DISABLE_PTX_JIT"}),
+        (
+            "this operation is not deterministic because it uses CuBLAS",
+            {"kind": "set", "value": ":4096:8"},
+        ),
+        ("sh: 1: nvcc: not found", {"kind": "set", "name": "PATH"}),
+        (
+            "unsupported GNU version! gcc versions later than 12",
+            {"kind": "install", "manager": "conda", "packages": ["gxx_linux-64=12"]},
+        ),
+        ("a.o: undefined reference to `cuInit'", {"kind": "flag", "flags": ["-lcuda"]}),
+        ("CUDA error 209", {"kind": "run", "command": "cuwhy check PROGRAM", "effect": "inspects"}),
+        (
+            "Failed to initialize NVML: Driver/library version mismatch",
+            {"kind": "run", "command": "reboot", "effect": "by-hand"},
+        ),
+    ],
+)
+def test_a_fix_is_made_of_actions(log, wanted):
+    (finding,) = explain(log)["findings"]
+    actions = [action for fix in finding["fixes"] for action in fix["actions"]]
+    assert any(wanted.items() <= action.items() for action in actions), actions
+
+
+def test_missing_libraries_share_one_install():
+    log = "libcufft.so.11 => not found\nlibcublas.so.12 => not found\n"
+    (finding,) = explain(log)["findings"]
+    actions = [action for fix in finding["fixes"] for action in fix["actions"]]
+    (install,) = [action for action in actions if action.get("manager") == "pip"]
+    assert len(install["packages"]) == 2

@@ -14,11 +14,12 @@ SAMPLE = """\
 
 name: sample
 id: library-missing
+stage: load
 match: the widget {file:lib} has jammed
 constructed: the widget libx.so has jammed
 title: {file|name} has jammed<<, in CUDA {toolkit}>>
 symptom: it stops
-fix: free it
+fix: free it => install pip upgrade: oil=={toolkit} => set WIDGET={file} => run widget --free
 source: this test
 
 name: sample-with-rule
@@ -39,6 +40,12 @@ SLIPS = [
     ("{file|name}", "{file", "a brace starts neither"),
     ("{toolkit}>>", "{toolkit}", "do not pair"),
     ("symptom: it stops", "symptom: it stops\nneeds: gears", "nothing gives the value `gears`"),
+    ("=> run widget", "=> widget", "does not start with set, prepend"),
+    ("widget --free", "widget PROGRAM", "without a placeholder"),
+    ("WIDGET={file}", "WIDGET=$HOME", "without a shell variable"),
+    ("install pip", "install pipp", "has no manager `pipp`"),
+    ("pip upgrade", "pip upgarde", "`upgarde` is not an option"),
+    ("upgrade: oil", "upgrade oil", "takes MANAGER"),
     ("rule: link-needed", "rule: link-neded", "has no rule `link-neded`"),
     ("rule: link-needed", "cause: link-neded", "is not in causes.name"),
     (
@@ -75,8 +82,14 @@ def test_a_slip_is_named_with_its_place(data, old, new, complaint):
     assert complaint in only
 
 
+def test_a_finding_needs_a_stage(data):
+    assert complaints(data, SAMPLE.replace("stage: load\n", "")) == [
+        "data/sample.rec:3: a finding needs a `stage`"
+    ]
+
+
 def test_a_key_must_be_in_the_line_as_it_is_written(data):
     """The reader turns a backquote into a quote, but not before it looks for keys in a long log."""
     sample = SAMPLE.replace("wants {", "wants '{").replace("wants libx", "wants `libx")
     (only,) = complaints(data, sample)
-    assert only.startswith("data/sample.rec:14: ") and "holds its key" in only
+    assert only.startswith("data/sample.rec:15: ") and "holds its key" in only

@@ -44,20 +44,28 @@ def differences(*arguments):
 def assert_fixes_are_migrated(old, new):
     """Compares what format 2 has changed, and takes it out of both."""
     assert (old.pop("cuwhy_snapshot"), new.pop("cuwhy_snapshot")) == (1, 2)
-    for key in ("proofs", "finding_records"):
-        for before, after in zip(old.get(key, []), new.get(key, []), strict=True):
-            assert after.pop("may_hold_title", False) == (key == "proofs")
-            for was, now in zip(before.pop("fixes", []), after.pop("fixes", []), strict=True):
-                actions = now.get("actions", [])
-                assert (was["text"], was.get("proven")) == (now["text"], now.get("proven"))
-                if "settings" in was:
-                    assert [(item["name"], item.get("value")) for item in actions] == [
-                        (item["name"], item.get("value")) for item in was["settings"]
-                    ]
-                else:
-                    assert [item["command"] for item in actions] == [was.get("command")] * (
-                        "command" in was
-                    )
+    for before, after in zip(old.get("proofs", []), new.get("proofs", []), strict=True):
+        assert after.pop("may_hold_title")
+        for was, now in zip(before.pop("fixes", []), after.pop("fixes", []), strict=True):
+            actions = now.get("actions", [])
+            assert (was["text"], was.get("proven")) == (now["text"], now.get("proven"))
+            if "settings" in was:
+                assert [(item["name"], item.get("value")) for item in actions] == [
+                    (item["name"], item.get("value")) for item in was["settings"]
+                ]
+            else:
+                assert [item["command"] for item in actions] == [was.get("command")] * (
+                    "command" in was
+                )
+
+
+def assert_output_findings_are_migrated(old, new):
+    """Each becomes one clue. test_run_output.py follows them to the report."""
+    findings, clues = old.pop("finding_records", []), new.pop("clue_records", [])
+    assert [clue["text"] for clue in clues] == [finding["evidence"][0] for finding in findings]
+    for before, after in zip(old.get("runs", []), new.get("runs", []), strict=True):
+        indexes = before.pop("output_findings", None)
+        assert after.pop("outputs", None) == (indexes and [{"clues": indexes}])
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -66,6 +74,7 @@ def test_saved_snapshots_open_whole(path):
     saved, again = json.loads(path.read_text()), json.loads(cuwhy.run("snapshot", path).stdout)
     if saved["cuwhy_snapshot"] == 1:
         assert_fixes_are_migrated(saved, again)
+        assert_output_findings_are_migrated(saved, again)
     assert again == saved
 
 
@@ -97,25 +106,6 @@ def places_in(value):
         yield value, key
         if isinstance(item, dict | list):
             yield from places_in(item)
-
-
-def assert_fixes_are_migrated(old, new):
-    """Compares what format 2 has changed, and takes it out of both."""
-    assert (old.pop("cuwhy_snapshot"), new.pop("cuwhy_snapshot")) == (1, 2)
-    for key in ("proofs", "finding_records"):
-        for before, after in zip(old.get(key, []), new.get(key, []), strict=True):
-            assert after.pop("may_hold_title", False) == (key == "proofs")
-            for was, now in zip(before.pop("fixes", []), after.pop("fixes", []), strict=True):
-                actions = now.get("actions", [])
-                assert (was["text"], was.get("proven")) == (now["text"], now.get("proven"))
-                if "settings" in was:
-                    assert [(item["name"], item.get("value")) for item in actions] == [
-                        (item["name"], item.get("value")) for item in was["settings"]
-                    ]
-                else:
-                    assert [item["command"] for item in actions] == [was.get("command")] * (
-                        "command" in was
-                    )
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

@@ -11,6 +11,7 @@
 #include "facts/variables.h"
 #include "fs/save.h"
 #include "report/redact.h"
+#include "rules/run/privacy.h"
 
 bool saving_is_folder(const char *path)
 {
@@ -60,6 +61,8 @@ enum exit_status saving_save(const struct options *options, const char *output,
     progress_clear();
     evidence.environment.inherited = variables_to_keep(evidence.environment.inherited);
     evidence.environment.given = variables_to_keep(evidence.environment.given);
+    if (evidence.run)
+        evidence.run = run_to_keep(evidence.run);
     if (redaction) /* a first pass collects the names to hide */
         snapshot_write(&evidence, redact, redaction);
     const char *text = snapshot_write(&evidence, redact, redaction);

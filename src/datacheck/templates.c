@@ -49,9 +49,20 @@ static void check_conditions(const struct row *record, str_list known)
     }
 }
 
+static void check_actions(const struct row *record, const char *field)
+{
+    str_list fixes = row_list(record, field);
+    for (size_t i = 0; i < fixes.count; i++) {
+        const char *problem = fixes_problem(fixes.items[i]);
+        if (problem)
+            check_fail(row_place(record, field, i), "%s", problem);
+    }
+}
+
 static void check_texts(const struct row *record, str_list known)
 {
-    static const char *const fields[] = {"title", "summary", "symptom", "evidence", "also", "fix"};
+    static const char *const fields[] = {"title", "summary", "symptom", "evidence",
+                                         "also",  "fix",     "check"};
     for (size_t field = 0; field < COUNT_OF(fields); field++) {
         str_list texts = row_list(record, fields[field]);
         for (size_t i = 0; i < texts.count; i++) {
@@ -61,11 +72,14 @@ static void check_texts(const struct row *record, str_list known)
         }
     }
     check_conditions(record, known);
-    bool is_whole =
-        row_text(record, "title") && row_text(record, "symptom") && row_text(record, "fix");
-    if (row_text(record, "id") && !is_whole)
-        check_fail(row_place(record, NULL, 0),
-                   "a finding needs a `title`, a `symptom` and a `fix`");
+    check_actions(record, "fix");
+    check_actions(record, "check");
+    if (!row_text(record, "id"))
+        return;
+    static const char *const of_findings[] = {"stage", "title", "symptom", "fix"};
+    for (size_t i = 0; i < COUNT_OF(of_findings); i++)
+        if (!row_text(record, of_findings[i]))
+            check_fail(row_place(record, NULL, 0), "a finding needs a `%s`", of_findings[i]);
 }
 
 static void check_meaning(const struct row *signature)

@@ -16,8 +16,8 @@ struct diagnosis *explain(const char *path, const struct diagnosis_request *requ
         error_set(error, "cannot read %s: %s", name, why.message);
         return NULL;
     }
-    log->real_path =
-        path ? fs_resolve(fs_host(), path_join(request->host_folder, path), NULL) : NULL;
+    if (path)
+        log->real_path = fs_resolve(fs_host(), path_join(request->host_folder, path), NULL);
     /* After the log, which may be the output of the very build that makes the target. */
     struct diagnosis *diagnosis = check ? check(request, error) : ARENA_NEW(struct diagnosis);
     if (!diagnosis)

@@ -15,7 +15,6 @@
 #include "process/child.h"
 #include "process/tracer.h"
 #include "process/watch.h"
-#include "rules/log/explain.h"
 
 enum { LAST_OUTPUT = 4096, ENDS_SOON_MS = 30000 };
 
@@ -44,13 +43,16 @@ static struct look take_look(struct session *session, enum outcome outcome)
                          .is_traced = session->tracer.module},
                         ARENA_NEW(struct run),
                         .time = clock_ms()};
-    *look.run = (struct run){
-        outcome,
-        WIFSIGNALED(watch->status) ? WTERMSIG(watch->status) : WEXITSTATUS(watch->status),
-        session->started,
-        clock_wall(),
-        outcome == OUTCOME_SILENT ? watch->plan.silence_ms : watch->plan.timeout_ms,
-        .folded_count = session->monitor.folded_count};
+    *look.run = (struct run){.outcome = outcome,
+                             .code = WEXITSTATUS(watch->status),
+                             .started = session->started,
+                             .ended = clock_wall(),
+                             .limit_ms = watch->plan.timeout_ms,
+                             .folded_count = session->monitor.folded_count};
+    if (WIFSIGNALED(watch->status))
+        look.run->code = WTERMSIG(watch->status);
+    if (outcome == OUTCOME_SILENT)
+        look.run->limit_ms = watch->plan.silence_ms;
     if (outcome == OUTCOME_TIMEOUT || outcome == OUTCOME_SILENT)
         look.trace.idle = descendants_idle(relay_pid(watch->relay));
     if (run_has_stalled(look.run))
@@ -60,11 +62,19 @@ static struct look take_look(struct session *session, enum outcome outcome)
     return look;
 }
 
+/* The middle of a long output is not kept, and so was not counted. */
+static unsigned long line_in_whole_output(const struct kept_output *output, unsigned long line)
+{
+    if (line > output->lines_before_gap)
+        return line + output->lines_in_gap;
+    return line;
+}
+
 static void read_output(const struct session *session, struct collector *collector,
                         struct look *look)
 {
     struct bytes text = look->output.text;
-    struct bytes last = bytes_from(text, text.size > LAST_OUTPUT ? text.size - LAST_OUTPUT : 0);
+    struct bytes last = bytes_from(text, text.size - min_size(text.size, LAST_OUTPUT));
     look->trace.last_output = str_slice((const char *)last.data, last.size);
     if (run_has_stalled(look->run))
         look->run->last_line =
@@ -76,19 +86,18 @@ static void read_output(const struct session *session, struct collector *collect
             collector, "the middle of the command's output",
             "only its first and last 4 MB are read; `cuwhy explain` reads all of a log");
     int held = text.size ? child_hold_in_memory(text) : -1;
-    struct log *log = held < 0 ? NULL : log_collect(str_format("/proc/self/fd/%d", held), NULL);
-    if (held >= 0)
-        close(held);
+    if (held < 0)
+        return;
+    struct log *log = log_collect(str_format("/proc/self/fd/%d", held), NULL);
+    close(held);
     if (!log)
         return;
     VEC_EACH_POINTER(clue, log->clues) {
-        clue->line += clue->line > look->output.lines_before_gap ? look->output.lines_in_gap : 0;
-        clue->last_line +=
-            clue->last_line > look->output.lines_before_gap ? look->output.lines_in_gap : 0;
+        clue->line = line_in_whole_output(&look->output, clue->line);
+        clue->last_line = line_in_whole_output(&look->output, clue->last_line);
     }
-    struct conclusions conclusions = rules_explain(log);
-    VEC_EACH_POINTER(finding, conclusions.findings)
-        VEC_PUSH(look->run->output_findings, finding);
+    if (log->clues.count)
+        VEC_PUSH(look->run->outputs, (struct log){.clues = log->clues});
 }
 
 static void report(struct session *session, struct look *look)
@@ -119,7 +128,7 @@ static struct look follow(struct session *session)
         case WATCH_ENDED: return look;
         case WATCH_TICK: monitor_step(&session->monitor); break;
         case WATCH_INTERRUPTED:
-            /* A second Ctrl-C finds the job half ended. */
+            /* At a second Ctrl-C the job has half ended, so the first look is kept. */
             if (!look.run || clock_ms() - look.time > ENDS_SOON_MS) {
                 forget(&look);
                 look = take_look(session, OUTCOME_INTERRUPTED);
@@ -166,12 +175,12 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
     watch_finish(watch);
     relay_flush(watch->relay);
     *status = watch->has_timed_out ? W_EXITCODE(RUN_TIMED_OUT, 0) : watch->status;
-    /* A command that took the signal and went on ended in its own way. */
+    /* If the command outlived Ctrl-C by long, its own end counts. */
     if (!look.run || (!watch->has_timed_out && clock_ms() - look.time > ENDS_SOON_MS)) {
         forget(&look);
         look = take_look(&session, WIFSIGNALED(watch->status) ? OUTCOME_SIGNAL : OUTCOME_EXIT);
     }
-    /* Whatever a daemon starts later would have the loader complain of a missing module. */
+    /* Without the module, the loader would complain in each program that a daemon starts later. */
     if (watch_has_survivors(watch)) {
         session.tracer.keeps_module = true;
         relay_cancel_clean_up(watch->relay);

@@ -108,15 +108,6 @@ bool finding_involves(const struct finding *finding, const char *path)
     return has_file(finding->objects, path) || has_file(finding->related, path);
 }
 
-struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
-                            ...)
-{
-    const char *text = STR_FORMAT_REST(text_format);
-    if (!command)
-        return finding_add_advice(finding, NULL, "%s", text);
-    return finding_add_action(finding, action_run(RUN_BY_HAND, command), "%s", text);
-}
-
 bool finding_has_alternative(const struct finding *finding, const char *id)
 {
     VEC_EACH(other, finding->alternatives)

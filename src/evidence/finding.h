@@ -132,11 +132,6 @@ struct fix *finding_add_advice(struct finding *finding, const char *topic, const
 /* NULL when it has none. */
 const struct fix *finding_proven_fix(const struct finding *finding);
 
-/* TRANSITIONAL: for src/rules/log and src/rules/run only. Delete with their last use. */
-#define finding_add(conclusions, severity, id, ...)                                                \
-    conclusions_add(conclusions, severity, id, STAGE_UNKNOWN, NULL, __VA_ARGS__)
-struct fix *finding_add_fix(struct finding *finding, const char *command, const char *text_format,
-                            ...) PRINTF_LIKE(3, 4);
 struct unchecked *unchecked_add(struct conclusions *conclusions, const char *what,
                                 const char *why_format, ...) PRINTF_LIKE(3, 4);
 size_t conclusions_count(const struct conclusions *conclusions, enum severity severity);

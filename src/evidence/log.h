@@ -9,6 +9,9 @@ struct named_value {
 };
 typedef VEC(struct named_value) value_list;
 
+/* The signature of a clue that stands for a whole finding of a format-1 snapshot. */
+#define MIGRATED_SIGNATURE "finding of format 1"
+
 /* One match of a signature. Its repeats with the same values are counted. */
 struct clue {
     const char *signature; /* its `name` in data/logs/signatures */

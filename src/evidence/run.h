@@ -86,8 +86,8 @@ struct run {
     traced_list processes;
     unsigned long folded_count; /* unlisted: repeats, and uneventful ones past a limit */
     unsigned part_count;        /* how many saved runs were merged, or 0 */
-    VEC(struct finding *) output_findings;
-    const char *last_line; /* of the output, when it stalled; a snapshot does not keep it */
+    log_list outputs;           /* one for each merged run whose output gave clues */
+    const char *last_line;      /* of the output, when it stalled; a snapshot does not keep it */
 };
 
 bool run_has_failed(const struct run *run);

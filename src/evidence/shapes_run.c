@@ -1,28 +1,32 @@
-/* The part of the snapshot format that holds a run, and the findings and fixes that it keeps. */
+/* The part of the snapshot format that holds a run, and the clues in its output. */
 #include "evidence/evidence.h"
 #include "evidence/shapes.h"
 
-static const struct field alternative_fields[] = {
-    {ONE(alternative, id, TEXT), .is_required = true},
-    {ONE(alternative, text, TEXT), .is_required = true},
+static const struct field named_value_fields[] = {
+    {ONE(named_value, name, WORD), .is_required = true},
+    {ONE(named_value, text, TEXT), .is_required = true},
     {0},
 };
-static const struct shape alternative_shape = {sizeof(struct alternative), alternative_fields};
+static const struct shape named_value_shape = {sizeof(struct named_value), named_value_fields};
 
-static const struct field finding_fields[] = {
-    {ONE(finding, id, TEXT), .is_required = true},
-    {ONE(finding, severity, CHOICE), .choices = severities, .is_required = true},
-    {ONE(finding, title, TEXT), .is_required = true},
-    {LIST(finding, evidence, TEXT), .is_required = true},
-    {ONE(finding, symptom, TEXT)},
-    {LIST(finding, fixes, STRUCT), .shape = &fix_shape},
-    {ONE(finding, line, NUMBER)},
-    {ONE(finding, count, NUMBER)},
-    {LIST(finding, alternatives, STRUCT), .shape = &alternative_shape},
+static const struct field clue_fields[] = {
+    {ONE(clue, signature, WORD), .is_required = true},
+    {LIST(clue, values, STRUCT), .shape = &named_value_shape},
+    {ONE(clue, rank, NUMBER)},
+    {ONE(clue, text, TEXT), .is_required = true},
+    {ONE(clue, line, NUMBER)},
+    {ONE(clue, last_line, NUMBER)},
+    {ONE(clue, count, NUMBER)},
     {0},
 };
-static const struct shape finding_shape = {sizeof(struct finding), finding_fields,
-                                           "finding_records"};
+static const struct shape clue_shape = {sizeof(struct clue), clue_fields, "clue_records"};
+
+static const struct field output_fields[] = {
+    {LIST(log, clues, POINTER), .shape = &clue_shape, .is_required = true},
+    {ONE(log, printed_by, TEXT)},
+    {0},
+};
+static const struct shape output_shape = {sizeof(struct log), output_fields};
 
 static const struct field failed_call_fields[] = {
     {ONE(failed_call, name, TEXT), .is_required = true},
@@ -99,7 +103,7 @@ static const struct field run_fields[] = {
     {LIST(run, processes, POINTER), .shape = &traced_process_shape},
     {ONE(run, folded_count, NUMBER)},
     {ONE(run, part_count, NUMBER)},
-    {LIST(run, output_findings, POINTER), .shape = &finding_shape},
+    {LIST(run, outputs, STRUCT), .shape = &output_shape},
     {0},
 };
 const struct shape run_shape = {sizeof(struct run), run_fields, "runs"};

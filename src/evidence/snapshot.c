@@ -96,9 +96,6 @@ static bool has_sound_references(const struct process_model *process)
 
 static bool is_sound_run(const struct evidence *evidence)
 {
-    VEC_EACH_POINTER(finding, evidence->run->output_findings)
-        if (!shapes_fixes_are_sound(finding->fixes))
-            return false;
     VEC_EACH_POINTER(traced, evidence->run->processes) {
         bool is_listed = !traced->model;
         VEC_EACH_POINTER(process, evidence->processes)

@@ -37,15 +37,10 @@ static void add_run(struct run *all, const struct run *part)
         if (process->is_the_rank)
             VEC_PUSH(ranks, process);
     }
-    VEC_EACH_POINTER(finding, part->output_findings) {
-        bool is_new = true;
-        VEC_EACH_POINTER(known, all->output_findings)
-            is_new &= !str_equal(known->title, finding->title);
-        if (ranks.count)
-            finding->evidence.items[0] =
-                str_format("%s, %s", traced_labels(ranks), finding->evidence.items[0]);
-        if (is_new)
-            VEC_PUSH(all->output_findings, finding);
+    VEC_EACH(output, part->outputs) {
+        if (ranks.count && !output->printed_by)
+            output->printed_by = traced_labels(ranks);
+        VEC_PUSH(all->outputs, *output);
     }
 }
 

@@ -42,9 +42,10 @@ static struct finding *make_finding(const struct message *message, const struct 
     value_list values = message->values;
     enum severity severity = severity_parse(str_or(row_text(record, "severity"), "error"));
     const char *title = template_fill(row_text(record, "title"), values);
+    const char *stage = str_or(row_text(message->signature, "stage"), row_text(record, "stage"));
     struct finding *finding =
-        finding_add(&(struct conclusions){0}, severity, row_text(record, "id"), "%s",
-                    str_or(title, message->clue->text));
+        conclusions_add(&(struct conclusions){0}, severity, row_text(record, "id"),
+                        stage_parse(stage), NULL, "%s", str_or(title, message->clue->text));
     finding->line = message->clue->line;
     finding->count = message->clue->count;
     finding->symptom = str_or(template_fill(row_text(record, "symptom"), values), "it fails");

@@ -11,16 +11,18 @@ static struct finding *absent_gpu(const struct evidence *evidence)
 {
     if (machine_is_known(&evidence->machine))
         return NULL;
-    bool is_container = evidence->machine.is_container;
-    struct conclusions scratch = {0};
-    struct finding *finding = finding_add(&scratch, SEVERITY_ERROR, "driver-missing",
-                                          "this %s has no NVIDIA driver and no NVIDIA GPU",
-                                          is_container ? "container" : "machine");
+    const char *place = "machine";
+    const char *how = "; on a cluster, inside a job that asks for one";
+    if (evidence->machine.is_container) {
+        place = "container";
+        how = ", in a container started with --gpus all";
+    }
+    struct finding *finding =
+        conclusions_add(&(struct conclusions){0}, SEVERITY_ERROR, "driver-missing", STAGE_RUN, NULL,
+                        "this %s has no NVIDIA driver and no NVIDIA GPU", place);
     finding_add_evidence(finding, "no kernel module is loaded, and no NVIDIA device is on the bus");
     finding->symptom = "CUDA fails with error 35 or 100";
-    finding_add_fix(finding, NULL, "run the program on a machine with a GPU%s",
-                    is_container ? ", in a container started with --gpus all"
-                                 : "; on a cluster, inside a job that asks for one");
+    finding_add_advice(finding, NULL, "run the program on a machine with a GPU%s", how);
     return finding;
 }
 
@@ -50,8 +52,9 @@ static struct finding *confirm(const struct finding *from_log, struct finding *f
     found->evidence = evidence;
     found->line = from_log->line;
     found->count = from_log->count;
-    if (from_log->severity > found->severity)
-        found->severity = from_log->severity;
+    found->severity = severity_higher(found->severity, from_log->severity);
+    if (found->rank == NO_RANK)
+        found->rank = from_log->rank;
     return found;
 }
 

@@ -3,7 +3,29 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/pattern.h"
+#include "facts/packages.h"
 #include "rules/log/template.h"
+
+static const char arrow[] = " => ";
+
+/* One action as a record writes it: a verb, and a template for the rest. */
+struct step {
+    const struct verb *verb; /* NULL for an unknown one */
+    const char *rest;
+};
+
+struct verb {
+    const char *name;
+    const char *form, *usage; /* a pattern for the rest, and the same for people */
+    /* False when a value is unknown. */
+    bool (*make)(const char *rest, value_list values, struct action *action);
+};
+
+static const char *as_is(const char *value)
+{
+    return value;
+}
 
 static const char *for_shell(const char *value)
 {
@@ -12,16 +34,174 @@ static const char *for_shell(const char *value)
     return escape_shell(escape_text(value));
 }
 
+static bool make_set(const char *rest, value_list values, struct action *action)
+{
+    size_t name_length = strcspn(rest, "=");
+    const char *value = template_fill_quoted(rest + name_length + 1, values, as_is);
+    *action = action_set(str_slice(rest, name_length), value);
+    return value;
+}
+
+static bool make_prepend(const char *rest, value_list values, struct action *action)
+{
+    if (!make_set(rest, values, action))
+        return false;
+    *action = (struct action){ACTION_SET, .name = action->name, .prepended = action->value};
+    return true;
+}
+
+static bool make_unset(const char *rest, value_list values, struct action *action)
+{
+    (void)values;
+    *action = action_set(rest, NULL);
+    return true;
+}
+
+static const char *manager_of(const char *install)
+{
+    return pattern_capture("^\\w+", install);
+}
+
+static const char *options_of(const char *install)
+{
+    return pattern_capture("^\\w+(.*?): ", install);
+}
+
+static bool make_install(const char *rest, value_list values, struct action *action)
+{
+    str_list specs = str_words(pattern_capture(": (.*)", rest), " ");
+    VEC_EACH(spec, specs) {
+        *spec = template_fill_quoted(*spec, values, as_is);
+        /* A value from a log must not add a package or an option. */
+        if (!pattern_matches("^\\w\\S*\\z", *spec))
+            return false;
+    }
+    *action = packages_install(manager_of(rest), str_join(specs, " "));
+    action->options = install_options_parse(options_of(rest));
+    return true;
+}
+
+static bool make_flag(const char *rest, value_list values, struct action *action)
+{
+    const char *flags = template_fill_quoted(rest, values, as_is);
+    *action = action_flags(str_words(flags, " "));
+    return flags;
+}
+
+static bool make_command(enum run_effect effect, const char *rest, value_list values,
+                         struct action *action)
+{
+    static const char sudo[] = "sudo ";
+    bool needs_root = str_starts(rest, sudo);
+    if (needs_root)
+        rest += strlen(sudo);
+    *action = action_run(effect, template_fill_quoted(rest, values, for_shell));
+    action->needs_root = needs_root;
+    return action->command;
+}
+
+static bool make_run(const char *rest, value_list values, struct action *action)
+{
+    return make_command(RUN_CHANGES, rest, values, action);
+}
+
+static bool make_inspect(const char *rest, value_list values, struct action *action)
+{
+    return make_command(RUN_INSPECTS, rest, values, action);
+}
+
+static bool make_by_hand(const char *rest, value_list values, struct action *action)
+{
+    return make_command(RUN_BY_HAND, rest, values, action);
+}
+
+static const struct verb verbs[] = {
+    {"set", "^\\w+=[^$]+$", "NAME=VALUE, without a shell variable", make_set},
+    {"prepend", "^\\w+=[^$:]+$", "NAME=FOLDER, without a shell variable", make_prepend},
+    {"unset", "^\\w+$", "NAME", make_unset},
+    {"install", "^\\w+( \\w+)*: \\S[^$]*$", "MANAGER [OPTION...]: PACKAGE...", make_install},
+    {"flag", "^[-{]", "FLAG...", make_flag},
+    /* A word in capitals that is not a variable's name is a placeholder. */
+    {"run", "^(?!.*(?<![\\w$-])[A-Z][A-Z_]{2,}+(?![\\w=])).", "COMMAND, without a placeholder",
+     make_run},
+    {"inspect", ".", "COMMAND", make_inspect},
+    {"by-hand", ".", "COMMAND", make_by_hand},
+};
+
+static struct step parse_step(const char *text)
+{
+    size_t length = strcspn(text, " ");
+    struct step step = {.rest = text + length + (text[length] == ' ')};
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (str_equal(verbs[i].name, str_slice(text, length)))
+            step.verb = &verbs[i];
+    return step;
+}
+
+/* The sentence, and then each action. A field holds no line end. */
+static str_list parts_of(const char *fix)
+{
+    return str_split(str_replace(fix, arrow, "\n"), "\n");
+}
+
+static void add_fix(struct finding *finding, const char *written, enum fix_role role,
+                    value_list values)
+{
+    str_list parts = parts_of(written);
+    const char *text = template_fill(parts.items[0], values);
+    action_list actions = {0};
+    if (!text)
+        return;
+    for (size_t i = 1; i < parts.count; i++) {
+        struct step step = parse_step(parts.items[i]);
+        struct action action;
+        if (!step.verb->make(step.rest, values, &action))
+            return;
+        VEC_PUSH(actions, action);
+    }
+    finding_add_actions(finding, actions, "%s", text)->role = role;
+}
+
 void fixes_add(struct finding *finding, const struct row *record, value_list values)
 {
-    static const char arrow[] = " => ";
     str_list fixes = row_list(record, "fix");
-    VEC_EACH_POINTER(fix, fixes) {
-        const char *mark = strstr(fix, arrow);
-        const char *text = template_fill(mark ? str_slice(fix, (size_t)(mark - fix)) : fix, values);
-        const char *command =
-            mark ? template_fill_quoted(mark + strlen(arrow), values, for_shell) : NULL;
-        if (text && (command || !mark))
-            finding_add_fix(finding, command, "%s", text);
-    }
+    VEC_EACH_POINTER(fix, fixes)
+        add_fix(finding, fix, FIX_PLAIN, values);
+    str_list checks = row_list(record, "check");
+    VEC_EACH_POINTER(check, checks)
+        add_fix(finding, check, FIX_INSPECT, values);
+}
+
+static const char *install_problem(const char *rest)
+{
+    if (!table_find("installers", "manager", manager_of(rest)))
+        return str_format("the table `installers` has no manager `%s`", manager_of(rest));
+    str_list options = str_words(options_of(rest), " ");
+    VEC_EACH_POINTER(option, options)
+        if (!install_options_parse(option))
+            return str_format("`%s` is not an option of an install", option);
+    return NULL;
+}
+
+static const char *action_problem(const char *text)
+{
+    struct step step = parse_step(text);
+    if (!step.verb)
+        return str_format("`%s` does not start with set, prepend, unset, install, flag, run, "
+                          "inspect or by-hand",
+                          text);
+    if (!pattern_matches(step.verb->form, step.rest))
+        return str_format("`%s` takes %s", step.verb->name, step.verb->usage);
+    if (step.verb->make == make_install)
+        return install_problem(step.rest);
+    return NULL;
+}
+
+const char *fixes_problem(const char *fix)
+{
+    str_list parts = parts_of(fix);
+    const char *problem = NULL;
+    for (size_t i = 1; i < parts.count && !problem; i++)
+        problem = action_problem(parts.items[i]);
+    return problem;
 }

@@ -60,21 +60,19 @@ static bool explains(const struct candidate *head, const struct candidate *candi
 
 static void merge_fixes(struct finding *into, const struct finding *other)
 {
-    VEC_EACH(fix, other->fixes) {
-        bool has_same_text = false;
-        VEC_EACH(known, into->fixes)
-            has_same_text |= str_equal(known->text, fix->text);
-        if (fix_install(fix) || (!has_same_text && into->fixes.count < MOST_FIXES))
+    VEC_EACH(fix, other->fixes)
+        if (fix_install(fix) || into->fixes.count < MOST_FIXES)
             fix_list_add(&into->fixes, *fix);
-    }
 }
 
 static void add_consequence(struct fault *fault, const struct candidate *candidate)
 {
     struct finding *finding = fault->finding;
     VEC_PUSH(fault->clues, candidate->message.clue);
-    if (candidate->finding->severity > finding->severity && finding->severity > SEVERITY_NOTE)
-        finding->severity = candidate->finding->severity;
+    if (finding->severity > SEVERITY_NOTE)
+        finding->severity = severity_higher(finding->severity, candidate->finding->severity);
+    if (finding->rank == NO_RANK)
+        finding->rank = candidate->finding->rank;
 }
 
 static void add_repeat(struct fault *fault, const struct candidate *candidate)
@@ -141,7 +139,18 @@ static void name_other_items(const struct fault *fault)
     if (fault->items.count < 2)
         return;
     const char *others = str_join_some(str_list_after(fault->items, 1), MOST_NAMED_ITEMS);
-    fault->finding->title = str_format("%s; likewise %s", fault->finding->title, others);
+    finding_set_title(fault->finding, "%s; likewise %s", fault->finding->title, others);
+}
+
+/* The record, and what the log said in its place. */
+static const char *key_of_fault(const struct fault *fault)
+{
+    str_list parts = str_list_of(row_text(fault->head->record, "name"));
+    VEC_EACH(value, fault->head->message.clue->values)
+        if (*value->text && !str_equal(value->name, "pid"))
+            str_list_add_once(&parts, value->text);
+    str_list_add_all(&parts, fault->items);
+    return key_of_list(parts);
 }
 
 /* Causes are placed first. Then come the program's own faults, which can explain what is left. */
@@ -167,6 +176,8 @@ fault_list log_fold(const struct analysis *analysis)
     VEC_EACH(fault, faults) {
         quote_lines(fault, analysis->quote_prefix);
         name_other_items(fault);
+        if (!fault->finding->key)
+            fault->finding->key = key_of_fault(fault);
     }
     return faults;
 }

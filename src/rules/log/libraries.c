@@ -65,9 +65,9 @@ static void add_maven(struct finding *finding, const char *soname)
             newest = row_text(row, "version");
     }
     if (newest)
-        finding_add_fix(finding, NULL,
-                        "from Java, add the Maven artifact org.bytedeco:cuda-platform-redist:%s",
-                        newest);
+        finding_add_advice(finding, NULL,
+                           "from Java, add the Maven artifact org.bytedeco:cuda-platform-redist:%s",
+                           newest);
 }
 
 static void missing_product(struct analysis *analysis, struct message *message)

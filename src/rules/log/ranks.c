@@ -97,6 +97,11 @@ static bool died_without_own_error(const struct analysis *analysis, const struct
            !values_get(failure->clue->values, "is_own_report");
 }
 
+const char *log_failed_rank_key(int rank, bool has_waiters)
+{
+    return KEY(key_of_number(rank), has_waiters ? "waited-for" : NULL);
+}
+
 /* `cause` is the program's own fault that stopped the rank, or NULL. */
 static void add_failed_rank(struct analysis *analysis, const struct message *failure,
                             const struct candidate *cause, struct waiters waiters)
@@ -115,6 +120,8 @@ static void add_failed_rank(struct analysis *analysis, const struct message *fai
                          log_pattern_matches("killed", message_get(&message, "error")));
     }
     struct candidate *candidate = analysis_add(analysis, &message, "rank-failed");
+    candidate->finding->rank = rank;
+    candidate->finding->key = log_failed_rank_key(rank, waiters.names);
     candidate->weight = WEIGHT_SYMPTOM;
     if (!waiters.first)
         return;
@@ -138,10 +145,11 @@ void log_ranks(struct analysis *analysis)
         return;
     }
     const struct candidate *cause = fatal_candidate(analysis, failure);
-    if (cause && !cause->excuses)
-        finding_add_evidence(cause->finding, "rank %d failed first%s",
-                             log_rank_of(analysis, failure),
+    if (cause && !cause->excuses) {
+        cause->finding->rank = log_rank_of(analysis, failure);
+        finding_add_evidence(cause->finding, "rank %d failed first%s", cause->finding->rank,
                              waiters.first ? "; the other ranks' errors follow from that" : "");
-    else if (waiters.first || died_without_own_error(analysis, failure))
+    } else if (waiters.first || died_without_own_error(analysis, failure)) {
         add_failed_rank(analysis, failure, cause, waiters);
+    }
 }

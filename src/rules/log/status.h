@@ -5,5 +5,5 @@
 
 void log_status(struct analysis *analysis, struct message *message);
 void log_xid(struct analysis *analysis, struct message *message);
-/* The finding for a status that a call returned, as if a log had the line `text`. */
+/* The finding for a status that a call returned, as if a log had the line `text`. It has no key. */
 struct finding *log_finding_of_status(const struct row *status, const char *text);

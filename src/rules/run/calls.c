@@ -1,11 +1,11 @@
-/* CUDA calls that failed, whether or not the program looked at the result. */
+#include "rules/run/calls.h"
+
 #include "base/arena.h"
 #include "base/map.h"
 #include "facts/statuses.h"
 #include "rules/families.h"
 #include "rules/log/confirm.h"
 #include "rules/log/status.h"
-#include "rules/run/case.h"
 
 enum { MOST_LATER = 3 };
 
@@ -15,17 +15,24 @@ const char *calls_describe(const struct failed_call *call)
     const char *message = row_text(status, "message");
     if (!status)
         return str_format("%s returned %d", call->name, call->status);
-    return str_format("%s returned %s%s", call->name, row_text(status, "name"),
-                      message ? str_format(" (%s)", message) : "");
+    if (!message)
+        return str_format("%s returned %s", call->name, row_text(status, "name"));
+    return str_format("%s returned %s (%s)", call->name, row_text(status, "name"), message);
 }
 
-const struct failed_call *calls_telling_failure(const struct traced_process *process,
-                                                bool was_in_trouble)
+const char *calls_key(const struct failed_call *call)
+{
+    return KEY(call->name, key_of_number(call->status));
+}
+
+const struct failed_call *calls_main_failure(const struct traced_process *process, bool has_failed)
 {
     VEC_EACH(call, process->failures)
         if (!call->is_inner && !call->is_question)
             return call;
-    return was_in_trouble && process->failures.count ? VEC_LAST(process->failures) : NULL;
+    if (has_failed && process->failures.count)
+        return VEC_LAST(process->failures);
+    return NULL;
 }
 
 static void add_details(struct finding *finding, const struct traced_process *process,
@@ -42,30 +49,40 @@ static void add_details(struct finding *finding, const struct traced_process *pr
                                  calls_describe(other));
 }
 
+/* `known` is what the status means in a log, or NULL. */
+static struct finding *report_call(struct judge *judge, const struct failed_call *call,
+                                   enum severity severity, const struct finding *known)
+{
+    const char *outcome = severity == SEVERITY_ERROR ? "" : ", and the program went on";
+    struct finding *finding =
+        conclusions_add(judge->conclusions, severity, "cuda-call-failed", STAGE_RUN,
+                        calls_key(call), "%s%s", calls_describe(call), outcome);
+    if (known) {
+        finding->symptom = known->symptom;
+        finding->fixes = known->fixes;
+    } else {
+        finding->symptom = "the call did nothing, so what follows can be wrong or hang";
+        finding_add_advice(finding, NULL, "check this call's arguments and its result, in %s",
+                           call->caller);
+    }
+    return finding;
+}
+
 static struct finding *finding_for(struct judge *judge, const struct failed_call *call,
                                    enum severity severity)
 {
     const struct row *status = status_of_call(call->name, call->status);
-    struct finding *own = status && status_has_own_cause(status) && status_cause(status)
-                              ? log_finding_of_status(status, calls_describe(call))
-                              : NULL;
-    if (!own || !status_blames_the_stack(status)) {
-        struct finding *finding = finding_add(
-            judge->conclusions, severity, "cuda-call-failed", "%s%s", calls_describe(call),
-            severity == SEVERITY_ERROR ? "" : ", and the program went on");
-        finding->symptom =
-            own ? own->symptom : "the call did nothing, so what follows can be wrong or hang";
-        if (own)
-            finding->fixes = own->fixes;
-        else
-            finding_add_fix(finding, NULL, "check this call's arguments and its result, in %s",
-                            call->caller);
-        return finding;
-    }
+    struct finding *own = NULL;
+    if (status && status_has_own_cause(status) && status_cause(status))
+        own = log_finding_of_status(status, calls_describe(call));
+    if (!own || !status_blames_the_stack(status))
+        return report_call(judge, call, severity, own);
     struct finding *found = log_confirmation(own, judge->evidence, judge->conclusions);
     if (found && judge_finding_of(judge, found->id))
         return found;
-    own = found ? found : own;
+    own->key = calls_key(call);
+    if (found)
+        own = found;
     own->severity = severity;
     VEC_PUSH(judge->conclusions->findings, own);
     return own;
@@ -83,8 +100,9 @@ static const struct failed_call *asked_for_a_gpu(const struct traced_process *pr
 /* A static runtime that finds no driver makes no call that could be seen. */
 static void check_absent_driver(struct judge *judge, const struct traced_process *process)
 {
-    const struct object *driver =
-        process->model ? process_find_wanted(process->model, "libcuda") : NULL;
+    if (!process->model)
+        return;
+    const struct object *driver = process_find_wanted(process->model, "libcuda");
     if (!driver || driver->is_aside || object_is_present(driver) || !traced_has_failed(process) ||
         judge_finding_of(judge, "driver-missing"))
         return;
@@ -92,54 +110,69 @@ static void check_absent_driver(struct judge *judge, const struct traced_process
                                                judge->evidence, judge->conclusions);
     if (!finding)
         return;
-    finding_add_evidence(finding, "%s looked for %s in vain, and %s", traced_label(process),
-                         driver->name,
+    finding_add_evidence(finding, "%s did not find %s, and %s", traced_label(process), driver->name,
                          str_or(ending_describe(process->ending, process->code), "gave up"));
     VEC_PUSH(judge->conclusions->findings, finding);
+}
+
+/* The processes in which one call failed with one status. */
+struct group {
+    const struct failed_call *call; /* the first member's */
+    traced_list members;
+};
+
+static enum severity severity_of(const struct run *run, const struct group *group)
+{
+    bool has_failed = traced_has_failed(group->members.items[0]);
+    if (group->call->is_question && !has_failed)
+        return SEVERITY_NOTE;
+    if (run_has_failed(run) && (has_failed || run_has_stalled(run)))
+        return SEVERITY_ERROR;
+    return SEVERITY_WARNING;
+}
+
+static void report_group(struct judge *judge, const struct group *group)
+{
+    const struct failed_call *call = group->call;
+    const struct traced_process *first = group->members.items[0];
+    struct finding *finding = NULL;
+    if (first->has_joined && str_starts(call->name, "nccl"))
+        finding = judge_finding_of(judge, "ranks-share-gpu");
+    if (!finding) {
+        size_t known = judge->conclusions->findings.count;
+        finding = finding_for(judge, call, severity_of(judge->evidence->run, group));
+        bool is_new = judge->conclusions->findings.count > known;
+        if (is_new && group->members.count == 1 && first->is_the_rank)
+            finding->rank = first->rank;
+    }
+    const char *times = call->times > 1 ? str_format(", at least %u times", call->times) : "";
+    finding_add_evidence(finding, "%s, from %s%s: %s", traced_labels(group->members), call->caller,
+                         times, calls_describe(call));
+    add_details(finding, first, call);
 }
 
 void rules_failed_calls(struct judge *judge)
 {
     const struct run *run = judge->evidence->run;
-    struct map by_failure = {0};
-    struct group {
-        const struct failed_call *call;
-        traced_list members;
-    };
+    struct map by_key = {0};
     VEC(struct group *) groups = {0};
     VEC_EACH_POINTER(process, run->processes) {
         const struct failed_call *call =
-            calls_telling_failure(process, traced_has_failed(process) && run_has_failed(run));
-        call = call ? call : asked_for_a_gpu(process);
+            calls_main_failure(process, traced_has_failed(process) && run_has_failed(run));
+        if (!call)
+            call = asked_for_a_gpu(process);
         check_absent_driver(judge, process);
         if (!call)
             continue;
-        const char *key = str_format("%s %d", call->name, call->status);
-        if (!map_get(&by_failure, key)) {
-            struct group *group = ARENA_NEW(struct group);
+        struct group *group = map_get(&by_key, calls_key(call));
+        if (!group) {
+            group = ARENA_NEW(struct group);
             group->call = call;
-            map_put(&by_failure, key, group);
+            map_put(&by_key, calls_key(call), group);
             VEC_PUSH(groups, group);
         }
-        VEC_PUSH(((struct group *)map_get(&by_failure, key))->members, process);
+        VEC_PUSH(group->members, process);
     }
-    VEC_EACH_POINTER(group, groups) {
-        const struct failed_call *call = group->call;
-        const struct traced_process *first = group->members.items[0];
-        enum severity severity =
-            run_has_failed(run) && (traced_has_failed(first) || run_has_stalled(run))
-                ? SEVERITY_ERROR
-                : SEVERITY_WARNING;
-        if (call->is_question && !traced_has_failed(first))
-            severity = SEVERITY_NOTE;
-        struct finding *finding = first->has_joined && str_starts(call->name, "nccl")
-                                      ? judge_finding_of(judge, "ranks-share-gpu")
-                                      : NULL;
-        finding = finding ? finding : finding_for(judge, call, severity);
-        finding_add_evidence(finding, "%s, from %s%s: %s", traced_labels(group->members),
-                             call->caller,
-                             call->times > 1 ? str_format(", at least %u times", call->times) : "",
-                             calls_describe(call));
-        add_details(finding, first, call);
-    }
+    VEC_EACH_POINTER(group, groups)
+        report_group(judge, group);
 }

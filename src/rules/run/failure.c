@@ -1,199 +1,127 @@
-/* Which rank failed or left first, and where the others wait. A rank that is only slow is not
- * blamed. */
+/* Reports the rank that failed first, or else a command that stalled, and where the ranks wait. */
 #include <signal.h>
 
 #include "base/path.h"
 #include "rules/families.h"
-#include "rules/run/case.h"
+#include "rules/log/ranks.h"
+#include "rules/run/calls.h"
+#include "rules/run/first.h"
+#include "rules/run/job.h"
+#include "rules/run/places.h"
 
-struct culprit {
-    const struct traced_process *process;
-    const struct failed_call *call;
-    const char *deed;
-    long time;
-    bool has_left; /* without an error */
-};
-
-static bool is_waiting(const struct traced_process *rank)
+/* Takes it out of the conclusions. A NULL `key` stands for any. */
+static struct finding *take_finding(struct conclusions *conclusions, const char *id,
+                                    const char *key)
 {
-    enum waiting waiting = places_find(rank).waiting;
-    return waiting == WAITS_FOR_RANKS || (waiting == WAITS_FOR_GPU && rank->has_joined);
-}
-
-static bool is_at_work(const struct traced_process *rank)
-{
-    return rank->ending == ENDING_NONE && rank->phase < MPI_FINISHING && !is_waiting(rank);
-}
-
-static bool was_stopped(const struct traced_process *rank)
-{
-    return rank->ending == ENDING_SIGNAL && !traced_has_failed(rank);
-}
-
-static struct culprit as_failed(const struct traced_process *rank, bool has_stalled)
-{
-    struct culprit culprit = {rank, calls_telling_failure(rank, traced_has_failed(rank))};
-    bool has_given_up = rank->phase >= MPI_FINISHING || rank->ending == ENDING_UNKNOWN ||
-                        rank->ending == ENDING_EXIT || is_waiting(rank) || rank->is_idle;
-    if (rank->phase == MPI_ABORTED)
-        culprit = (struct culprit){rank, culprit.call,
-                                   str_format("called MPI_Abort with code %d", rank->abort_code),
-                                   rank->phase_time};
-    else if (traced_has_failed(rank))
-        culprit = (struct culprit){rank, culprit.call, ending_describe(rank->ending, rank->code),
-                                   rank->end_time};
-    else if (!culprit.call || !has_stalled || !has_given_up)
-        return (struct culprit){0};
-    if (culprit.call)
-        culprit.time = culprit.call->time;
-    return culprit;
-}
-
-static struct culprit as_leaver(const struct traced_process *rank, bool all_others_wait)
-{
-    bool has_exited = rank->ending == ENDING_UNKNOWN || rank->ending == ENDING_EXIT;
-    if (has_exited && rank->phase == MPI_STARTED && !rank->mpi_call)
-        return (struct culprit){rank, NULL, "ended without calling MPI_Finalize", rank->end_time,
-                                true};
-    if (!all_others_wait)
-        return (struct culprit){0};
-    if (rank->phase >= MPI_FINISHING || places_find(rank).waiting == WAITS_FOR_END)
-        return (struct culprit){rank, NULL, "called MPI_Finalize", rank->phase_time, true};
-    return has_exited && !rank->mpi_call
-               ? (struct culprit){rank, NULL, "ended", rank->end_time, true}
-               : (struct culprit){0};
-}
-
-/* A rank that dies inside MPI, after another has, was most likely taken down by that. */
-static bool comes_before(struct culprit a, struct culprit b)
-{
-    if (!a.process || !b.process)
-        return a.process;
-    if (a.has_left != b.has_left)
-        return !a.has_left;
-    bool a_was_inside = a.process->mpi_call && a.process->phase != MPI_ABORTED && !a.call;
-    bool b_was_inside = b.process->mpi_call && b.process->phase != MPI_ABORTED && !b.call;
-    return a_was_inside != b_was_inside ? b_was_inside : a.time < b.time;
-}
-
-/* The kernel ends a process that takes too much memory with the signal that launchers use too. */
-static struct culprit find_killed(traced_list ranks)
-{
-    const struct traced_process *first = NULL;
-    size_t outside_mpi = 0;
-    size_t killed = 0;
-    VEC_EACH_POINTER(rank, ranks) {
-        bool was_killed = rank->ending == ENDING_SIGNAL && rank->code == SIGKILL;
-        killed += was_killed;
-        outside_mpi += was_killed && !rank->mpi_call;
-        if (was_killed && (!first || (first->mpi_call && !rank->mpi_call)))
-            first = rank;
-    }
-    return killed == 1 || (outside_mpi == 1 && killed > 1)
-               ? (struct culprit){first, NULL, ending_describe(first->ending, first->code),
-                                  first->end_time}
-               : (struct culprit){0};
-}
-
-static struct culprit find_culprit(const struct run *run, traced_list ranks)
-{
-    size_t waiting = 0;
-    size_t working = 0;
-    size_t with_failures = 0;
-    size_t stopped = 0;
-    VEC_EACH_POINTER(rank, ranks) {
-        waiting += is_waiting(rank);
-        working += is_at_work(rank);
-        stopped += was_stopped(rank);
-        with_failures += calls_telling_failure(rank, false) != NULL;
-    }
-    bool is_whole = (size_t)ranks.items[0]->rank_count <= ranks.count;
-    bool all_others_wait = waiting && !working && is_whole && run_has_stalled(run);
-    struct culprit first = {0};
-    VEC_EACH_POINTER(rank, ranks) {
-        struct culprit own =
-            as_failed(rank, waiting && run_has_stalled(run) && with_failures < ranks.count);
-        if (!own.process && (waiting || stopped || run_has_failed(run)))
-            own = as_leaver(rank, all_others_wait);
-        if (comes_before(own, first))
-            first = own;
-    }
-    return first.process ? first : find_killed(ranks);
-}
-
-static bool all_failed_alike(traced_list ranks, struct culprit culprit)
-{
-    VEC_EACH_POINTER(rank, ranks)
-        if (rank->ending != culprit.process->ending || rank->code != culprit.process->code ||
-            rank->phase != culprit.process->phase || rank->ending == ENDING_NONE ||
-            !rank->mpi_call != !culprit.process->mpi_call ||
-            !calls_telling_failure(rank, true) != !culprit.call)
-            return false;
-    return true;
-}
-
-/* Takes it out of the conclusions. */
-static struct finding *take_finding(struct judge *judge, const char *id, const char *title_start)
-{
-    __typeof__(judge->conclusions->findings) *all = &judge->conclusions->findings;
     struct finding *taken = NULL;
     size_t kept = 0;
-    VEC_EACH_POINTER(finding, *all)
-        if (!taken && str_equal(finding->id, id) && str_starts(finding->title, title_start))
+    VEC_EACH_POINTER(finding, conclusions->findings) {
+        if (!taken && str_equal(finding->id, id) && (!key || str_equal(finding->key, key)))
             taken = finding;
         else
-            all->items[kept++] = finding;
-    all->count = kept;
+            conclusions->findings.items[kept++] = finding;
+    }
+    conclusions->findings.count = kept;
     return taken;
+}
+
+static traced_list other_ranks(traced_list ranks, const struct traced_process *one)
+{
+    traced_list others = {0};
+    VEC_EACH_POINTER(rank, ranks)
+        if (rank != one)
+            VEC_PUSH(others, rank);
+    return others;
 }
 
 static const char *describe_waiters(traced_list others)
 {
     traced_list waiters = {0};
-    const char *call = NULL;
-    VEC_EACH_POINTER(rank, others)
-        if (is_waiting(rank)) {
-            call = !waiters.count || str_equal(call, places_find(rank).call)
-                       ? places_find(rank).call
-                       : "other calls";
-            VEC_PUSH(waiters, rank);
-        }
-    return waiters.count
-               ? str_format("; %s then waited%s", traced_labels(waiters),
-                            str_equal(call, "other calls") ? "" : str_format(" in %s", call))
-               : "";
+    str_list calls = {0};
+    VEC_EACH_POINTER(rank, others) {
+        if (!places_waits_for_ranks(rank))
+            continue;
+        VEC_PUSH(waiters, rank);
+        str_list_add_once(&calls, places_find(rank).call);
+    }
+    if (!waiters.count)
+        return "";
+    if (calls.count != 1)
+        return str_format("; %s then waited", traced_labels(waiters));
+    return str_format("; %s then waited in %s", traced_labels(waiters), calls.items[0]);
 }
 
-static void report_culprit(struct judge *judge, traced_list ranks, struct culprit culprit)
+static const char *describe_failure(struct first_failure failure)
 {
-    const struct traced_process *rank = culprit.process;
-    struct finding *of_call =
-        culprit.call ? take_finding(judge, "cuda-call-failed", calls_describe(culprit.call)) : NULL;
-    struct finding *printed = take_finding(judge, "rank-failed", "");
-    traced_list others = {0};
-    VEC_EACH_POINTER(other, ranks)
-        if (other != rank)
-            VEC_PUSH(others, other);
-    const char *what =
-        culprit.call ? calls_describe(culprit.call) : str_format("it %s", culprit.deed);
-    VEC_EACH_POINTER(cause, judge->conclusions->findings)
-        if (cause->severity == SEVERITY_ERROR && !run_has_stalled(judge->evidence->run)) {
-            finding_add_evidence(cause, "%s failed first: %s", traced_label(rank), what);
-            return;
-        }
-    /* Its own words say more than that it left. */
-    bool is_told = printed && !culprit.call && culprit.has_left &&
-                   str_starts(printed->title, str_format("%s failed first", traced_label(rank))) &&
-                   str_contains(printed->title, "waited");
-    struct finding *finding = finding_add(
-        judge->conclusions, SEVERITY_ERROR, "rank-failed", "%s",
-        is_told ? printed->title
-                : str_format("%s %s first: %s%s", traced_label(rank),
-                             culprit.has_left ? "left" : "failed", what, describe_waiters(others)));
+    if (failure.call)
+        return calls_describe(failure.call);
+    return str_format("it %s", failure.ending);
+}
+
+static void describe_process(struct finding *finding, struct first_failure failure)
+{
+    const struct traced_process *rank = failure.process;
+    const char *then = "";
+    if (failure.call && failure.ending)
+        then = str_format("; it then %s", failure.ending);
     finding_add_evidence(finding, "%s is %s, process %d on %s%s", traced_label(rank),
-                         path_name(rank->program), rank->pid, rank->host,
-                         culprit.call && culprit.deed ? str_format("; it then %s", culprit.deed)
-                                                      : "");
+                         path_name(rank->program), rank->pid, rank->host, then);
+}
+
+static void advise_on_rank(struct finding *finding, struct first_failure failure)
+{
+    const struct traced_process *rank = failure.process;
+    if (rank->ending == ENDING_SIGNAL && rank->code == SIGKILL)
+        finding_add_action(finding, action_run_as_root(RUN_INSPECTS, "dmesg | grep -i oom"),
+                           "signal 9 usually means that the machine ran out of memory");
+    finding_add_advice(
+        finding, NULL,
+        "look at what differs for %s: its GPU, its node, its input or its share of the work",
+        traced_label(rank));
+    if (failure.has_left || !failure.ending)
+        finding_add_advice(
+            finding, NULL,
+            "have a rank that cannot go on call MPI_Abort, so that the job ends and does not hang");
+}
+
+/* An error that ended the job is the cause, and only has to say which rank met it first. */
+static bool add_to_cause(const struct judge *judge, struct first_failure failure)
+{
+    if (run_has_stalled(judge->evidence->run))
+        return false;
+    VEC_EACH_POINTER(cause, judge->conclusions->findings) {
+        if (cause->severity != SEVERITY_ERROR)
+            continue;
+        cause->rank = failure.process->rank;
+        finding_add_evidence(cause, "%s failed first: %s", traced_label(failure.process),
+                             describe_failure(failure));
+        return true;
+    }
+    return false;
+}
+
+static void report_failure(struct judge *judge, traced_list ranks, struct first_failure failure)
+{
+    const struct traced_process *rank = failure.process;
+    struct conclusions *conclusions = judge->conclusions;
+    const struct finding *of_call = NULL;
+    if (failure.call)
+        of_call = take_finding(conclusions, "cuda-call-failed", calls_key(failure.call));
+    const struct finding *printed = take_finding(conclusions, "rank-failed", NULL);
+    if (add_to_cause(judge, failure))
+        return;
+
+    traced_list others = other_ranks(ranks, rank);
+    struct finding *finding = conclusions_add(
+        conclusions, SEVERITY_ERROR, "rank-failed", STAGE_RUN, key_of_number(rank->rank),
+        "%s %s first: %s%s", traced_label(rank), failure.has_left ? "left" : "failed",
+        describe_failure(failure), describe_waiters(others));
+    finding->rank = rank->rank;
+    /* The error that it printed says more than that it left. */
+    if (failure.has_left && printed &&
+        str_equal(printed->key, log_failed_rank_key(rank->rank, true)))
+        finding->title = printed->title;
+    describe_process(finding, failure);
     if (of_call)
         str_list_add_all(&finding->evidence, of_call->evidence);
     if (printed)
@@ -204,19 +132,10 @@ static void report_culprit(struct judge *judge, traced_list ranks, struct culpri
     places_describe(finding, rank->ending == ENDING_NONE ? ranks : others);
     job_describe_gpus(finding, ranks);
     finding->symptom = "the other ranks hang, time out or are stopped; that follows from this";
-    if (rank->ending == ENDING_SIGNAL && rank->code == SIGKILL)
-        finding_add_fix(finding, "sudo dmesg | grep -i oom",
-                        "signal 9 is usually the kernel's answer to a lack of memory");
-    finding_add_fix(
-        finding, NULL,
-        "look at what differs for %s: its GPU, its node, its input or its share of the work",
-        traced_label(rank));
-    if (culprit.has_left || !culprit.deed)
-        finding_add_fix(
-            finding, NULL,
-            "have a rank that cannot go on call MPI_Abort, so that the job ends and does not hang");
+    advise_on_rank(finding, failure);
 }
 
+/* The ranks of a job that has not ended, or else the processes that do the work. */
 static traced_list processes_to_show(const struct run *run)
 {
     traced_list shown = {0};
@@ -238,34 +157,43 @@ static traced_list processes_to_show(const struct run *run)
 static void report_stall(struct judge *judge, const struct run *run)
 {
     traced_list shown = processes_to_show(run);
+    if (!shown.count)
+        return;
     traced_list working = {0};
     size_t waiting = 0;
     VEC_EACH_POINTER(process, shown) {
-        waiting += is_waiting(process);
-        if (is_at_work(process))
+        waiting += places_waits_for_ranks(process);
+        if (places_is_working(process))
             VEC_PUSH(working, process);
     }
     bool has_ranks = shown.count > 1 && shown.items[0]->is_the_rank;
     bool is_deadlock =
         has_ranks && waiting == shown.count && (size_t)shown.items[0]->rank_count <= shown.count;
-    enum severity severity =
-        run->outcome == OUTCOME_TIMEOUT || is_deadlock ? SEVERITY_WARNING : SEVERITY_NOTE;
-    if (!shown.count)
-        return;
-    struct finding *finding = finding_add(
-        judge->conclusions, severity, "run-stalled", "the command %s%s", run_describe(run),
-        is_deadlock ? ", with every rank waiting for another"
-        : has_ranks && working.count
-            ? str_format("; no rank has failed, and %s may only be slow", traced_labels(working))
-            : "");
+    enum severity severity = SEVERITY_NOTE;
+    if (run->outcome == OUTCOME_TIMEOUT || is_deadlock)
+        severity = SEVERITY_WARNING;
+    const char *detail = "";
+    if (is_deadlock)
+        detail = ", with every rank waiting for another";
+    else if (has_ranks && working.count)
+        detail =
+            str_format("; no rank has failed, and %s may only be slow", traced_labels(working));
+    struct finding *finding =
+        conclusions_add(judge->conclusions, severity, "run-stalled", STAGE_RUN, NULL,
+                        "the command %s%s", run_describe(run), detail);
     finding->shows_evidence = true;
     places_describe(finding, shown);
-    job_describe_gpus(finding, has_ranks ? shown : (traced_list){0});
-    finding->symptom = is_deadlock ? "a deadlock, or a transfer that never arrives"
-                                   : "it hangs, or needs more time";
-    finding_add_fix(finding, NULL, "%s",
-                    is_deadlock ? "see that all ranks make matching calls, in the same order"
-                                : "give it more time, or look at what it does in the frames above");
+    if (has_ranks)
+        job_describe_gpus(finding, shown);
+    if (is_deadlock) {
+        finding->symptom = "a deadlock, or a transfer that never arrives";
+        finding_add_advice(finding, NULL,
+                           "check that all ranks make matching calls, in the same order");
+    } else {
+        finding->symptom = "it hangs, or needs more time";
+        finding_add_advice(finding, NULL,
+                           "give it more time, or look at what it does in the frames above");
+    }
 }
 
 void rules_first_failure(struct judge *judge)
@@ -273,13 +201,9 @@ void rules_first_failure(struct judge *judge)
     const struct run *run = judge->evidence->run;
     job_ranks_list jobs = run_jobs(run);
     VEC_EACH(ranks, jobs) {
-        struct culprit culprit = ranks->count > 1 || ranks->items[0]->rank_count > 1
-                                     ? find_culprit(run, *ranks)
-                                     : (struct culprit){0};
-        bool matters = culprit.process && (run_has_failed(run) || culprit.process->phase);
-        if (matters &&
-            (!all_failed_alike(*ranks, culprit) || (ranks->count == 1 && run->part_count))) {
-            report_culprit(judge, *ranks, culprit);
+        struct first_failure failure = first_failure_find(run, *ranks);
+        if (failure.process) {
+            report_failure(judge, *ranks, failure);
             return;
         }
     }

@@ -1,54 +1,93 @@
-/* Joins what the command printed to what was seen of it. */
-#include "base/arena.h"
+/* Makes findings from the clues in the command's output, and joins them to those of the trace. */
+#include "base/map.h"
+#include "facts/log_patterns.h"
 #include "rules/families.h"
 #include "rules/log/confirm.h"
-#include "rules/run/case.h"
+#include "rules/log/dispatch.h"
+#include "rules/log/fold.h"
+#include "rules/run/migrated.h"
 
-static bool has_error(const struct judge *judge)
+struct printed {
+    struct finding *finding;
+    const struct clue *clue; /* the first that it quotes */
+};
+typedef VEC(struct printed) printed_list;
+
+static printed_list explain_output(const struct log *output, struct conclusions *conclusions)
 {
-    return conclusions_count(judge->conclusions, SEVERITY_ERROR);
+    const char *prefix = "in the output, ";
+    if (output->printed_by)
+        prefix = str_format("%s%s, ", prefix, output->printed_by);
+    struct analysis analysis = log_analyse(output, prefix);
+    fault_list faults = log_fold(&analysis);
+    printed_list all = {0};
+    for (enum severity severity = SEVERITY_ERROR; severity > SEVERITY_QUIET; severity--)
+        VEC_EACH(fault, faults)
+            if (fault->finding->severity == severity)
+                VEC_PUSH(all, (struct printed){fault->finding, fault->clues.items[0]});
+    size_t understood = analysis.messages.count;
+    VEC_EACH_POINTER(clue, output->clues) {
+        struct finding *finding = migrated_finding(clue, prefix);
+        if (finding) {
+            VEC_PUSH(all, (struct printed){finding, clue});
+            understood++;
+        }
+    }
+    if (understood < output->clues.count)
+        unchecked_add(conclusions, "some messages in the command's output",
+                      "the cuwhy that saved this run knew messages that this one does not");
+    return all;
 }
 
-static struct finding *seen_finding(const struct judge *judge, const struct finding *printed)
+/* The finding of the trace that has the same cause, or NULL. */
+static struct finding *find_cause(const struct judge *judge, struct printed printed)
 {
-    /* A symbol that is missing has a better cause, where the files show one. */
+    /* A missing symbol has a better cause, where the files show one. */
     static const char *const of_symbols[] = {"library-mixed-releases", "library-version-mismatch",
                                              "mpi-abi-mismatch", "abi-mismatch"};
-    struct finding *found = log_confirmation(printed, judge->evidence, judge->conclusions);
-    bool is_of_symbol = str_equal(printed->id, "symbol-missing") ||
-                        str_contains(printed->evidence.items[0], "undefined symbol");
+    if (printed.finding->severity == SEVERITY_NOTE)
+        return NULL;
+    struct finding *found = log_confirmation(printed.finding, judge->evidence, judge->conclusions);
+    bool is_of_symbol = str_equal(printed.finding->id, "symbol-missing") ||
+                        log_pattern_matches("undefined-symbol", printed.clue->text);
     for (size_t i = 0; i < COUNT_OF(of_symbols) && !found && is_of_symbol; i++)
         found = judge_finding_of(judge, of_symbols[i]);
     return found;
 }
 
+static void add_printed(struct judge *judge, struct printed printed, bool is_explained)
+{
+    struct finding *finding = printed.finding;
+    struct finding *cause = find_cause(judge, printed);
+    enum severity severity = finding->severity;
+    if (!run_has_failed(judge->evidence->run))
+        severity = severity_lower(severity, SEVERITY_WARNING);
+    if (cause && judge_finding_of(judge, cause->id)) {
+        str_list_add_once(&cause->evidence, finding->evidence.items[0]);
+        cause->severity = severity_higher(severity, cause->severity);
+        return;
+    }
+    if (is_explained && (severity == SEVERITY_NOTE || str_equal(finding->id, "rank-failed")))
+        return;
+    if (cause) {
+        str_list_add_all(&cause->evidence, finding->evidence);
+        finding = cause;
+    }
+    finding->severity = severity;
+    VEC_PUSH(judge->conclusions->findings, finding);
+}
+
 void rules_output(struct judge *judge)
 {
-    const struct run *run = judge->evidence->run;
-    bool is_explained = has_error(judge) || judge_finding_of(judge, "cuda-call-failed");
-    VEC_EACH_POINTER(printed, run->output_findings) {
-        struct finding *found =
-            printed->severity > SEVERITY_NOTE ? seen_finding(judge, printed) : NULL;
-        enum severity severity = run_has_failed(run)
-                                     ? printed->severity
-                                     : severity_lower(printed->severity, SEVERITY_WARNING);
-        if (found && judge_finding_of(judge, found->id)) {
-            finding_add_evidence(found, "in the output, %s", printed->evidence.items[0]);
-            found->severity = severity > found->severity ? severity : found->severity;
-            continue;
-        }
-        if (is_explained &&
-            (printed->severity == SEVERITY_NOTE || str_equal(printed->id, "rank-failed")))
-            continue;
-        struct finding *copy = found ? found : ARENA_NEW(struct finding);
-        if (!found) {
-            *copy = *printed;
-            copy->evidence = (str_list){0};
-        }
-        copy->severity = severity;
-        VEC_EACH_POINTER(line, printed->evidence)
-            finding_add_evidence(copy, "%s%s", str_contains(line, "line ") ? "in the output, " : "",
-                                 line);
-        VEC_PUSH(judge->conclusions->findings, copy);
+    bool is_explained = conclusions_count(judge->conclusions, SEVERITY_ERROR) ||
+                        judge_finding_of(judge, "cuda-call-failed");
+    struct map known = {0}; /* ranks that saved their own output often printed the same */
+    VEC_EACH(output, judge->evidence->run->outputs) {
+        printed_list all = explain_output(output, judge->conclusions);
+        VEC_EACH(printed, all)
+            if (!map_has(&known, finding_identity(printed->finding)))
+                add_printed(judge, *printed, is_explained);
+        VEC_EACH(printed, all)
+            map_put(&known, finding_identity(printed->finding), NULL);
     }
 }

@@ -1,8 +1,8 @@
-/* Where each process is, from its stacks and from the MPI call that it is in. */
+#include "rules/run/places.h"
+
 #include "base/pattern.h"
 #include "facts/log_patterns.h"
 #include "facts/table.h"
-#include "rules/run/case.h"
 
 /* A rank that has begun a call this recently is making progress. */
 enum { STILL_MS = 400, MOST_FRAMES = 6, MOST_GROUPS = 6 };
@@ -10,10 +10,13 @@ enum { STILL_MS = 400, MOST_FRAMES = 6, MOST_GROUPS = 6 };
 static enum waiting waiting_in(const char *function)
 {
     const struct row *row = table_match("waits", "pattern", function);
-    return !row                          ? WAITS_NOT
-           : row_is(row, "for", "ranks") ? WAITS_FOR_RANKS
-           : row_is(row, "for", "gpu")   ? WAITS_FOR_GPU
-                                         : WAITS_FOR_END;
+    if (!row)
+        return WAITS_NOT;
+    if (row_is(row, "for", "ranks"))
+        return WAITS_FOR_RANKS;
+    if (row_is(row, "for", "gpu"))
+        return WAITS_FOR_GPU;
+    return WAITS_FOR_END;
 }
 
 static struct place place_of_stack(const struct stack *stack)
@@ -30,8 +33,9 @@ static struct place place_of_stack(const struct stack *stack)
 
 struct place places_find(const struct traced_process *process)
 {
-    struct place place =
-        process->stacks.count ? place_of_stack(process->stacks.items) : (struct place){0};
+    struct place place = {0};
+    if (process->stacks.count)
+        place = place_of_stack(process->stacks.items);
     /* Frameworks keep helper threads in such calls all the time, so only MPI's count there. */
     VEC_EACH(stack, process->stacks)
         if (!place.waiting && str_starts(place_of_stack(stack).call, "MPI_"))
@@ -47,12 +51,25 @@ struct place places_find(const struct traced_process *process)
     return place;
 }
 
+bool places_waits_for_ranks(const struct traced_process *process)
+{
+    /* An NCCL collective runs on the GPU, so its rank waits there. */
+    enum waiting waiting = places_find(process).waiting;
+    return waiting == WAITS_FOR_RANKS || (waiting == WAITS_FOR_GPU && process->has_joined);
+}
+
+bool places_is_working(const struct traced_process *process)
+{
+    return process->ending == ENDING_NONE && process->phase < MPI_FINISHING &&
+           !places_waits_for_ranks(process);
+}
+
 static const char *state_of(const struct traced_process *process, struct place place)
 {
+    if (place.waiting && process->ending == ENDING_NONE)
+        return str_format("waiting in %s", place.call);
     if (place.waiting)
-        return str_format("%s in %s",
-                          process->ending == ENDING_NONE ? "waiting" : "stopped while waiting",
-                          place.call);
+        return str_format("stopped while waiting in %s", place.call);
     if (process->ending != ENDING_NONE)
         return str_or(ending_describe(process->ending, process->code), "ended");
     if (place.call)
@@ -95,7 +112,7 @@ void places_describe(struct finding *finding, traced_list processes)
         VEC_PUSH(group->members, process);
         problem = str_or(problem, process->stack_problem);
     }
-    /* The odd ones are the telling ones. */
+    /* Small groups first: the process that differs is the likeliest cause. */
     size_t shown = 0;
     for (size_t size = 1; size <= processes.count && shown < MOST_GROUPS; size++)
         VEC_EACH(group, groups) {

@@ -1,4 +1,4 @@
-#include "rules/log/privacy.h"
+#include "rules/run/privacy.h"
 
 #include "base/arena.h"
 #include "base/pattern.h"
@@ -53,7 +53,7 @@ static bool is_background(const struct message *message)
     return rule && !rule->apply;
 }
 
-struct log log_to_keep(const struct log *log)
+static struct log log_to_keep(const struct log *log)
 {
     struct analysis analysis = log_analyse(log, "");
     bool *is_in_finding = arena_array(analysis.messages.count + 1, sizeof *is_in_finding);
@@ -78,6 +78,19 @@ struct log log_to_keep(const struct log *log)
             copy->rank = log_rank_of(&analysis, message); /* its line may have named it */
             VEC_PUSH(kept.clues, copy);
         }
+    }
+    return kept;
+}
+
+struct run *run_to_keep(const struct run *run)
+{
+    struct run *kept = ARENA_NEW(struct run);
+    *kept = *run;
+    kept->outputs = (log_list){0};
+    VEC_EACH(output, run->outputs) {
+        struct log log = log_to_keep(output);
+        if (log.clues.count)
+            VEC_PUSH(kept->outputs, log);
     }
     return kept;
 }

@@ -1,8 +1,0 @@
-/* What a snapshot may keep of a command's output. */
-#pragma once
-
-#include "evidence/log.h"
-
-/* The clues that the findings depend on. Only a clue that is part of a finding keeps its line, and
- * what looks like a secret is hidden. */
-struct log log_to_keep(const struct log *log);
