@@ -1,5 +1,6 @@
 """Writes container images from layers, in Docker's legacy form and OCI's."""
 
+import functools
 import gzip
 import hashlib
 import io
@@ -10,7 +11,8 @@ from pathlib import Path
 
 PACKERS = {
     "plain": lambda data: data,
-    "gzip": gzip.compress,
+    # Most images start with the same layer, which holds libc.
+    "gzip": functools.lru_cache(16)(lambda data: gzip.compress(data, compresslevel=1)),
     "zstd": lambda data: subprocess.check_output(["zstd", "-q"], input=data),
 }
 OCI = "application/vnd.oci.image"

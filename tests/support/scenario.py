@@ -12,6 +12,8 @@ from . import fatbin, stand_ins
 from .jars import pom_text, write_zip
 from .root import require
 
+_compiled = {}
+
 
 def _words(spec, key):
     return spec.get(key, "").split()
@@ -78,6 +80,29 @@ def _compile(root, name, spec):
     subprocess.run(command, input=_source(path.name, spec, is_library), text=True, check=True)
 
 
+def _compile_once(root, name, spec):
+    """Many scenarios hold the same file, and the compiler takes most of a scenario's time."""
+    path = root / name
+    needs = [root / need for need in _words(spec, "needs")]
+    key = (path.name, repr(spec), *(_identity(need) for need in needs))
+    if key in _compiled:
+        path.unlink(missing_ok=True)
+        path.write_bytes(_compiled[key][0])
+        path.chmod(_compiled[key][1])
+        return
+    _compile(root, name, spec)
+    content = path.read_bytes()
+    # A needed file without a soname is named by its path, which differs from root to root.
+    if bytes(root.folder) not in content:
+        _compiled[key] = content, path.stat().st_mode
+
+
+def _identity(path):
+    if path.stat().st_size > 1 << 20:
+        return path, path.stat().st_mtime_ns
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
 def _make_setuid(path):
     if os.geteuid() != 0:
         pytest.skip("only root can give a program to another user")
@@ -128,7 +153,7 @@ def add_file(root, name, spec):
     elif spec.get("kind") == "folder":
         path.mkdir()
     else:
-        _compile(root, name, spec)
+        _compile_once(root, name, spec)
     if "cut" in spec:
         os.truncate(path, spec["cut"])
     if "patch" in spec:
