@@ -44,23 +44,23 @@ add-release:
 	$(PYTHON) -m pytest tests/test_tables.py
 
 deps:
-	@scripts/deps.sh build test real dist cross fuzz lint
+	@scripts/deps.sh $(or $(TOOLS),build test java cluster browser dist cross fuzz lint)
 
 test:
 	@scripts/deps.sh build test
 	@$(call build,build,,cuwhy unit-tests)
-	cd build && ctest --verbose
+	cd build && PYTEST_ADDOPTS='--tier=quick $(TESTS)' ctest --verbose
 
+# TESTS holds arguments for pytest. Without it, this runs the tiers quick and slow.
 test-sanitize:
 	@scripts/deps.sh build test
 	@$(call build,build/sanitize,-DCUWHY_SANITIZE=ON,cuwhy unit-tests)
-	cd build/sanitize && ctest --verbose
+	cd build/sanitize && PYTEST_ADDOPTS='$(TESTS)' ctest --verbose
 
+# PART names parts of tests/tiers.toml. DISCARD=1 deletes each new download after its use.
 test-real: all
-	@scripts/deps.sh test real
-	$(PYTHON) tools/releases.py
-	$(PYTHON) tools/environments.py
-	$(PYTHON) -m pytest -n auto --basetemp=$(CUWHY_CACHE)/test-real tests/real
+	@scripts/deps.sh test
+	$(PYTHON) tools/tiers.py $(if $(DISCARD),--discard) $(PART)
 
 # Compares every JSON report in the tests with that of the commit RELEASE.
 test-compat: export CUWHY_RELEASED = $(CURDIR)/build/release/build/cuwhy
@@ -70,19 +70,19 @@ test-compat: all
 	@scripts/deps.sh test
 	@scripts/build-release.sh $(RELEASE) build/release
 	@rm -f $(CUWHY_DIFFERENCES)
-	$(PYTHON) -m pytest -n auto $(TESTS)
+	$(PYTHON) -m pytest -n auto --dist=worksteal $(TESTS)
 	$(PYTHON) tests/support/compat.py
 
 test-dist: all
 	@scripts/deps.sh test
 	@$(MAKE) --no-print-directory dist MACHINES="x86_64 aarch64"
-	$(PYTHON) -m pytest -n auto tests/dist
+	$(PYTHON) -m pytest -n auto --dist=worksteal tests/dist
 
 # A short seeded run of each target; `make fuzz` runs each for FUZZ_SECONDS.
 test-fuzz: all
 	@scripts/deps.sh test fuzz
 	@$(call build,build/fuzz,-DCMAKE_C_COMPILER=clang -DCUWHY_SANITIZE=ON -DCUWHY_FUZZ=ON,cuwhy-fuzz)
-	$(PYTHON) -m pytest -n auto tests/fuzz
+	$(PYTHON) -m pytest -n auto --maxschedchunk=1 tests/fuzz
 
 fuzz:
 	@rm -f build/fuzz/tests/fuzzed.txt

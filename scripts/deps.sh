@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, or lists a group's packages.
-# Usage: deps.sh [--list] GROUP...   (build, test, real, dist, cross, fuzz, lint, bench)
+# Usage: deps.sh [--list] GROUP...   (build, test, java, cluster, browser, dist, cross, fuzz, lint, bench)
 set -eu
 
 packages_of() {
@@ -12,9 +12,10 @@ packages_of() {
     test) echo libcmocka-dev python3 python3-venv binutils lld mold musl util-linux qemu-user \
         gcc-aarch64-linux-gnu libc6-dev-arm64-cross rpm db-util ca-certificates \
         umoci skopeo squashfs-tools zstd libjemalloc2 fish tcsh zsh patchelf strace groff-base ;;
-    real) echo default-jdk-headless maven libmaven-dependency-plugin-java junit4 \
-        slurmd slurmctld slurm-client munge openmpi-bin libmpich12 chromium fonts-dejavu-core ;;
-    dist) echo python3 python3-venv git ;;
+    java) echo default-jdk-headless maven libmaven-dependency-plugin-java junit4 ;;
+    cluster) echo slurmd slurmctld slurm-client munge openmpi-bin libmpich12 ;;
+    browser) echo chromium fonts-dejavu-core ;;
+    dist) echo python3 python3-venv git ccache ;;
     cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     fuzz) echo clang libclang-rt-dev llvm ;;
     lint) echo clang-format clang-tidy shellcheck libcmocka-dev python3 python3-venv ;;

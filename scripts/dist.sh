@@ -5,6 +5,10 @@ set -eu
 cd "$(dirname "$0")/.."
 export CUWHY_ARM="$CUWHY_CACHE/arm64"
 rm -rf build/dist
+# The wheel is built from the same sources with the same flags, so a cache halves the compiling.
+if command -v ccache >/dev/null; then
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR="$PWD/build/ccache"
+fi
 
 for machine; do
     toolchain=

@@ -19,7 +19,7 @@ if(CUWHY_FUZZ)
 endif()
 
 set(CUWHY_PYTHON python3 CACHE STRING "A Python that has pytest and pytest-xdist")
-add_test(NAME command-line COMMAND ${CUWHY_PYTHON} -m pytest -n auto WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+add_test(NAME command-line COMMAND ${CUWHY_PYTHON} -m pytest -n auto --dist=worksteal WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 set_tests_properties(command-line PROPERTIES ENVIRONMENT "CUWHY=$<TARGET_FILE:cuwhy>" TIMEOUT 3000)
 if(NOT CUWHY_SANITIZE)
     add_dependencies(unit-tests cuwhy-scrambled)

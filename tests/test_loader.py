@@ -12,31 +12,40 @@ MUSL = "/lib/ld-musl-x86_64.so.1"
 AARCH64_LOADER = "/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1"
 
 
+def batches(first, total):
+    """`make test` takes the first few seeds, and the part `slow` takes the others."""
+    more = [range(start, min(start + 100, total)) for start in range(first, total, 100)]
+    names = ["first", *(f"more from {seeds.start}" for seeds in more)]
+    return pytest.mark.parametrize("seeds", [range(first), *more], ids=names)
+
+
 def make(tmp_path, seed, interpreter, **options):
     folder = tmp_path / str(seed)
     return Graph(seed, folder, str(folder), interpreter, **options).make()
 
 
-@pytest.mark.parametrize("first", range(0, 1000, 100))
-def test_search_equals_glibc(tmp_path, first):
+@batches(100, 1000)
+def test_search_equals_glibc(tmp_path, seeds):
     def compare(seed):
         graph = make(tmp_path, seed, LOADER)
         return graphs.assert_equal_to_glibc(graph, graph.predict(), graph.trace())
 
-    compare_many(range(first, first + 100), compare)
+    compare_many(seeds, compare)
 
 
-def test_binding_equals_glibc(tmp_path):
+@batches(30, 200)
+def test_binding_equals_glibc(tmp_path, seeds):
     def compare(seed):
         graph = make(tmp_path, seed, LOADER, with_symbols=True)
         graph.env["LD_LIBRARY_PATH"] = ":".join(f"{graph.top}/{name}" for name in graphs.FOLDERS)
         return graphs.assert_equal_to_glibc(graph, graph.predict(), graph.trace())
 
-    compare_many(range(200), compare)
+    compare_many(seeds, compare)
 
 
 @pytest.mark.parametrize("form", ["new", "compat", "old"])
-def test_cache_and_default_folders_equal_glibc(tmp_path, form):
+@batches(20, 60)
+def test_cache_and_default_folders_equal_glibc(tmp_path, form, seeds):
     def compare(seed):
         root = Root(tmp_path / str(seed), libraries=())
         # ldconfig 2.36 crashes when it writes hwcaps entries in the older formats.
@@ -47,10 +56,11 @@ def test_cache_and_default_folders_equal_glibc(tmp_path, form):
         trace = root.run(graph.program, graph.env | {"LD_TRACE_LOADED_OBJECTS": "1"}, "/bin/app")
         return graphs.assert_equal_to_glibc(graph, graph.predict("--root", root.folder), trace)
 
-    compare_many(range(60), compare)
+    compare_many(seeds, compare)
 
 
-def test_search_equals_musl(tmp_path):
+@batches(40, 200)
+def test_search_equals_musl(tmp_path, seeds):
     require(MUSL)
 
     def compare(seed):
@@ -65,10 +75,11 @@ def test_search_equals_musl(tmp_path):
         )
         return graphs.assert_equal_to_musl(graph, graph.predict(), listing)
 
-    compare_many(range(200), compare)
+    compare_many(seeds, compare)
 
 
-def test_search_equals_glibc_on_aarch64(tmp_path):
+@batches(15, 60)
+def test_search_equals_glibc_on_aarch64(tmp_path, seeds):
     require("/usr/bin/qemu-aarch64", AARCH64_LOADER)
 
     def compare(seed):
@@ -77,4 +88,4 @@ def test_search_equals_glibc_on_aarch64(tmp_path):
             graph, graph.predict(), graph.trace(["/usr/bin/qemu-aarch64"])
         )
 
-    compare_many(range(60), compare)
+    compare_many(seeds, compare)

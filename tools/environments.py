@@ -1,4 +1,4 @@
-"""The real environments of environments.toml, made on first use. Run it to make them all."""
+"""The real environments of environments.toml, made on first use."""
 
 import fcntl
 import hashlib
@@ -11,7 +11,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from packages import UnavailableError, cache_folder, run_client
+from packages import cache_folder, run_client
 
 SPECS = tomllib.loads(Path(__file__).with_name("environments.toml").read_text())
 UV = str(Path(sys.executable).with_name("uv"))
@@ -40,9 +40,14 @@ def _make(spec: dict[str, Any], prefix: Path, scratch: str) -> None:
         run_client([*install, *(["--no-deps"] if spec.get("alone") else []), *spec["pip"]], env)
 
 
-def folder(name: str) -> Path:
+def place(name: str) -> Path:
+    """Where the environment is kept, whether or not it has been made."""
     digest = hashlib.sha256(repr(SPECS[name]).encode()).hexdigest()[:8]
-    prefix = cache_folder() / "environments" / f"{name}-{digest}"
+    return cache_folder() / "environments" / f"{name}-{digest}"
+
+
+def folder(name: str) -> Path:
+    prefix = place(name)
     prefix.parent.mkdir(exist_ok=True)
     with (prefix.parent / f".{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -71,12 +76,3 @@ def install_over(name: str, prefix: Path) -> None:
     subprocess.run(
         ["cp", "-al", "--remove-destination", f"{site(folder(name))}/.", site(prefix)], check=True
     )
-
-
-if __name__ == "__main__":
-    for each, spec in SPECS.items():
-        try:
-            if "only_for" not in spec:
-                folder(each)
-        except UnavailableError as error:
-            print(f"{each} is unavailable, so its tests will be skipped: {error}", file=sys.stderr)

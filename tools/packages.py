@@ -23,6 +23,10 @@ class UnavailableError(Exception):
     """The package, or the client that fetches it, cannot be had."""
 
 
+class MissingClientError(UnavailableError):
+    """The client is not installed, so no download was tried."""
+
+
 @dataclass(frozen=True)
 class Package:
     registry: str  # "pip" or "conda"
@@ -59,7 +63,7 @@ def version_key(version: str) -> tuple[int, ...]:
 
 def run_client(command: Sequence[str], env: dict[str, str] | None = None) -> str:
     if not shutil.which(command[0]):
-        raise UnavailableError(f"{command[0]} is not installed")
+        raise MissingClientError(f"{command[0]} is not installed")
     done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
     if done.returncode != 0:
         raise UnavailableError(f"{' '.join(command[:6])}: {done.stderr.strip()[-400:]}")

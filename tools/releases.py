@@ -1,17 +1,15 @@
-"""The pinned real releases of releases.toml, unpacked on first use. Run it to fetch them all."""
+"""The pinned real releases of releases.toml, unpacked on first use."""
 
 import contextlib
 import fcntl
 import hashlib
 import re
 import shutil
-import sys
 import tempfile
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from packages import Package, UnavailableError, cache_folder, unpack
+from packages import Package, cache_folder, unpack
 
 SETS = tomllib.loads(Path(__file__).with_name("releases.toml").read_text())
 
@@ -24,11 +22,15 @@ def _merge(source: Path, into: Path) -> None:
             path.rename(target)
 
 
+def place(name: str) -> Path:
+    """Where the set is kept, whether or not it has been fetched."""
+    digest = hashlib.sha256(repr(SETS[name]).encode()).hexdigest()[:8]
+    return cache_folder() / "releases" / f"{name}-{digest}"
+
+
 def folder(name: str) -> Path:
     """The folder that holds every package of the set, in the packages' own layout."""
-    spec = SETS[name]
-    digest = hashlib.sha256(repr(spec).encode()).hexdigest()[:8]
-    result = cache_folder() / "releases" / f"{name}-{digest}"
+    spec, result = SETS[name], place(name)
     result.parent.mkdir(exist_ok=True)
     with (result.parent / f".{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -71,15 +73,3 @@ def nvcc(name: str) -> list[str]:
         f"-I{toolkit}/include",
         f"-L{toolkit}/lib",
     ]
-
-
-def _fetch(name: str) -> None:
-    try:
-        folder(name)
-    except UnavailableError as error:
-        print(f"{name} is unavailable, so its tests will be skipped: {error}", file=sys.stderr)
-
-
-if __name__ == "__main__":
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(_fetch, SETS))

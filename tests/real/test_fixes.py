@@ -1,7 +1,6 @@
 """Fixes for real releases, tried under the real loader, and commands tried on real installers."""
 
 import os
-import shutil
 import subprocess
 import sys
 
@@ -103,8 +102,6 @@ def test_the_pip_command_mends_it(tmp_path):
 
 
 def test_the_conda_command_mends_it(tmp_path):
-    if not shutil.which("micromamba"):
-        pytest.skip("micromamba is not installed")
     app, prefix = build(tmp_path / "app", *CUDART[:2]), tmp_path / "env"
     create = [
         "micromamba",

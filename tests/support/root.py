@@ -14,10 +14,17 @@ LOADER = "/lib64/ld-linux-x86-64.so.2"
 CLONE_NEWUSER = 0x10000000
 
 
+def lack(reason):
+    """Skips the test. CI installs every tool, so there a skip would hide a test that never runs."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
 def require(*programs):
     for program in programs:
         if not shutil.which(program) and not os.path.exists(program):
-            pytest.skip(f"{program} is not installed")
+            lack(f"{program} is not installed")
 
 
 @functools.cache

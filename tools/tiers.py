@@ -1,0 +1,139 @@
+"""Runs parts of the tests, as tests/tiers.toml defines them. With no PART, it runs all in turn."""
+
+import argparse
+import contextlib
+import functools
+import re
+import shutil
+import subprocess
+import sys
+import time
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import environments
+import releases
+from packages import MissingClientError, UnavailableError, cache_folder
+
+PROJECT = Path(__file__).resolve().parents[1]
+TIERS = tomllib.loads((PROJECT / "tests/tiers.toml").read_text())
+# The other tiers have a make target of their own.
+PARTS = [name for name, tier in TIERS.items() if "target" not in tier]
+
+
+@functools.cache
+def _expression(pattern: str) -> re.Pattern[str]:
+    # Not fnmatch, since the ids of tests hold brackets.
+    return re.compile(".*".join(map(re.escape, f"tests/{pattern}".split("*"))))
+
+
+def matches(pattern: str, test: str) -> bool:
+    return _expression(pattern).match(test) is not None
+
+
+def tier_of(test: str) -> str | None:
+    for name, tier in TIERS.items():
+        if any(matches(pattern, test) for pattern in tier["tests"]):
+            return name
+    return None
+
+
+def downloads_of(name: str) -> list[str]:
+    return str(TIERS[name].get("downloads", "")).split()
+
+
+def _place(download: str) -> Path:
+    if download in releases.SETS:
+        return releases.place(download)
+    return environments.place(download)
+
+
+def _fetch(download: str) -> None:
+    # The tests that need a missing client say so themselves.
+    with contextlib.suppress(MissingClientError):
+        if download in releases.SETS:
+            releases.folder(download)
+        else:
+            environments.folder(download)
+
+
+def _gigabytes(name: str) -> float:
+    places = [path for path in map(_place, downloads_of(name)) if path.exists()]
+    if not places:
+        return 0
+    total = subprocess.check_output(["du", "-sck", *places], text=True).splitlines()[-1]
+    return int(total.split()[0]) * 1024 / 1e9
+
+
+def _install_tools(name: str) -> None:
+    groups = TIERS[name].get("tools", "").split()
+    subprocess.run([PROJECT / "scripts/deps.sh", "test", *groups], check=True)
+
+
+def _tests_pass(name: str) -> bool:
+    tier = TIERS[name]
+    if "make" in tier:
+        command = ["make", "--no-print-directory", *tier["make"].split()]
+        return subprocess.run(command, cwd=PROJECT, check=False).returncode == 0
+    files = {pattern.partition("::")[0] for pattern in tier["tests"]}
+    paths = sorted(path for file in files for path in PROJECT.glob(f"tests/{file}"))
+    # The tests make hard links to the downloads, so they work on the same file system.
+    scratch = cache_folder() / f"tests-{name}"
+    options = ["-n", "auto", "--dist=worksteal", f"--tier={name}", f"--basetemp={scratch}"]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", *options, *paths], cwd=PROJECT, check=False
+    )
+    if done.returncode == 0:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return done.returncode == 0
+
+
+def _passes(name: str) -> bool:
+    _install_tools(name)
+    try:
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(_fetch, downloads_of(name)))
+    except UnavailableError as error:
+        print(f"a download failed: {error}", file=sys.stderr)
+        return False
+    return _tests_pass(name)
+
+
+def run(parts: list[str], discards: bool) -> bool:
+    """Goes on after a failure, so that one run shows every part that fails."""
+    absent = {each for name in parts for each in downloads_of(name) if not _place(each).exists()}
+    results, lines = [], []
+    for name, following in zip(parts, [*parts[1:], None], strict=True):
+        print(f"== {name}", flush=True)
+        start = time.monotonic()
+        results.append(_passes(name))
+        outcome = "passed" if results[-1] else "FAILED"
+        seconds = time.monotonic() - start
+        lines.append(
+            f"{name}: {outcome} in {seconds:.0f} s, {_gigabytes(name):.1f} GB of downloads"
+        )
+        if discards:
+            for download in absent.difference(downloads_of(following) if following else []):
+                shutil.rmtree(_place(download), ignore_errors=True)
+    print(*lines, sep="\n")
+    return all(results)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument(
+        "--discard",
+        action="store_true",
+        help="after each part, delete what this run has downloaded and the next part does not need",
+    )
+    options = parser.parse_args()
+    for name in options.parts:
+        if name not in PARTS:
+            parser.error(f"no part is named {name}; the parts are {', '.join(PARTS)}")
+    sys.exit(0 if run(options.parts or PARTS, options.discard) else 1)
+
+
+if __name__ == "__main__":
+    main()
