@@ -1,5 +1,6 @@
 #include "advice/driver.h"
 
+#include "advice/search_path.h"
 #include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/releases.h"
@@ -70,6 +71,29 @@ void driver_advise_library(const struct judge *judge, struct finding *finding,
                            str_or(machine->driver, "in use"), version_field(machine->driver, 0));
 }
 
+void driver_advise_mismatch(const struct judge *judge, struct finding *finding,
+                            const struct object *library)
+{
+    VEC_EACH(copy, library->copies)
+        if (!finding->fixes.count && !copy->problem &&
+            version_agrees(copy->identity.version, judge->machine->driver))
+            search_path_use_copy(judge, finding, library, copy);
+    if (finding->fixes.count)
+        return;
+    if (judge->machine->is_container)
+        finding_add_advice(finding, KEY("image"),
+                           "remove the driver's libraries from the image: the container runtime "
+                           "brings the host's");
+    else if (version_below(judge->machine->driver, library->identity.version))
+        finding_add_action(
+            finding, action_run_as_root(RUN_BY_HAND, "reboot"),
+            "the driver was updated while the old module stayed loaded: restart the machine");
+    else
+        finding_add_advice(finding, KEY("leftovers", library->identity.version),
+                           "remove the leftovers of driver %s, and install the libraries of %s",
+                           library->identity.version, judge->machine->driver);
+}
+
 void driver_advise_kernel_log(struct finding *finding, const char *text)
 {
     finding_add_action(finding, action_run_as_root(RUN_INSPECTS, "dmesg | grep -i -e nvrm -e xid"),
@@ -92,7 +116,8 @@ void driver_advise_status(struct finding *finding, const struct row *status)
     finding_add_actions(finding, actions, "%s", row_text(status, "remedy"));
 }
 
-/* Raises `lowest` to what the GPUs need, and to what compiles the PTX that they would run. */
+/* Raises `lowest` to a driver that supports the GPUs and can compile the PTX that they would run.
+ */
 static const char *lowest_that_works(const struct judge *judge, const char *lowest)
 {
     VEC_EACH(gpu, judge->machine->gpus) {

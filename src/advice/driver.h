@@ -14,6 +14,9 @@ const char *driver_release_for_gpu(const struct judge *judge, const struct gpu *
 void driver_advise_module(struct finding *finding, const struct gpu *gpu, const char *installed);
 void driver_advise_library(const struct judge *judge, struct finding *finding,
                            const struct object *missing);
+/* For a library whose version is not the kernel module's. */
+void driver_advise_mismatch(const struct judge *judge, struct finding *finding,
+                            const struct object *library);
 /* For a row of the table `driver-statuses`, or NULL. */
 void driver_advise_status(struct finding *finding, const struct row *status);
 void driver_advise_kernel_log(struct finding *finding, const char *text);

@@ -4,7 +4,7 @@ static void name_layers(struct finding *finding, object_list objects)
 {
     enum { MOST_NAMED = 3 };
     int named = 0;
-    /* From the last loaded, which is nearer the fault than the program that asked. */
+    /* Last loaded first: a library is more likely the cause than the program that needs it. */
     for (size_t i = objects.count; i-- > 0 && named < MOST_NAMED;) {
         const struct object *object = objects.items[i];
         if (!object->layer || !finding_involves(finding, object->path))

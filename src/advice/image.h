@@ -1,4 +1,4 @@
-/* Fits an image's findings to the way that images are built. */
+/* Names the image's layers in the findings, and points fixes at its start-up script. */
 #pragma once
 
 #include "judge/judge.h"

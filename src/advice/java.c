@@ -30,7 +30,6 @@ const char *java_absence(const struct class_path *class_path, const struct artif
     return "is declared, but is not in what was built";
 }
 
-/* Coordinates come from jars, and go into XML and into a string that Gradle evaluates. */
 static struct action declare(const char *manager, const char *file, const struct artifact *artifact,
                              unsigned options)
 {
@@ -57,7 +56,7 @@ void java_advise_adding(const struct class_path *class_path, struct finding *fin
         finding_add_evidence(finding, "%s %s", class_path->pom,
                              declared ? "declares it" : "does not bring it in");
     if (class_path->is_partial)
-        finding_add_evidence(finding, "a dependency whose POM is not at hand may still bring it");
+        finding_add_evidence(finding, "a dependency whose POM is not available may still bring it");
     if (declared && artifact_runs(declared)) {
         bool is_stale =
             class_path->packed_pom && !declaration_of(class_path->packed_declared, wanted);

@@ -1,4 +1,4 @@
-/* What the Java rules share. */
+/* Evidence and fixes for an artifact that is missing or has the wrong version. */
 #pragma once
 
 #include "judge/judge.h"

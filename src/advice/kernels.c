@@ -54,7 +54,8 @@ void kernels_advise_older(struct finding *finding, object_list libraries, int sm
             str_list_add_once(&topic, component);
         }
     }
+    if (!needs.count)
+        VEC_PUSH(needs, "older libraries");
     finding_add_advice(finding, KEY("older", key_of_list(topic)), "for %s GPUs, use %s",
-                       str_or(row_text(architecture, "family"), "such"),
-                       needs.count ? str_join_some(needs, 4) : "older libraries");
+                       str_or(row_text(architecture, "family"), "such"), str_join_some(needs, 4));
 }

@@ -35,13 +35,13 @@ static struct finding *find_subject(const struct conclusions *conclusions,
     VEC_EACH_POINTER(finding, conclusions->findings)
         if (wants_proof(finding) && str_equal(finding_subject(finding), proof->subject))
             return finding;
-    /* Without a fix, a proof is only ever about a finding with objects. */
+    /* A proof without fixes always names an object, never a title. */
     if (proof->may_hold_title && proof->fixes.count)
         return find_by_old_title(conclusions, proof->subject);
     return NULL;
 }
 
-/* A proven change of the environment replaces those that were only reasoned. */
+/* A proven change of the environment replaces the unproven ones that the rules advised. */
 static void attach(struct finding *finding, const struct proof *proof)
 {
     fix_list reasoned = finding->fixes;

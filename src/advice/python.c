@@ -40,7 +40,7 @@ struct fix *python_advise_build(const struct judge *judge, struct finding *findi
             version_agrees(row_text(build, "cuda"), framework->cuda))
             continue;
         action_list actions = {0};
-        /* Wheels of different names would write over each other. */
+        /* Wheels of different names would overwrite each other. */
         if (framework->wheel && row_is(build, "replaces", "yes"))
             VEC_PUSH(actions, action_uninstall("pip", framework->wheel));
         struct action install = packages_install("pip", row_text(build, "install"));
@@ -79,7 +79,7 @@ void python_advise_rebuild(const struct judge *judge, struct finding *finding,
         FIX_REBUILD;
 }
 
-/* Its own files, and those of NVIDIA's wheels, which it chose. */
+/* Whether an object is the framework's own, or from one of the NVIDIA wheels that it requires. */
 static bool comes_with(const struct python_environment *python, const struct framework *framework,
                        object_refs objects)
 {
@@ -96,7 +96,9 @@ static void advise_other_build(const struct judge *judge)
     const struct framework *framework = python_framework(python, judge->process->framework);
     if (!framework)
         return;
-    const char *wrong_build = NULL; /* the id that shows it; its extensions then share the cause */
+    /* The id of the finding that shows a wrong build. Later findings with that id, such as those of
+     * extensions, have the same cause. */
+    const char *wrong_build = NULL;
     VEC_EACH_POINTER(finding, judge->conclusions->findings) {
         bool may_show =
             str_equal(finding->id, "no-kernel-image") || str_equal(finding->id, "driver-too-old");

@@ -14,6 +14,6 @@ void python_advise_rebuild(const struct judge *judge, struct finding *finding,
                            const struct object *module, const char *host);
 /* The package of an extension module, else its top folder. */
 const char *python_package_name(const struct judge *judge, const struct object *module);
-/* Adds to a process's findings the repair of its damaged packages, and the right build of its
+/* Adds to a process's findings the repair of its damaged packages, and the correct build of its
  * framework. */
 void python_advise(struct judge *judge);

@@ -4,45 +4,45 @@
 #include "facts/table.h"
 
 /* Best first. */
-enum place {
-    PLACE_REPAIR, /* before a proven fix, which would leave the install damaged and borrow a copy */
-    PLACE_PROVEN,
-    PLACE_PREFERRED,
-    PLACE_PLAIN,
-    PLACE_REBUILD,
-    PLACE_WORKAROUND,
-    PLACE_INSPECT,
-    PLACE_COUNT,
+enum tier {
+    TIER_REPAIR, /* a proven fix would load another copy and leave the install damaged */
+    TIER_PROVEN,
+    TIER_PREFERRED,
+    TIER_PLAIN,
+    TIER_REBUILD,
+    TIER_WORKAROUND,
+    TIER_INSPECT,
+    TIER_COUNT,
 };
 
-static enum place place_of(const struct fix *fix)
+static enum tier tier_of(const struct fix *fix)
 {
-    static const enum place by_role[] = {
-        [FIX_REPAIR] = PLACE_REPAIR,         [FIX_PREFERRED] = PLACE_PREFERRED,
-        [FIX_PLAIN] = PLACE_PLAIN,           [FIX_REBUILD] = PLACE_REBUILD,
-        [FIX_WORKAROUND] = PLACE_WORKAROUND, [FIX_INSPECT] = PLACE_INSPECT,
+    static const enum tier by_role[] = {
+        [FIX_REPAIR] = TIER_REPAIR,         [FIX_PREFERRED] = TIER_PREFERRED,
+        [FIX_PLAIN] = TIER_PLAIN,           [FIX_REBUILD] = TIER_REBUILD,
+        [FIX_WORKAROUND] = TIER_WORKAROUND, [FIX_INSPECT] = TIER_INSPECT,
     };
-    return fix->proven ? PLACE_PROVEN : by_role[fix->role];
+    return fix->proven ? TIER_PROVEN : by_role[fix->role];
 }
 
-/* A lasting form stays behind its fix. Within a place, the rule's order holds. */
-static fix_list sort_by_place(fix_list fixes)
+/* A fix's permanent form stays right after it. Within a tier, the rule's order is kept. */
+static fix_list sort_by_tier(fix_list fixes)
 {
     fix_list sorted = {0};
-    for (enum place wanted = 0; wanted < PLACE_COUNT; wanted++) {
-        enum place place = PLACE_PLAIN;
+    for (enum tier wanted = 0; wanted < TIER_COUNT; wanted++) {
+        enum tier tier = TIER_PLAIN;
         VEC_EACH(fix, fixes) {
             if (!fix->is_lasting)
-                place = place_of(fix);
-            if (place == wanted)
+                tier = tier_of(fix);
+            if (tier == wanted)
                 VEC_PUSH(sorted, *fix);
         }
     }
     return sorted;
 }
 
-/* The owner's package manager leads the installs. After it, those that need no root come first, as
- * the rules give them. */
+/* The package manager that owns the faulty file comes first. The other installs keep the rule's
+ * order, in which those that need no root come first. */
 static void put_owner_first(fix_list fixes)
 {
     for (size_t i = 1; i < fixes.count; i++) {
@@ -58,7 +58,7 @@ static void put_owner_first(fix_list fixes)
     }
 }
 
-/* Where pip has it, a manager that does not install into this environment is no help. */
+/* If pip has the package, drop the managers that cannot install into this environment. */
 static bool misses_environment(const struct finding *finding, const struct action *install,
                                const struct python_environment *python)
 {
@@ -70,14 +70,14 @@ static bool misses_environment(const struct finding *finding, const struct actio
 
 static bool install_the_same(const struct action *a, const struct action *b)
 {
-    struct action twin = *a;
-    twin.manager = b->manager;
-    twin.options = b->options;
-    return str_equal(actions_key(ACTIONS(twin)), actions_key(ACTIONS(*b)));
+    struct action same = *a;
+    same.manager = b->manager;
+    same.options = b->options;
+    return str_equal(actions_key(ACTIONS(same)), actions_key(ACTIONS(*b)));
 }
 
 /* apt and dnf mostly have the same names, and then one command shows both. */
-static struct fix *earlier_twin(fix_list kept, const struct action *install)
+static struct fix *earlier_equivalent(fix_list kept, const struct action *install)
 {
     VEC_EACH(fix, kept)
         if (install->repository && fix_install(fix) && install_the_same(fix_install(fix), install))
@@ -87,18 +87,18 @@ static struct fix *earlier_twin(fix_list kept, const struct action *install)
 
 static void rank_finding(struct finding *finding, const struct python_environment *python)
 {
-    fix_list sorted = sort_by_place(finding->fixes);
+    fix_list sorted = sort_by_tier(finding->fixes);
     fix_list kept = {0};
     put_owner_first(sorted);
     VEC_EACH(fix, sorted) {
         const struct action *install = fix_install(fix);
         if (install && misses_environment(finding, install, python))
             continue;
-        struct fix *twin = install ? earlier_twin(kept, install) : NULL;
-        if (!twin)
+        struct fix *same = install ? earlier_equivalent(kept, install) : NULL;
+        if (!same)
             VEC_PUSH(kept, *fix);
-        else if (!twin->is_by_owner)
-            twin->text = str_format("%s (%s has the same names)", twin->text, install->manager);
+        else if (!same->is_by_owner)
+            same->text = str_format("%s (%s has the same names)", same->text, install->manager);
     }
     finding->fixes = kept;
 }

@@ -79,10 +79,11 @@ static void get_past_rpath(const struct judge *judge, struct finding *finding,
     const char *flag = rpath_flag(path_folder(copy->path));
     bool can_preload = preloads_split(copy->path).count == 1;
     if (can_preload) {
-        const char *preloads =
-            before && *before ? str_format("%s:%s", copy->path, before) : copy->path;
+        const char *preloads = copy->path;
+        if (before && *before)
+            preloads = str_format("%s:%s", copy->path, before);
         finding_add_setting(finding, "LD_PRELOAD", preloads,
-                            "preload the right copy, since an RPATH beats LD_LIBRARY_PATH");
+                            "preload the correct copy, since an RPATH overrides LD_LIBRARY_PATH");
     }
     finding_add_action(
         finding, action_flags(str_list_of(flag)), "%slink %s with %s before its present RPATH",
@@ -120,8 +121,9 @@ const struct copy *search_path_better_copy(const struct object *object, const ch
 bool search_path_use_better_copy(const struct judge *judge, struct finding *finding,
                                  const struct object *object, const char *at_least)
 {
-    const struct copy *copy =
-        is_opened_by_path(object) ? NULL : search_path_better_copy(object, at_least);
+    if (is_opened_by_path(object))
+        return false;
+    const struct copy *copy = search_path_better_copy(object, at_least);
     if (copy)
         search_path_use_copy(judge, finding, object, copy);
     return copy != NULL;

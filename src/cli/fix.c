@@ -18,7 +18,7 @@ static bool read_search(const struct options *options, const struct diagnosis_re
         return true;
     search->link_folder = links_resolve_folder(path_tidy(path_join(here, options->link_folder)));
     if (!*options->link_folder || !search->link_folder)
-        return error_set(error, "--link-dir %s: it is no folder, and cannot become one",
+        return error_set(error, "--link-dir %s: it is not a folder, and cannot become one",
                          options->link_folder);
     if (str_contains(search->link_folder, ":") || str_contains(search->link_folder, ";"))
         return error_set(error, "--link-dir %s: a search path cannot hold ':' or ';'",
@@ -55,6 +55,17 @@ static struct diagnosis *fix_one(const struct options *options, struct diagnosis
     return diagnosis;
 }
 
+static enum exit_status fail_for_several_targets(const struct options *options)
+{
+    const char *first = str_or(session_jobs(options).items->argument, "");
+    const char *hint = "";
+    /* `--shell fish ./app` makes "fish" a target. */
+    if (options->shell && shell_named(first))
+        hint = ", and the shell is named as in --shell=fish";
+    return command_fail("fix takes one target%s; give a folder to fix several programs at once",
+                        hint);
+}
+
 static enum exit_status run(const struct options *options)
 {
     if (options->pids.count || options->here || options->target)
@@ -66,11 +77,7 @@ static enum exit_status run(const struct options *options)
     if (options->link_folder && options->root)
         return command_fail("--link-dir writes on this machine, so it does not go with --root");
     if (session_jobs(options).count > 1)
-        return command_fail("fix takes one target%s; give a folder to fix several programs at once",
-                            options->shell &&
-                                    shell_named(str_or(session_jobs(options).items->argument, ""))
-                                ? ", and the shell is named as in --shell=fish"
-                                : "");
+        return fail_for_several_targets(options);
     return session_run(options, fix_one, VIEW_FIX);
 }
 

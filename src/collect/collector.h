@@ -21,7 +21,7 @@ struct collector {
 /* A process that has started `target`, or a plain program when that is NULL. */
 struct loader *collector_start(struct collector *collector, struct elf_file *target,
                                const char *path);
-/* A plain program with the C library loaded, standing in for a host that is not at hand. */
+/* A plain program with the C library loaded, standing in for a host that is not available. */
 struct loader *collector_start_host(struct collector *collector, enum process_kind kind);
 /* Opens a file as its program would, by its path. The request's names are not used. */
 struct object *collector_open(struct loader *loader, const char *path,

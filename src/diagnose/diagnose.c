@@ -35,8 +35,8 @@ struct collector *diagnose_start(const struct diagnosis_request *request, struct
                                     .evidence = evidence,
                                     .wants_build_ids = request->wants_everything,
                                     .is_trial = request->is_trial};
-    if (request->imagined)
-        collector->setup.fs = request->imagined;
+    if (request->trial_fs)
+        collector->setup.fs = request->trial_fs;
     if (request->given_machine)
         collector->setup.is_local_driver = driver_file_is_installed;
     evidence->host = host_name(request->fs, &request->environment);

@@ -19,7 +19,7 @@ struct diagnosis_request {
     struct environment environment;
     const struct machine *given_machine; /* NULL: the one that `fs` shows */
     str_list ignored_ids;
-    struct fs *imagined; /* for a test: `fs` from memory, maybe with links that do not exist yet */
+    struct fs *trial_fs; /* for a trial: a cached `fs`, maybe with links not yet written */
     bool is_trial;       /* a fix is being tried, so no advice is needed */
 };
 

@@ -6,7 +6,7 @@
 struct artifact {
     const char *group, *name, *version; /* any may be NULL when only a file name tells */
     const char *classifier;
-    const char *path;  /* the jar that holds it; NULL when it is declared but not at hand */
+    const char *path;  /* the jar that holds it; NULL when it is declared but not available */
     const char *scope; /* for a declared one */
     bool is_declared;
     str_list chain; /* the dependencies that brought it in, from the project's own down */

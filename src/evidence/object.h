@@ -43,7 +43,7 @@ enum via {
     VIA_OPENED_FIRST, /* the program finds it by itself, and opens it before the loader asks */
     VIA_RUNTIME,      /* the container runtime puts it before the host's driver */
     VIA_MAPPED,       /* in a running process */
-    VIA_PROMISED, /* not at hand, but it will be there: a wheel's dependency, or a part of the JVM
+    VIA_PROMISED, /* not available, but it will be there: a wheel's dependency, or a part of the JVM
                    */
     VIA_OTHER_DRIVER, /* comes with the driver of the machine being judged for */
     VIA_NONE,
@@ -99,7 +99,7 @@ enum object_state {
     OBJECT_LOADED,
     OBJECT_MISSING,
     OBJECT_CORRUPT,
-    OBJECT_ASSUMED, /* not at hand, but present where the target will run */
+    OBJECT_ASSUMED, /* not available, but present where the target will run */
 };
 
 struct object {

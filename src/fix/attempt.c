@@ -25,15 +25,15 @@ static bool has_same(finding_pointers list, const struct finding *finding)
     return false;
 }
 
-static void add_alarm(struct attempt *attempt, const struct finding *finding)
+static void add_problem(struct attempt *attempt, const struct finding *finding)
 {
     int missing = 0;
     VEC_EACH_POINTER(faulty, finding->objects)
         missing += !object_is_present(faulty);
-    VEC_PUSH(attempt->alarms, finding);
-    attempt->weight += finding->severity == SEVERITY_ERROR ? 2 : 1;
+    VEC_PUSH(attempt->problems, finding);
+    attempt->badness += finding->severity == SEVERITY_ERROR ? 2 : 1;
     if (missing > 1)
-        attempt->weight += missing - 1;
+        attempt->badness += missing - 1;
 }
 
 static struct attempt *attempt_new(const struct change *change, const struct diagnosis *diagnosis)
@@ -43,7 +43,7 @@ static struct attempt *attempt_new(const struct change *change, const struct dia
                                 .objects = evidence_objects(&diagnosis->evidence)};
     VEC_EACH_POINTER(finding, diagnosis->conclusions.findings)
         if (finding->severity > SEVERITY_NOTE)
-            add_alarm(attempt, finding);
+            add_problem(attempt, finding);
     return attempt;
 }
 
@@ -61,7 +61,7 @@ void attempt_set_baseline(struct search_context *context, const struct diagnosis
     }
 }
 
-static bool stops_a_start(const struct object *object)
+static bool prevents_start(const struct object *object)
 {
     bool is_fatal = !object_is_present(object) && object->via != VIA_PRELOAD;
     VEC_EACH(symbol, object->unbound)
@@ -71,7 +71,7 @@ static bool stops_a_start(const struct object *object)
     return is_fatal && !object->by_dlopen;
 }
 
-/* A preload goes into every program of the shell, and stops them all if it cannot load alone. */
+/* LD_PRELOAD affects every program of the shell, so a new entry must load without the target. */
 static void check_preloads(struct search_context *context, struct diagnosis_request request,
                            struct attempt *attempt)
 {
@@ -83,18 +83,18 @@ static void check_preloads(struct search_context *context, struct diagnosis_requ
     struct process_model *process =
         collector_finish(collector, collector_start_host(collector, PROCESS_LIBRARY));
     VEC_EACH_POINTER(object, process->objects) {
-        if (!stops_a_start(object))
+        if (!prevents_start(object))
             continue;
         struct finding *finding = conclusions_add(
             &(struct conclusions){0}, SEVERITY_ERROR, "library-missing", STAGE_LOAD,
             KEY("preload", object_label(object)),
-            "the preload would stop every other program, over %s", object_label(object));
+            "the preload would stop every other program, because of %s", object_label(object));
         finding_add_object(finding, object);
-        add_alarm(attempt, finding);
+        add_problem(attempt, finding);
     }
 }
 
-static bool is_left_open(const struct attempt *attempt, const struct finding *finding)
+static bool may_be_hidden(const struct attempt *attempt, const struct finding *finding)
 {
     VEC_EACH(unchecked, attempt->diagnosis->conclusions.unchecked)
         if (str_equal(unchecked->leaves_open, finding->id))
@@ -102,7 +102,7 @@ static bool is_left_open(const struct attempt *attempt, const struct finding *fi
     return false;
 }
 
-/* A library that some process of the baseline lacked already does not count. */
+/* A library that the change has made unreachable. One that the baseline also misses is ignored. */
 static const char *find_lost(const struct search_context *context, const struct attempt *attempt)
 {
     VEC_EACH_POINTER(object, attempt->objects) {
@@ -131,8 +131,8 @@ struct attempt *attempt_make(struct search_context *context, const struct change
     const struct attempt *baseline = context->baseline;
     struct diagnosis_request request = context->request;
     request.environment = change_applied(change, &context->start, &request.environment);
-    if (request.imagined && change->links.count)
-        request.imagined = links_overlay(request.imagined, context->link_folder, change->links);
+    if (request.trial_fs && change->links.count)
+        request.trial_fs = links_overlay(request.trial_fs, context->link_folder, change->links);
     const struct diagnosis *diagnosis = diagnose(&request, &(struct error){0});
     if (!diagnosis)
         return NULL;
@@ -140,28 +140,28 @@ struct attempt *attempt_make(struct search_context *context, const struct change
     VEC_EACH_POINTER(process, diagnosis->evidence.processes)
         context->work += process->objects.count;
     check_preloads(context, request, attempt);
-    VEC_EACH_POINTER(alarm, attempt->alarms)
-        if (!has_same(baseline->alarms, alarm))
-            VEC_PUSH(attempt->new_alarms, alarm);
-    VEC_EACH_POINTER(alarm, baseline->alarms) {
-        if (has_same(attempt->alarms, alarm))
+    VEC_EACH_POINTER(problem, attempt->problems)
+        if (!has_same(baseline->problems, problem))
+            VEC_PUSH(attempt->new_problems, problem);
+    VEC_EACH_POINTER(problem, baseline->problems) {
+        if (has_same(attempt->problems, problem))
             continue;
-        if (is_left_open(attempt, alarm))
-            attempt->weight += 2;
+        if (may_be_hidden(attempt, problem))
+            attempt->badness += 2;
         else
-            VEC_PUSH(attempt->fixed, alarm);
+            VEC_PUSH(attempt->fixed, problem);
     }
     VEC_EACH_POINTER(object, attempt->objects)
         if (object->state == OBJECT_LOADED &&
             !map_has(&context->loaded_files, str_or(object->real_path, object->path)))
             VEC_PUSH(attempt->new_objects, object);
     attempt->lost = find_lost(context, attempt);
-    attempt->weight += attempt->lost != NULL;
+    attempt->badness += attempt->lost != NULL;
     attempt->cost = cost_of(context, change) + side_effects(context, attempt);
     return attempt;
 }
 
-bool attempt_is_sound(const struct attempt *attempt)
+bool attempt_is_improvement(const struct attempt *attempt)
 {
-    return attempt->fixed.count && !attempt->new_alarms.count && !attempt->lost;
+    return attempt->fixed.count && !attempt->new_problems.count && !attempt->lost;
 }

@@ -1,4 +1,4 @@
-/* One repetition of the whole check, under a change. */
+/* An attempt repeats the whole check with a changed environment. */
 #pragma once
 
 #include "diagnose/diagnose.h"
@@ -15,8 +15,8 @@ struct search_context {
     const struct attempt *baseline;                      /* the target as it is */
     struct map loaded_names, loaded_files, absent_names; /* of the baseline */
     struct copy_index copies;
-    const char *needs_link; /* a copy that nothing but a link can bring in */
-    struct map refusals;    /* by a faulty object's name: why a copy was not even tried */
+    const char *needs_link; /* a copy that can be loaded only through a link */
+    struct map refusals;    /* a faulty object's name -> why a copy of it was not tried */
     size_t work;            /* objects examined so far */
 };
 
@@ -25,18 +25,17 @@ struct attempt {
     const struct fix *advised; /* the rule's fix that proposed all of it, or NULL */
     const struct diagnosis *diagnosis;
     object_list objects;
-    object_list
-        new_objects; /* those that load from another file than in the baseline, or only now */
-    finding_pointers alarms;     /* errors and warnings */
-    finding_pointers new_alarms; /* those that the baseline does not have */
-    finding_pointers fixed;      /* those of the baseline that are gone */
-    const char *lost;            /* a library that loaded before, and is missing now */
-    int weight;                  /* of the alarms: 0 when all is fixed */
-    int cost;                    /* how invasive the change is */
+    object_list new_objects;       /* files that the baseline does not load */
+    finding_pointers problems;     /* errors and warnings */
+    finding_pointers new_problems; /* those that the baseline does not have */
+    finding_pointers fixed;        /* those of the baseline that are gone */
+    const char *lost;              /* a library that loaded before, and is missing now */
+    int badness;                   /* a score of the problems: 0 when all are fixed */
+    int cost;                      /* how invasive the change is */
 };
 
 void attempt_set_baseline(struct search_context *context, const struct diagnosis *diagnosis);
 /* NULL when the target cannot be checked under it. */
 struct attempt *attempt_make(struct search_context *context, const struct change *change);
 /* It fixes something, and breaks nothing. */
-bool attempt_is_sound(const struct attempt *attempt);
+bool attempt_is_improvement(const struct attempt *attempt);

@@ -1,8 +1,6 @@
 #include "fix/change.h"
 #include "base/key.h"
 
-#include <string.h>
-
 static const char path_variable[] = "LD_LIBRARY_PATH", preload_variable[] = "LD_PRELOAD";
 
 struct change change_start(const struct environment *environment)
@@ -30,7 +28,7 @@ struct change change_set(struct change change, setting_list settings)
     return change;
 }
 
-struct change change_place(struct change change, const char *folder, const char *before)
+struct change change_insert(struct change change, const char *folder, const char *before)
 {
     if (str_equal(folder, before))
         return change;
@@ -76,7 +74,7 @@ struct change change_link(struct change change, const char *folder, struct link 
         VEC_PUSH(change.links, link);
     if (!change.links.count)
         return change_drop(change, folder);
-    return change_place(change, folder, change.path.count ? change.path.items[0] : NULL);
+    return change_insert(change, folder, change.path.count ? change.path.items[0] : NULL);
 }
 
 static void add_list(setting_list *settings, const char *name, str_list now, str_list before)
@@ -132,16 +130,16 @@ static size_t position(str_list list, const char *item)
 str_list change_moved(const struct change *change, const struct change *start)
 {
     str_list moved = {0};
-    size_t earliest_behind = start->path.count;
+    size_t lowest_later_position = start->path.count;
     for (size_t i = change->path.count; i-- > 0;) {
         const char *entry = change->path.items[i];
         size_t was = position(start->path, entry);
         if (was == start->path.count || position(change->path, entry) < i)
             continue;
-        if (was > earliest_behind)
+        if (was > lowest_later_position)
             VEC_PUSH(moved, entry);
         else
-            earliest_behind = was;
+            lowest_later_position = was;
     }
     return moved;
 }

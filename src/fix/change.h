@@ -15,11 +15,11 @@ struct change {
     link_list links;
 };
 
-/* The one that changes nothing. */
+/* The present environment, as a change that changes nothing. */
 struct change change_start(const struct environment *environment);
 struct change change_set(struct change change, setting_list settings);
-/* Puts a folder before the entry `before`, or last if that is NULL, and nowhere else. */
-struct change change_place(struct change change, const char *folder, const char *before);
+/* Moves or adds a folder to the search path: before the entry `before`, or last if that is NULL. */
+struct change change_insert(struct change change, const char *folder, const char *before);
 struct change change_drop(struct change change, const char *entry);
 struct change change_preload(struct change change, const char *path);
 struct change change_stop_preloading(struct change change, const char *entry);

@@ -1,4 +1,4 @@
-/* The copies of libraries that lie on the disk. The disk is read at first use. */
+/* Finds other copies of a library on the disk, which is read at first use. */
 #pragma once
 
 #include "base/map.h"
@@ -12,27 +12,27 @@ struct library_folder {
 
 struct copy_index {
     struct loader_setup setup;
-    object_list neighbours; /* their folders count as places too */
+    object_list loaded; /* the target's libraries, whose folders are searched too */
     str_list search_folders;
-    bool is_read, has_read_modules, was_cut;
-    VEC(struct library_folder *) places;
-    struct map by_folder, candidates;
+    bool has_found_folders, has_read_modules, was_cut;
+    VEC(struct library_folder *) folders;
+    struct map folder_by_path, candidates;
     module_list modules;
 };
 
 struct candidate {
-    const char *name; /* that it would stand for */
+    const char *name; /* the name that the loader asks for */
     const char *path;
-    const struct library_folder *place;
+    const struct library_folder *folder;
     const char *soname, *processor;
     struct identity identity;
-    bool has_the_name; /* a search of its folder finds it; another has only the soname */
+    bool has_file_name; /* the file is called `name`; otherwise only its soname is */
 };
 typedef VEC(const struct candidate *) candidate_list;
 
-/* The other files that could stand for the object: none is a stub, or for another processor. */
-candidate_list copies_of(struct copy_index *index, const struct object *object,
+/* The other files that could replace the object, except stubs and those for another processor. */
+candidate_list copies_of(struct copy_index *copies, const struct object *object,
                          const char *processor);
-/* Of any folder. */
-struct library_folder *copies_folder(struct copy_index *index, const char *folder);
-module_list copies_modules(struct copy_index *index);
+/* Lists any folder, and caches the result. */
+struct library_folder *copies_folder(struct copy_index *copies, const char *path);
+module_list copies_modules(struct copy_index *copies);

@@ -9,28 +9,29 @@ static const struct library_folder *folder_of(struct search_context *context, co
                          environment_absolute(&context->request.environment, entry));
 }
 
-/* Every program of the shell would take these in place of the system's. */
-static bool is_crowded(const struct library_folder *place)
+/* On the search path, they would replace the system's libraries for every program of the shell. */
+static bool has_many_other_libraries(const struct library_folder *folder)
 {
     enum { MOST_UNKNOWN = 30 };
     int unknown = 0;
-    for (size_t i = 0; i < place->names.count && unknown <= MOST_UNKNOWN; i++)
-        unknown += !library_by_name(place->names.items[i]);
+    for (size_t i = 0; i < folder->names.count && unknown <= MOST_UNKNOWN; i++)
+        unknown += !library_by_name(folder->names.items[i]);
     return unknown > MOST_UNKNOWN;
 }
 
-/* The program may open these by itself, which no check can see. */
-static bool holds_unseen(const struct search_context *context, const struct library_folder *place)
+/* The program may dlopen them, which no check can see, so dropping the folder is a risk. */
+static bool has_unloaded_libraries(const struct search_context *context,
+                                   const struct library_folder *folder)
 {
     str_list seen = {0};
     VEC_EACH_POINTER(object, context->baseline->objects) {
-        if (!object->path || !str_equal(path_folder(object->path), place->path))
+        if (!object->path || !str_equal(path_folder(object->path), folder->path))
             continue;
         if (object->identity.stub_symptom || object->is_compat)
             return false;
         VEC_PUSH(seen, library_stem(object->path));
     }
-    VEC_EACH_POINTER(name, place->names)
+    VEC_EACH_POINTER(name, folder->names)
         if (!str_list_has(seen, library_stem(name)))
             return true;
     return false;
@@ -47,14 +48,14 @@ int cost_of(struct search_context *context, const struct change *change)
     if (change->links.count)
         cost += COST_LINKS + change->links.count;
     VEC_EACH_POINTER(entry, added) {
-        const struct library_folder *place = folder_of(context, entry);
+        const struct library_folder *folder = folder_of(context, entry);
         cost += COST_ADD;
-        if (place->is_cache || is_crowded(place))
+        if (folder->is_cache || has_many_other_libraries(folder))
             cost += COST_RISK;
     }
     VEC_EACH_POINTER(entry, dropped) {
         cost += COST_DROP;
-        if (holds_unseen(context, folder_of(context, entry)))
+        if (has_unloaded_libraries(context, folder_of(context, entry)))
             cost += COST_RISK;
     }
     VEC_EACH(other, change->others)

@@ -8,10 +8,10 @@ enum {
     COST_DROP = 2,
     COST_ADD = 3,
     COST_UNSET = 3,
-    COST_LINKS = 2, /* beside that of adding their folder */
+    COST_LINKS = 2, /* in addition to COST_ADD for their folder */
     COST_PRELOAD = 8,
     COST_SET = 12, /* a rule's last resort, such as hiding a GPU */
-    /* For a folder that holds much else, or that may vanish. */
+    /* For a folder that has unrelated libraries too, or is a cache. */
     COST_RISK = 3,
 };
 

@@ -51,19 +51,20 @@ static struct proof explain_failure(const struct search_context *context,
     else
         proof.obstacle = str_or(result_obstacle(result, finding),
                                 map_get(&context->refusals, finding->objects.items[0]->name));
-    if (options->is_thorough && (result->was_cut || context->copies.was_cut))
-        proof.obstacle = str_format("%s%sthe search reached its limit after %zu attempts",
-                                    str_or(proof.obstacle, ""), proof.obstacle ? "; " : "",
-                                    result->attempts.count);
+    if (options->is_thorough && (result->was_cut || context->copies.was_cut)) {
+        const char *limit =
+            str_format("the search reached its limit after %zu attempts", result->attempts.count);
+        proof.obstacle = proof.obstacle ? str_format("%s; %s", proof.obstacle, limit) : limit;
+    }
     return proof;
 }
 
 /* A proof names its finding by its subject, so findings that share one are proven together or not
  * at all. */
-static bool fixes_all_alike(const struct search_context *context, const struct attempt *attempt,
-                            const struct finding *finding)
+static bool fixes_all_with_subject(const struct search_context *context,
+                                   const struct attempt *attempt, const struct finding *finding)
 {
-    VEC_EACH_POINTER(other, context->baseline->alarms)
+    VEC_EACH_POINTER(other, context->baseline->problems)
         if (!is_fixed_by(attempt, other) &&
             str_equal(finding_subject(other), finding_subject(finding)))
             return false;
@@ -78,8 +79,8 @@ bool fix_search(const struct diagnosis_request *request, const struct fix_option
     struct search_context context = {*request, options->link_folder};
     context.request.is_trial = true;
     context.request.wants_origins = context.request.wants_everything = false;
-    context.request.imagined = fs_cached(request->fs);
-    context.copies = (struct copy_index){{context.request.imagined, &request->environment},
+    context.request.trial_fs = fs_cached(request->fs);
+    context.copies = (struct copy_index){{context.request.trial_fs, &request->environment},
                                          evidence_objects(&diagnosis->evidence),
                                          options->search_folders};
     attempt_set_baseline(&context, diagnosis);
@@ -89,15 +90,15 @@ bool fix_search(const struct diagnosis_request *request, const struct fix_option
     if (best && best->change.links.count) {
         if (!links_write(context.link_folder, best->change.links, error))
             return false;
-        context.request.imagined = NULL; /* the proof is of the real links */
+        context.request.trial_fs = NULL; /* check again, with the links on the disk */
         best = attempt_make(&context, &best->change);
-        if (best && !attempt_is_sound(best))
+        if (best && !attempt_is_improvement(best))
             best = NULL;
     }
     fix_list fixes = best ? result_fixes(&context, best) : (fix_list){0};
-    VEC_EACH_POINTER(finding, context.baseline->alarms) {
+    VEC_EACH_POINTER(finding, context.baseline->problems) {
         struct proof proof = {finding_subject(finding), fixes};
-        if (!fixes_all_alike(&context, best, finding))
+        if (!fixes_all_with_subject(&context, best, finding))
             proof = explain_failure(&context, options, &result, finding);
         if (proof.fixes.count || proof.obstacle)
             VEC_PUSH(diagnosis->evidence.proofs, proof);
@@ -129,7 +130,7 @@ void fix_run(const struct diagnosis_request *request, struct diagnosis *run)
     const struct process_model *process = first_faulty_process(run);
     if (!process || !process->objects.items[0]->path)
         return;
-    /* A change in the shell proves nothing where a script sets the search again. */
+    /* If a script changed the search path on the way, a change in the shell may not reach it. */
     struct change shell = change_start(&request->environment);
     struct change own =
         change_start(process->environment ? process->environment : &request->environment);

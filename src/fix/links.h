@@ -8,7 +8,7 @@
 const char *links_resolve_folder(const char *path);
 /* Whether the name is free there, or already is this link. */
 bool links_can_make(const char *folder, struct link link);
-/* The files as they will be. */
+/* The file system as it will be once the links are written. */
 struct fs *links_overlay(struct fs *fs, const char *folder, link_list links);
-/* It replaces nothing. */
+/* Never overwrites a file. */
 bool links_write(const char *folder, link_list links, struct error *error);

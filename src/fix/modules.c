@@ -11,7 +11,9 @@ enum { LARGEST_FILE = 64 << 10, MOST_MODULES = 500 };
 
 static struct module read_module(struct fs *fs, const char *name, const char *path)
 {
-    struct module module = {str_ends(name, ".lua") ? str_slice(name, strlen(name) - 4) : name};
+    struct module module = {name};
+    if (str_ends(name, ".lua"))
+        module.name = str_slice(name, strlen(name) - strlen(".lua"));
     str_list words =
         str_words((const char *)fs_read_all(fs, path, LARGEST_FILE).data, " \t\r\n\"'(){},:;=");
     VEC_EACH_POINTER(word, words)
@@ -25,14 +27,16 @@ module_list modules_available(const struct loader_setup *setup)
     module_list modules = {0};
     str_list tops = str_words(environment_get(setup->environment, "MODULEPATH"), ":");
     VEC_EACH_POINTER(top, tops) {
-        str_list names = *top == '/' ? fs_list(setup->fs, top) : (str_list){0};
+        if (*top != '/')
+            continue;
+        str_list names = fs_list(setup->fs, top);
         VEC_EACH_POINTER(name, names) {
             if (!table_match("module-names", "pattern", name))
                 continue;
             const char *path = path_tidy(path_join(top, name));
-            str_list files = fs_is_folder(setup->fs, path)
-                                 ? fs_walk(setup->fs, path, &(struct walk){0})
-                                 : str_list_of(path);
+            str_list files = str_list_of(path);
+            if (fs_is_folder(setup->fs, path))
+                files = fs_walk(setup->fs, path, &(struct walk){0});
             VEC_EACH_POINTER(file, files)
                 if (*path_name(file) != '.' && modules.count < MOST_MODULES)
                     VEC_PUSH(modules,

@@ -9,7 +9,7 @@ struct module {
 };
 typedef VEC(struct module) module_list;
 
-/* Those on MODULEPATH whose names speak of CUDA or MPI. */
+/* Those on MODULEPATH whose names suggest CUDA or MPI. */
 module_list modules_available(const struct loader_setup *setup);
 module_list modules_loaded(const struct loader_setup *setup);
 /* The name of the one that brings this library folder, or NULL. */

@@ -6,12 +6,11 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "binary/elf_symbols.h"
-#include "facts/libraries.h"
 #include "fix/links.h"
 #include "judge/judge.h"
 
 enum {
-    MOST_ALARMS = 8,
+    MOST_PROBLEMS = 8,
     MOST_FAULTY = 24,
     PENALTY_WRONG_RELEASE = 12,
     PENALTY_ALONE = 3,
@@ -27,8 +26,8 @@ struct proposal {
 move_list moves_advised(const struct attempt *from)
 {
     move_list moves = {0};
-    for (size_t i = 0; i < from->alarms.count && i < MOST_ALARMS; i++)
-        VEC_EACH(fix, from->alarms.items[i]->fixes) {
+    for (size_t i = 0; i < from->problems.count && i < MOST_PROBLEMS; i++)
+        VEC_EACH(fix, from->problems.items[i]->fixes) {
             setting_list settings = actions_settings(fix->actions);
             if (settings.count)
                 VEC_PUSH(moves, (struct move){change_set(from->change, settings), 0, fix});
@@ -54,14 +53,15 @@ static bool lacks_a_symbol(const struct proposal *proposal, const struct object 
         return true;
     VEC_EACH_POINTER(object, proposal->from->objects)
         VEC_EACH(symbol, object->unbound) {
-            /* Only the target's own needs are fixed: a library that uses it may be replaced too. */
+            /* Only the target's own imports count: a library that imports it may be replaced too.
+             */
             if (symbol->provider != faulty || object->via != VIA_TARGET)
                 continue;
             struct symbol_query query = symbol_query_make(symbol->name, symbol->version);
             if (elf_lookup(elf, &query))
                 continue;
             map_put(&proposal->context->refusals, faulty->name,
-                    str_format("%s will not do: it lacks %s", candidate->path, symbol->name));
+                    str_format("%s cannot be used: it lacks %s", candidate->path, symbol->name));
             return true;
         }
     return false;
@@ -71,8 +71,9 @@ static int release_penalty(const struct object *faulty, const struct candidate *
 {
     const struct object *user = judge_user_of(faulty->needed_by);
     const char *built = user ? judge_built_with(user) : NULL;
-    const char *own =
-        object_is(faulty, "cudart") ? candidate->identity.version : candidate->identity.cuda;
+    const char *own = candidate->identity.cuda;
+    if (object_is(faulty, "cudart"))
+        own = candidate->identity.version;
     if (!built || !own || faulty->identity.is_driver_part || version_agrees(built, own))
         return 0;
     bool is_older_runtime = object_is(faulty, "cudart") && version_below(own, built);
@@ -92,7 +93,7 @@ static int lone_copy_penalty(const struct finding *finding, const struct object 
         if (candidate->identity.version &&
             str_equal(other->identity.version, candidate->identity.version))
             return 0;
-        if (!str_list_has(candidate->place->names, path_name(other->name)))
+        if (!str_list_has(candidate->folder->names, path_name(other->name)))
             penalty = PENALTY_ALONE;
     }
     return penalty;
@@ -103,37 +104,37 @@ static void add(struct proposal *proposal, struct change change, int penalty)
     VEC_PUSH(proposal->moves, (struct move){change, penalty});
 }
 
-static void bring_by_path(struct proposal *proposal, struct change change,
-                          const struct object *faulty, const struct candidate *candidate,
-                          int penalty)
+static void propose_search_path(struct proposal *proposal, struct change change,
+                                const struct object *faulty, const struct candidate *candidate,
+                                int penalty)
 {
     const char *folder =
-        str_or(entry_for(proposal, candidate->place->path), candidate->place->path);
+        str_or(entry_for(proposal, candidate->folder->path), candidate->folder->path);
     const char *present = faulty->path ? entry_for(proposal, path_folder(faulty->path)) : NULL;
-    add(proposal, change_place(change, folder, present), penalty);
+    add(proposal, change_insert(change, folder, present), penalty);
     if (change.path.count) /* first, so that its other libraries load too */
-        add(proposal, change_place(change, folder, change.path.items[0]), penalty + 1);
+        add(proposal, change_insert(change, folder, change.path.items[0]), penalty + 1);
     if (present && !str_list_has(proposal->context->start.path, present))
-        add(proposal, change_drop(change_place(change, folder, present), present), penalty + 1);
+        add(proposal, change_drop(change_insert(change, folder, present), present), penalty + 1);
 }
 
-static void bring(struct proposal *proposal, const struct object *faulty,
-                  const struct candidate *candidate, int penalty)
+static void propose_copy(struct proposal *proposal, const struct object *faulty,
+                         const struct candidate *candidate, int penalty)
 {
     struct search_context *context = proposal->context;
     struct change change = proposal->from->change;
     struct link link = {candidate->name, candidate->path};
     if (faulty->via == VIA_PRELOAD)
         change = change_stop_preloading(change, faulty->name);
-    bool heeds_path = faulty->via != VIA_RPATH && faulty->via != VIA_OPENED_FIRST;
+    bool uses_library_path = faulty->via != VIA_RPATH && faulty->via != VIA_OPENED_FIRST;
     bool can_preload = str_equal(candidate->soname, link.name) && !strpbrk(candidate->path, " :");
-    if (heeds_path && candidate->has_the_name && !strpbrk(candidate->place->path, ":;"))
-        bring_by_path(proposal, change, faulty, candidate, penalty);
-    if (heeds_path && context->link_folder && links_can_make(context->link_folder, link))
+    if (uses_library_path && candidate->has_file_name && !strpbrk(candidate->folder->path, ":;"))
+        propose_search_path(proposal, change, faulty, candidate, penalty);
+    if (uses_library_path && context->link_folder && links_can_make(context->link_folder, link))
         add(proposal, change_link(change, context->link_folder, link), penalty);
     if (can_preload)
         add(proposal, change_preload(change, candidate->path), penalty);
-    if (heeds_path && !can_preload && !context->link_folder && !context->needs_link)
+    if (uses_library_path && !can_preload && !context->link_folder && !context->needs_link)
         context->needs_link = candidate->path;
 }
 
@@ -163,11 +164,12 @@ static void replace(struct proposal *proposal, const struct finding *finding,
             release_penalty(faulty, candidate) + lone_copy_penalty(finding, faulty, candidate);
         if (str_equal(candidate->identity.version, faulty->identity.version))
             penalty += PENALTY_SAME_VERSION;
-        bring(proposal, faulty, candidate, penalty);
+        propose_copy(proposal, faulty, candidate, penalty);
     }
 }
 
-/* Adds the users of what its objects lack, and any library that might define what they need. */
+/* A missing symbol can be fixed at either end, so add the objects that import it and the libraries
+ * that might define it. */
 static const struct finding *with_users_and_providers(const struct attempt *from,
                                                       const struct finding *finding)
 {
@@ -196,8 +198,8 @@ move_list moves_to_copies(struct search_context *context, const struct attempt *
 {
     struct proposal proposal = {context, from};
     size_t count = 0;
-    for (size_t i = 0; i < from->alarms.count && i < MOST_ALARMS; i++) {
-        const struct finding *finding = with_users_and_providers(from, from->alarms.items[i]);
+    for (size_t i = 0; i < from->problems.count && i < MOST_PROBLEMS; i++) {
+        const struct finding *finding = with_users_and_providers(from, from->problems.items[i]);
         VEC_EACH_POINTER(faulty, finding->objects)
             if (count++ < MOST_FAULTY)
                 replace(&proposal, finding, faulty);
@@ -205,7 +207,7 @@ move_list moves_to_copies(struct search_context *context, const struct attempt *
     return proposal.moves;
 }
 
-move_list moves_back(const struct search_context *context, const struct attempt *from)
+move_list moves_undoing(const struct search_context *context, const struct attempt *from)
 {
     move_list moves = {0};
     str_list entries = str_list_without(from->change.path, context->start.path);

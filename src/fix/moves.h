@@ -14,5 +14,5 @@ typedef VEC(struct move) move_list;
 move_list moves_advised(const struct attempt *from);
 /* The ways to make each other copy of each faulty object load. */
 move_list moves_to_copies(struct search_context *context, const struct attempt *from);
-/* The change, less one of its parts. */
-move_list moves_back(const struct search_context *context, const struct attempt *from);
+/* Each undoes one part of the attempt's change, to find a smaller one. */
+move_list moves_undoing(const struct search_context *context, const struct attempt *from);

@@ -18,11 +18,12 @@ static const char *name_new_objects(object_list new_objects, const char *folder)
 static const char *describe_folder(struct search_context *context, const struct attempt *attempt,
                                    const char *folder)
 {
-    bool has_links = attempt->change.links.count && str_equal(folder, context->link_folder);
-    bool is_cache = copies_folder(&context->copies, folder)->is_cache;
-    return str_format("load %sfrom %s%s%s", name_new_objects(attempt->new_objects, folder),
-                      has_links ? "the links now in " : "", folder,
-                      is_cache ? " (a cache, which may be emptied)" : "");
+    const char *source = folder;
+    if (attempt->change.links.count && str_equal(folder, context->link_folder))
+        source = str_format("the links now in %s", source);
+    if (copies_folder(&context->copies, folder)->is_cache)
+        source = str_format("%s (a cache, which may be emptied)", source);
+    return str_format("load %sfrom %s", name_new_objects(attempt->new_objects, folder), source);
 }
 
 static const char *describe(struct search_context *context, const struct attempt *attempt)
@@ -97,18 +98,17 @@ static void add_modules(struct search_context *context, const struct attempt *at
         add_lasting(fixes, "or, with modules", actions);
 }
 
-/* An RPATH, unlike a RUNPATH, beats LD_LIBRARY_PATH and serves the libraries below too. */
+/* Unlike RUNPATH, an RPATH overrides LD_LIBRARY_PATH and applies to indirect dependencies too. */
 static void add_rpath(struct search_context *context, const struct attempt *attempt,
                       fix_list *fixes)
 {
     const struct evidence *evidence = &attempt->diagnosis->evidence;
-    const struct process_model *process =
-        evidence->processes.count == 1 ? evidence->processes.items[0] : NULL;
-    const struct object *target =
-        process && process->objects.count ? process->objects.items[0] : NULL;
+    if (evidence->processes.count != 1 || !evidence->processes.items[0]->objects.count)
+        return;
+    const struct object *target = evidence->processes.items[0]->objects.items[0];
     struct elf_file *elf;
-    if (!target_kind_of(evidence)->is_one_program || !target || target->identity.component ||
-        !target->path || elf_open(context->request.fs, target->path, &elf, NULL) != ELF_OK)
+    if (!target_kind_of(evidence)->is_one_program || target->identity.component || !target->path ||
+        elf_open(context->request.fs, target->path, &elf, NULL) != ELF_OK)
         return;
     str_list folders = {0};
     VEC_EACH_POINTER(entry, attempt->change.preloads)
@@ -148,7 +148,7 @@ fix_list result_fixes(struct search_context *context, const struct attempt *atte
     setting_list settings = change_settings(&attempt->change, &context->start);
     VEC_EACH(setting, settings)
         VEC_PUSH(fix.actions, action_set(setting->name, setting->value));
-    /* A workaround's sentence is written to follow another fix. */
+    /* A workaround's text starts with "or", so it cannot be the first fix. */
     if (attempt->advised && attempt->advised->role != FIX_WORKAROUND)
         fix.text = attempt->advised->text;
     else
@@ -177,11 +177,11 @@ const char *result_obstacle(const struct search_result *result, const struct fin
     const struct attempt *nearest = NULL;
     VEC_EACH_POINTER(attempt, result->attempts)
         VEC_EACH_POINTER(fixed, attempt->fixed)
-            if (fixed == finding && attempt->new_alarms.count && replacement(attempt, finding) &&
-                (!nearest || attempt->weight < nearest->weight))
+            if (fixed == finding && attempt->new_problems.count && replacement(attempt, finding) &&
+                (!nearest || attempt->badness < nearest->badness))
                 nearest = attempt;
     if (!nearest)
         return NULL;
-    return str_format("no copy that was tried meets both needs: with %s this goes, but then %s",
-                      replacement(nearest, finding)->path, nearest->new_alarms.items[0]->title);
+    return str_format("no copy that was tried meets both needs: with %s this is fixed, but then %s",
+                      replacement(nearest, finding)->path, nearest->new_problems.items[0]->title);
 }

@@ -3,7 +3,7 @@
 
 #include "fix/search.h"
 
-/* The proven fix, and then its lasting forms, which are not tried. */
+/* The proven fix, then ways to make it permanent, which are not proven. */
 fix_list result_fixes(struct search_context *context, const struct attempt *attempt);
 /* Why the copies on the disk do not fix a finding, or NULL when none was tried. */
 const char *result_obstacle(const struct search_result *result, const struct finding *finding);

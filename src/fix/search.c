@@ -6,7 +6,7 @@
 #include "fix/moves.h"
 
 enum {
-    ALARM_WEIGHT = 6,
+    BADNESS_WEIGHT = 6,
     /* Once all is fixed, this many attempts may still find a smaller change. */
     EXTRA_ATTEMPTS = 24,
     MOST_TASKS = 40000,
@@ -15,9 +15,9 @@ enum {
 /* A move to attempt, or an attempt whose further moves are still to be listed. */
 struct task {
     struct move move;
-    const struct attempt *from;
-    bool is_branching;
-    int cost, rank;
+    const struct attempt *from; /* NULL once the task is taken */
+    bool lists_copies;
+    int cost, rank; /* the lowest rank is taken first */
 };
 
 struct search {
@@ -29,17 +29,18 @@ struct search {
 };
 
 static void queue(struct search *search, const struct attempt *from, move_list moves,
-                  bool is_urgent)
+                  bool is_advised)
 {
     VEC_EACH(move, moves) {
         const char *key = change_key(&move->change, &search->context->start);
         if (!*key || map_has(&search->queued, key) || search->queued.count >= MOST_TASKS)
             continue;
         map_put(&search->queued, key, NULL);
-        int cost = cost_of(search->context, &move->change);
-        VEC_PUSH(search->tasks, (struct task){*move, from, false, cost,
-                                              ALARM_WEIGHT * from->weight + move->penalty +
-                                                  (is_urgent ? from->cost : cost)});
+        struct task task = {*move, from, .cost = cost_of(search->context, &move->change)};
+        /* A rule's own advice is tried early, as if it added no cost. */
+        task.rank = BADNESS_WEIGHT * from->badness + move->penalty;
+        task.rank += is_advised ? from->cost : task.cost;
+        VEC_PUSH(search->tasks, task);
     }
 }
 
@@ -64,8 +65,8 @@ static bool is_new_state(struct search *search, const struct attempt *attempt)
     str_list parts = {0};
     VEC_EACH_POINTER(object, attempt->new_objects)
         VEC_PUSH(parts, str_format("%d %s", object->via == VIA_PRELOAD, object->path));
-    VEC_EACH_POINTER(alarm, attempt->alarms)
-        VEC_PUSH(parts, finding_identity(alarm));
+    VEC_EACH_POINTER(problem, attempt->problems)
+        VEC_PUSH(parts, finding_identity(problem));
     str_list_sort(parts);
     const char *key = str_join(parts, "\n");
     const struct attempt *earlier = map_get(&search->reached, key);
@@ -77,13 +78,12 @@ static bool is_new_state(struct search *search, const struct attempt *attempt)
 
 static void expand(struct search *search, const struct attempt *attempt)
 {
-    if (!attempt->alarms.count || !is_new_state(search, attempt))
+    if (!attempt->problems.count || !is_new_state(search, attempt))
         return;
     queue(search, attempt, moves_advised(attempt), true);
-    VEC_PUSH(search->tasks, (struct task){.from = attempt,
-                                          true,
-                                          attempt->cost + COST_MOVE,
-                                          ALARM_WEIGHT * attempt->weight + attempt->cost + 1});
+    struct task task = {.from = attempt, .lists_copies = true, .cost = attempt->cost + COST_MOVE};
+    task.rank = BADNESS_WEIGHT * attempt->badness + attempt->cost + 1;
+    VEC_PUSH(search->tasks, task);
 }
 
 static void try_move(struct search *search, const struct task *task)
@@ -96,13 +96,13 @@ static void try_move(struct search *search, const struct task *task)
         attempt->advised = task->move.advised;
     VEC_PUSH(result->attempts, attempt);
     const struct attempt *best = result->best;
-    if (attempt_is_sound(attempt) &&
-        (!best || attempt->weight < best->weight ||
-         (attempt->weight == best->weight && attempt->cost < best->cost))) {
+    if (attempt_is_improvement(attempt) &&
+        (!best || attempt->badness < best->badness ||
+         (attempt->badness == best->badness && attempt->cost < best->cost))) {
         result->best = attempt;
-        if (!attempt->weight && !search->attempts_until_done)
+        if (!attempt->badness && !search->attempts_until_done)
             search->attempts_until_done = result->attempts.count + EXTRA_ATTEMPTS;
-        queue(search, attempt, moves_back(search->context, attempt), false);
+        queue(search, attempt, moves_undoing(search->context, attempt), false);
     }
     expand(search, attempt);
 }
@@ -122,7 +122,7 @@ struct search_result search_run(struct search_context *context, struct limits li
             break;
         }
         progress_show(-1, "looking for a fix: %zu tried", count);
-        if (task.is_branching)
+        if (task.lists_copies)
             queue(&search, task.from, moves_to_copies(context, task.from), false);
         else
             try_move(&search, &task);

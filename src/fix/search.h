@@ -1,16 +1,16 @@
-/* A best-first search for the least change that fixes the most. */
+/* A best-first search for the smallest change that fixes the most. */
 #pragma once
 
 #include "fix/attempt.h"
 
 struct limits {
     size_t attempts;
-    size_t work; /* objects, which bound the memory */
+    size_t work; /* objects examined, which bounds the memory */
     long milliseconds;
 };
 
 struct search_result {
-    const struct attempt *best; /* NULL when none is sound */
+    const struct attempt *best; /* NULL when none is an improvement */
     VEC(const struct attempt *) attempts;
     bool was_cut;
 };

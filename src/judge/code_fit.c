@@ -35,7 +35,7 @@ static struct code_fit best_in(const struct code_group *group, int sm,
     return best;
 }
 
-static bool counts(const struct code_group *group)
+static bool has_kernels(const struct code_group *group)
 {
     VEC_EACH(target, group->targets)
         if (target->kind != CODE_LTO)
@@ -43,7 +43,7 @@ static bool counts(const struct code_group *group)
     return false;
 }
 
-/* Kernels for one architecture alone are launched behind a test of the GPU. */
+/* Kernels for one architecture, like sm_90a, are launched only after a test of the GPU. */
 static bool is_specialised(const struct code_group *group)
 {
     VEC_EACH(target, group->targets)
@@ -60,7 +60,7 @@ static struct code_fit relink(const struct gpu_code *code, int sm,
     struct code_fit worst = {0};
     VEC_EACH(group, code->groups) {
         struct code_fit fit = best_in(group, sm, policy);
-        if (group->relocatable && counts(group) && (!worst.group || fit.fit < worst.fit))
+        if (group->relocatable && has_kernels(group) && (!worst.group || fit.fit < worst.fit))
             worst = fit;
     }
     return worst;
@@ -97,9 +97,10 @@ struct code_outcome code_fit(const struct gpu_code *code, int sm,
     struct code_fit relinked = relink(code, sm, policy);
     VEC_EACH(group, code->groups) {
         struct code_fit fit = best_in(group, sm, policy);
-        if (!group->relocatable && counts(group))
-            add(&tally, fit.fit < FIT_PTX && relinked.fit > fit.fit ? relinked : fit,
-                group->containers);
+        if (fit.fit < FIT_PTX && relinked.fit > fit.fit)
+            fit = relinked;
+        if (!group->relocatable && has_kernels(group))
+            add(&tally, fit, group->containers);
     }
     if (!tally.outcome.total && relinked.group)
         add(&tally, relinked, 1);

@@ -17,7 +17,7 @@ struct finding *judge_finding_for(const struct judge *judge, const struct object
     return NULL;
 }
 
-bool judge_is_sound(const struct judge *judge, const struct object *object)
+bool judge_is_unblamed(const struct judge *judge, const struct object *object)
 {
     return object->state == OBJECT_LOADED && object_kind(object) &&
            !judge_finding_for(judge, object);
@@ -46,7 +46,7 @@ const struct object *judge_user_of(const struct object *object)
     return object;
 }
 
-bool judge_weighs_driver(const struct judge *judge)
+bool judge_checks_driver(const struct judge *judge)
 {
     return process_uses_driver(judge->process) && !judge->process->trusts_driver;
 }

@@ -3,7 +3,7 @@
 
 #include "evidence/evidence.h"
 
-/* An object whose trouble a finding already explains; later rules add to it, not beside it. */
+/* An object that a finding already explains. Later rules add to that finding, not a new one. */
 struct blame {
     const struct object *object;
     struct finding *finding;
@@ -13,10 +13,10 @@ typedef VEC(const struct gpu *) gpu_pointers;
 
 struct judge {
     const struct evidence *evidence;
-    const struct process_model *process; /* without the objects that are aside */
+    const struct process_model *process; /* without its optional objects */
     const struct machine *machine;
     struct conclusions *conclusions;
-    const struct process_model *whole;
+    const struct process_model *whole; /* with them */
     VEC(struct blame) blames;
     object_list explained; /* importers whose unbound symbols a finding covers */
 
@@ -31,7 +31,7 @@ struct judge {
 void judge_blame(struct judge *judge, const struct object *object, struct finding *finding);
 struct finding *judge_finding_for(const struct judge *judge, const struct object *object);
 /* A known library that loads, and that no finding has blamed yet. */
-bool judge_is_sound(const struct judge *judge, const struct object *object);
+bool judge_is_unblamed(const struct judge *judge, const struct object *object);
 const char *judge_variable(const struct judge *judge, const char *name);
 /* The CUDA release that an object of the user's was built with, as far as it shows. */
 const char *judge_built_with(const struct object *object);
@@ -41,7 +41,7 @@ const char *judge_release_needed(const struct object *object);
 const struct object *judge_user_of(const struct object *object);
 
 /* Whether to judge the driver: the process uses it, and no run has shown that it works. */
-bool judge_weighs_driver(const struct judge *judge);
+bool judge_checks_driver(const struct judge *judge);
 /* The first finding of this id above a note, or NULL. */
 struct finding *judge_finding_of(const struct judge *judge, const char *id);
 /* Python or a JVM, where every library is opened at run time. */

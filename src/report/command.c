@@ -48,7 +48,7 @@ static const char *write_append(const struct action *edit)
                       escape_shell(edit->path));
 }
 
-/* The command of an action that starts a program, for a POSIX shell. */
+/* The command for an action other than a setting or a module, for a POSIX shell. */
 static const char *write_program(const struct action *action, const struct command_style *style)
 {
     bool is_root = style->is_dockerfile && can_run(action);

@@ -14,18 +14,27 @@ static const char *anchor_of(const struct finding *finding, const struct diagnos
     return str_format("finding-%zu-%zu", number, at + 1);
 }
 
+static const char *layer_remark(const struct layer *layer)
+{
+    if (layer->unnamed)
+        return str_format("%zu %s", layer->unnamed, layer->parts.count ? "more" : "without CUDA");
+    return layer->parts.count ? NULL : layer->when_empty;
+}
+
+static const char *part_class(const struct part *part)
+{
+    return part->severity > SEVERITY_NOTE ? severity_name(part->severity) : "sound";
+}
+
 static void write_layer(const struct terminal *page, const struct layer *layer)
 {
     page_write(page, "<div class=layer><b>%</b><div class=parts>", layer->title);
     VEC_EACH(part, layer->parts)
-        page_write(page, "<span class='part %'>% <small>%</small></span>",
-                   part->severity > SEVERITY_NOTE ? severity_name(part->severity) : "sound",
+        page_write(page, "<span class='part %'>% <small>%</small></span>", part_class(part),
                    part->name, part->detail);
-    if (layer->unnamed || !layer->parts.count)
-        page_write(page, "<span class=faint>%</span>",
-                   layer->unnamed ? str_format("%zu %s", layer->unnamed,
-                                               layer->parts.count ? "more" : "without CUDA")
-                                  : layer->when_empty);
+    const char *remark = layer_remark(layer);
+    if (remark)
+        page_write(page, "<span class=faint>%</span>", remark);
     page_write(page, "</div></div>");
 }
 
@@ -38,10 +47,10 @@ static void write_stack(const struct terminal *page, const struct diagnosis *dia
     stack_lay_out(diagnosis, layers);
     page_write(page, "<h2>The stack</h2>\n<ol class=stack>\n");
     for (const struct layer *layer = layers; layer < layers + LAYER_COUNT; layer++) {
-        enum severity worst =
-            layer->findings.count ? layer->findings.items[0]->severity : SEVERITY_QUIET;
-        page_write(page, "<li data-layer='%' class='%'><div class=link>", layer->title,
-                   worst ? str_format("broken %s", severity_name(worst)) : "whole");
+        const char *state = "whole";
+        if (layer->findings.count)
+            state = str_format("broken %s", severity_name(layer->findings.items[0]->severity));
+        page_write(page, "<li data-layer='%' class='%'><div class=link>", layer->title, state);
         for (size_t i = 0; i < layer->findings.count && i < MOST_SHOWN; i++)
             page_write(page, "<a href='#%'>%</a>",
                        anchor_of(layer->findings.items[i], diagnosis, number),
@@ -139,10 +148,10 @@ static void write_diagnosis(const struct terminal *page, const struct diagnosis 
 
 void report_html(FILE *out, diagnosis_list diagnoses, const struct report_style *style)
 {
-    struct terminal page =
-        page_start(out, style,
-                   diagnoses.count == 1 ? text_total(diagnoses.items[0])
-                                        : str_format("%zu targets", diagnoses.count));
+    const char *title = str_format("%zu targets", diagnoses.count);
+    if (diagnoses.count == 1)
+        title = text_total(diagnoses.items[0]);
+    struct terminal page = page_start(out, style, title);
     for (size_t i = 0; i < diagnoses.count; i++)
         write_diagnosis(&page, diagnoses.items[i], i + 1);
     page_end(&page, style);

@@ -22,11 +22,12 @@ static void write_group(const struct terminal *page, str_list names, bool is_odd
 static void write_difference(const struct terminal *page, const struct difference *difference)
 {
     page_write(page, "<article class=difference><h3>%</h3><table>\n", difference->what);
-    VEC_EACH(variant, difference->variants)
-        page_write(
-            page, "<tr class='%'><th>%<small>%</small><td class=count>%<td><code>%</code>\n",
-            variant->names.count < difference->variants.items->names.count ? "warning" : "usual",
-            variant->value, variant->detail, count_of(variant->names), hostlist(variant->names));
+    VEC_EACH(variant, difference->variants) {
+        bool is_odd = variant->names.count < difference->variants.items->names.count;
+        page_write(page, "<tr class='%'><th>%<small>%</small><td class=count>%<td><code>%</code>\n",
+                   is_odd ? "warning" : "usual", variant->value, variant->detail,
+                   count_of(variant->names), hostlist(variant->names));
+    }
     page_write(page, "</table></article>\n");
 }
 
@@ -43,7 +44,7 @@ void report_html_comparison(FILE *out, const struct comparison *comparison,
         write_group(&page, group->names,
                     group->names.count < comparison->groups.items[0]->names.count);
     if (comparison->differences.count)
-        page_write(&page, "<h2>Differences, the most telling first</h2>\n");
+        page_write(&page, "<h2>Differences, the most important first</h2>\n");
     VEC_EACH(difference, comparison->differences)
         write_difference(&page, difference);
     if (comparison->unread.count)

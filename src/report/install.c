@@ -109,8 +109,8 @@ const char *install_command(const struct action *action, struct install_style st
     return str_join(words, " ");
 }
 
-/* Coordinates come from jars, and go into XML and into a string that Gradle evaluates. */
-static const char *plain(const char *coordinate)
+/* Coordinates come from untrusted jars, and go into XML or a string that Gradle evaluates. */
+static const char *safe_coordinate(const char *coordinate)
 {
     return pattern_matches("^[\\w.+-]+\\z", coordinate) ? coordinate : "FILL-IN";
 }
@@ -120,15 +120,15 @@ static const char *declare(const struct row *installer, const struct package_spe
 {
     size_t group_length = strcspn(spec->name, ":");
     const char *artifact = spec->name + group_length + (spec->name[group_length] == ':');
-    const char *version = plain(spec->exact);
+    const char *version = safe_coordinate(spec->exact);
     const char *classifier = "";
     if (spec->classifier)
-        classifier = fill(installer, "classifier", plain(spec->classifier));
+        classifier = fill(installer, "classifier", safe_coordinate(spec->classifier));
     else /* Gradle's short form cannot have both */
         version = str_format("%s%s", version, write_options(installer, options));
     const char *text = row_text(installer, "declare");
-    text = str_replace(text, "{group}", plain(str_slice(spec->name, group_length)));
-    text = str_replace(text, "{artifact}", plain(artifact));
+    text = str_replace(text, "{group}", safe_coordinate(str_slice(spec->name, group_length)));
+    text = str_replace(text, "{artifact}", safe_coordinate(artifact));
     text = str_replace(text, "{version}", version);
     return str_replace(text, "{classifier}", classifier);
 }

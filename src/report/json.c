@@ -1,7 +1,6 @@
 /* The JSON form. Scripts depend on it: a field may be added, and never removed or changed. */
 #include <jansson.h>
 
-#include "base/escape.h"
 #include "base/hostlist.h"
 #include "base/pattern.h"
 #include "report/json_finding.h"
@@ -169,17 +168,23 @@ static json_t *number_or_null(int number)
     return number < 0 ? json_null() : json_integer(number);
 }
 
+static json_t *number_if(bool applies, int number)
+{
+    return applies ? number_or_null(number) : json_null();
+}
+
 static json_t *traced_json(const struct traced_process *process, const char *target)
 {
-    json_t *record = json_pack(
-        "{si si so so so so sb so so so so s[] s[] s[] s[]}", "pid", process->pid, "parent",
-        process->parent, "rank", number_or_null(process->is_the_rank ? process->rank : NO_RANK),
-        "program", json_text(process->program), "host", json_text(process->host), "untraced",
-        json_text(process->untraced), "running", process->ending == ENDING_NONE, "status",
-        number_or_null(process->ending == ENDING_EXIT ? process->code : -1), "signal",
-        number_or_null(process->ending == ENDING_SIGNAL ? process->code : -1), "mpi_call",
-        json_text(process->mpi_call), "target", json_text(target), "objects", "gpus",
-        "failed_calls", "stacks");
+    int rank = process->is_the_rank ? process->rank : NO_RANK;
+    json_t *record =
+        json_pack("{si si so so so so sb so so so so s[] s[] s[] s[]}", "pid", process->pid,
+                  "parent", process->parent, "rank", number_or_null(rank), "program",
+                  json_text(process->program), "host", json_text(process->host), "untraced",
+                  json_text(process->untraced), "running", process->ending == ENDING_NONE, "status",
+                  number_if(process->ending == ENDING_EXIT, process->code), "signal",
+                  number_if(process->ending == ENDING_SIGNAL, process->code), "mpi_call",
+                  json_text(process->mpi_call), "target", json_text(target), "objects", "gpus",
+                  "failed_calls", "stacks");
     VEC_EACH_POINTER(object, traced_objects(process))
         append(record, "objects", object_json(object, target));
     VEC_EACH(use, process->gpus)
@@ -205,8 +210,8 @@ static void add_run(json_t *report, const struct run *run, const char *target)
     json_object_update_missing_new(report, json_pack("{s[] s[]}", "runs", "processes"));
     append(report, "runs",
            json_pack("{ss so so sf sI so}", "outcome", outcomes[run->outcome], "status",
-                     number_or_null(run->outcome == OUTCOME_EXIT ? run->code : -1), "signal",
-                     number_or_null(run->outcome == OUTCOME_SIGNAL ? run->code : -1), "seconds",
+                     number_if(run->outcome == OUTCOME_EXIT, run->code), "signal",
+                     number_if(run->outcome == OUTCOME_SIGNAL, run->code), "seconds",
                      ((double)run->ended - (double)run->started) / 1e6, "folded_processes",
                      (json_int_t)run->folded_count, "target", json_text(target)));
     VEC_EACH_POINTER(process, run->processes)
@@ -260,9 +265,12 @@ static void hide_names(json_t *value, struct redaction *redaction)
         json_string_set(value, redact(json_string_value(value), redaction));
     for (size_t i = 0; i < json_array_size(value); i++)
         hide_names(json_array_get(value, i), redaction);
-    json_object_foreach(value, key, member) if (
-        !pattern_matches("^(id|severity|state|via|verdict|outcome|result|at_fault|fails)$", key))
-        hide_names(member, redaction);
+    json_object_foreach(value, key, member)
+    {
+        if (!pattern_matches("^(id|severity|state|via|verdict|outcome|result|at_fault|fails)$",
+                             key))
+            hide_names(member, redaction);
+    }
 }
 
 static void write_report(FILE *out, json_t *report, const struct report_style *style)

@@ -1,5 +1,5 @@
-/* For a bug report. All foreign text stands in code blocks: elsewhere a tracker would make links
- * and mentions of it, however it is escaped. */
+/* For a bug report. All text from the target goes in code blocks: elsewhere an issue tracker would
+ * turn it into links and mentions, however it is escaped. */
 #include <stdlib.h>
 
 #include "facts/explanations.h"
@@ -25,7 +25,8 @@ static void end_block(struct block *block, FILE *out)
     fclose(block->terminal.out);
     size_t longest = 0;
     for (const char *at = block->text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest = strspn(at, "`") > longest ? strspn(at, "`") : longest;
+        if (strspn(at, "`") > longest)
+            longest = strspn(at, "`");
     if (longest >= strlen(fence))
         fence = str_replace(str_format("%*s", (int)longest + 1, ""), " ", "`");
     fprintf(out, "\n%stext\n%s%s\n", fence, block->text, fence);
@@ -42,8 +43,10 @@ static void write_diagnosis(FILE *out, const struct diagnosis *diagnosis,
     end_block(&block, out);
     VEC_EACH_POINTER(finding, conclusions->findings) {
         const struct explanation *explanation = explanations_find(finding->id);
-        fprintf(out, "\n#### %s%s%s\n", severity_name(finding->severity), explanation ? ": " : "",
-                explanation ? explanation->summary : "");
+        fprintf(out, "\n#### %s", severity_name(finding->severity));
+        if (explanation)
+            fprintf(out, ": %s", explanation->summary);
+        fputc('\n', out);
         text_finding(start_block(&block, style), &diagnosis->evidence, finding);
         end_block(&block, out);
     }

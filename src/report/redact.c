@@ -11,7 +11,7 @@
 
 enum { MOST_NAMES = 1000, LONGEST_NAME = 255 };
 
-/* These are words of the evidence itself, and say nothing of anyone. */
+/* Names like "root" or "cuda" identify nobody, and hiding them would garble the report. */
 static bool is_common(const char *name)
 {
     return !name || !*name || table_match("common-names", "pattern", name) ||
@@ -55,8 +55,11 @@ void redaction_add_host(struct redaction *redaction, const char *host)
     const char *stem = str_slice(name, strlen(name) - strlen(number_of(name)));
     /* One node's name gives away those of its neighbours. */
     bool has_neighbours = *number_of(name) && strlen(stem) > 2 && !is_common(stem);
-    add(redaction, (struct private_name){has_neighbours ? NAME_BEFORE_NUMBERS : NAME_OF_HOST,
-                                         has_neighbours ? stem : name, host + strlen(name)});
+    const char *domain = host + strlen(name);
+    if (has_neighbours)
+        add(redaction, (struct private_name){NAME_BEFORE_NUMBERS, stem, domain});
+    else
+        add(redaction, (struct private_name){NAME_OF_HOST, name, domain});
 }
 
 static void learn_names(struct redaction *redaction, const char *text)
@@ -83,8 +86,8 @@ void redaction_add_evidence(struct redaction *redaction, const struct evidence *
         learn_names(redaction, evidence->log->start);
 }
 
-/* As a word of prose or an id, a user's name would be a coincidence; in a path it is not. */
-static bool is_a_users_place(const char *text, const char *at, size_t length)
+/* A user's name is hidden in a path or before "@". Elsewhere it is likely an ordinary word. */
+static bool is_in_path_or_address(const char *text, const char *at, size_t length)
 {
     char before = (char)(at > text ? at[-1] : ' ');
     if (length < 3 || before == '.')
@@ -114,14 +117,14 @@ static const char *replacement_at(const struct private_name *name, const char *t
         (name->kind == NAME_BEFORE_NUMBERS && !digits))
         return NULL;
     if (name->kind == NAME_OF_USER)
-        return is_a_users_place(text, at, *length) ? "USER" : NULL;
+        return is_in_path_or_address(text, at, *length) ? "USER" : NULL;
     const char *host = str_slice(at, *length);
     const char *rest = str_slice(at + *length, strnlen(at + *length, LONGEST_NAME));
-    /* One label alone is more likely a file's ending. */
+    /* A domain needs two labels; one alone is more likely a file extension. */
     const char *domain =
-        *name->domain && str_starts(rest, name->domain)
-            ? name->domain
-            : pattern_capture("^(?:\\.(?!json\\b|log\\b|so\\b)[A-Za-z][\\w-]*){2,}", rest);
+        pattern_capture("^(?:\\.(?!json\\b|log\\b|so\\b)[A-Za-z][\\w-]*){2,}", rest);
+    if (*name->domain && str_starts(rest, name->domain))
+        domain = name->domain;
     *length += strlen(str_or(domain, ""));
     return alias_of(host, str_or(domain, name->domain));
 }

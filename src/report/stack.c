@@ -73,12 +73,11 @@ static void add_object(struct layer *layers, const struct object *object, enum s
 
 static void add_program(struct layer *layer, const struct evidence *evidence)
 {
-    const struct object *first = target_kind_of(evidence)->is_one_program
-                                     ? evidence->processes.items[0]->objects.items[0]
-                                     : NULL;
+    const char *code = NULL;
+    if (target_kind_of(evidence)->is_one_program)
+        code = gpu_code_describe(&evidence->processes.items[0]->objects.items[0]->code);
     if (evidence->target && !evidence->log)
-        add_part(layer, (struct part){evidence->target,
-                                      str_or(first ? gpu_code_describe(&first->code) : NULL, "")});
+        add_part(layer, (struct part){evidence->target, str_or(code, "")});
     for (size_t i = 0; evidence->python && i < evidence->python->frameworks.count; i++) {
         const struct framework *framework = &evidence->python->frameworks.items[i];
         add_part(layer, (struct part){framework->name, str_or(framework->version, "")});
@@ -88,12 +87,12 @@ static void add_program(struct layer *layer, const struct evidence *evidence)
 static void add_machine(struct layer *layers, const struct diagnosis *diagnosis)
 {
     const struct machine *machine = &diagnosis->evidence.machine;
-    if (machine->driver)
-        add_part(&layers[LAYER_DRIVER],
-                 (struct part){machine->given ? "given driver" : "kernel module",
-                               machine->max_cuda ? str_format("%s, for CUDA up to %s",
-                                                              machine->driver, machine->max_cuda)
-                                                 : machine->driver});
+    if (machine->driver) {
+        struct part part = {machine->given ? "given driver" : "kernel module", machine->driver};
+        if (machine->max_cuda)
+            part.detail = str_format("%s, for CUDA up to %s", machine->driver, machine->max_cuda);
+        add_part(&layers[LAYER_DRIVER], part);
+    }
     VEC_EACH(verdict, diagnosis->conclusions.verdicts)
         add_part(&layers[LAYER_GPU], (struct part){verdict->gpu, verdict->text, verdict->severity});
     VEC_EACH(gpu, machine->gpus)

@@ -21,7 +21,7 @@ struct layer {
     const char *title;
     const char *when_empty;
     VEC(struct part) parts;
-    size_t unnamed;                       /* sound libraries that are not CUDA's */
+    size_t unnamed;                       /* healthy libraries that are not CUDA's */
     VEC(const struct finding *) findings; /* errors and warnings, the worst first */
 };
 

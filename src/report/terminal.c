@@ -14,21 +14,21 @@ const char *terminal_escape(const struct terminal *terminal, const char *text)
     return terminal->markup == MARKUP_HTML ? escape_html(text) : escape_text(text);
 }
 
-void terminal_write(const struct terminal *terminal, enum ink ink, const char *format, ...)
+void terminal_write(const struct terminal *terminal, enum colour colour, const char *format, ...)
 {
     static const char *const codes[] = {
-        [INK_BOLD] = "1",      [INK_FAINT] = "2",   [INK_RED] = "1;31",
-        [INK_YELLOW] = "1;33", [INK_BLUE] = "1;36", [INK_GREEN] = "32"};
+        [COLOUR_BOLD] = "1",      [COLOUR_FAINT] = "2",   [COLOUR_RED] = "1;31",
+        [COLOUR_YELLOW] = "1;33", [COLOUR_BLUE] = "1;36", [COLOUR_GREEN] = "32"};
     static const char *const classes[] = {
-        [INK_BOLD] = "bold",      [INK_FAINT] = "faint", [INK_RED] = "error",
-        [INK_YELLOW] = "warning", [INK_BLUE] = "note",   [INK_GREEN] = "quiet"};
+        [COLOUR_BOLD] = "bold",      [COLOUR_FAINT] = "faint", [COLOUR_RED] = "error",
+        [COLOUR_YELLOW] = "warning", [COLOUR_BLUE] = "note",   [COLOUR_GREEN] = "quiet"};
     const char *text = terminal_escape(terminal, STR_FORMAT_REST(format));
-    if (!terminal->markup || ink == INK_PLAIN || !*text)
+    if (!terminal->markup || colour == COLOUR_PLAIN || !*text)
         fputs(text, terminal->out);
     else if (terminal->markup == MARKUP_ANSI)
-        fprintf(terminal->out, "\033[%sm%s\033[0m", codes[ink], text);
+        fprintf(terminal->out, "\033[%sm%s\033[0m", codes[colour], text);
     else
-        fprintf(terminal->out, "<span class=\"%s\">%s</span>", classes[ink], text);
+        fprintf(terminal->out, "<span class=\"%s\">%s</span>", classes[colour], text);
 }
 
 void terminal_end_line(const struct terminal *terminal)
@@ -36,11 +36,11 @@ void terminal_end_line(const struct terminal *terminal)
     fputc('\n', terminal->out);
 }
 
-enum ink terminal_ink(enum severity severity)
+enum colour terminal_colour(enum severity severity)
 {
-    static const enum ink inks[] = {[SEVERITY_QUIET] = INK_GREEN,
-                                    [SEVERITY_NOTE] = INK_BLUE,
-                                    [SEVERITY_WARNING] = INK_YELLOW,
-                                    [SEVERITY_ERROR] = INK_RED};
-    return inks[severity];
+    static const enum colour colours[] = {[SEVERITY_QUIET] = COLOUR_GREEN,
+                                          [SEVERITY_NOTE] = COLOUR_BLUE,
+                                          [SEVERITY_WARNING] = COLOUR_YELLOW,
+                                          [SEVERITY_ERROR] = COLOUR_RED};
+    return colours[severity];
 }

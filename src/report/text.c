@@ -8,12 +8,12 @@ static void write_fix(const struct terminal *terminal, const struct evidence *ev
 {
     struct command_style style = command_style_of(evidence, terminal->shell);
     str_list lines = command_lines(fix->actions, &style);
-    terminal_write(terminal, INK_GREEN, "  fix%s: ", fix->proven ? " (proven)" : "");
-    terminal_write(terminal, INK_PLAIN, "%s%s", fix->text, lines.count ? ":" : "");
+    terminal_write(terminal, COLOUR_GREEN, "  fix%s: ", fix->proven ? " (proven)" : "");
+    terminal_write(terminal, COLOUR_PLAIN, "%s%s", fix->text, lines.count ? ":" : "");
     terminal_end_line(terminal);
 
     VEC_EACH_POINTER(line, lines) {
-        terminal_write(terminal, INK_BOLD, "      %s", line);
+        terminal_write(terminal, COLOUR_BOLD, "      %s", line);
         terminal_end_line(terminal);
     }
 }
@@ -32,15 +32,15 @@ static void write_fixes(const struct terminal *terminal, const struct evidence *
         write_fix(terminal, evidence, &fixes.items[i]);
     if (shown == fixes.count)
         return;
-    terminal_write(terminal, INK_FAINT, "  -v shows %zu more", fixes.count - shown);
+    terminal_write(terminal, COLOUR_FAINT, "  -v shows %zu more", fixes.count - shown);
     terminal_end_line(terminal);
 }
 
 static void write_title(const struct terminal *terminal, const struct finding *finding)
 {
-    terminal_write(terminal, terminal_ink(finding->severity), "%s[%s]",
+    terminal_write(terminal, terminal_colour(finding->severity), "%s[%s]",
                    severity_name(finding->severity), finding->id);
-    terminal_write(terminal, INK_BOLD, ": %s", finding->title);
+    terminal_write(terminal, COLOUR_BOLD, ": %s", finding->title);
     terminal_end_line(terminal);
 }
 
@@ -52,17 +52,17 @@ void text_finding(const struct terminal *terminal, const struct evidence *eviden
     bool is_brief = finding->severity == SEVERITY_NOTE && !terminal->verbose && !finding->line &&
                     !finding->shows_evidence;
     for (size_t i = 0; !is_brief && i < finding->evidence.count; i++) {
-        terminal_write(terminal, INK_PLAIN, "  %s", finding->evidence.items[i]);
+        terminal_write(terminal, COLOUR_PLAIN, "  %s", finding->evidence.items[i]);
         terminal_end_line(terminal);
     }
     if (!is_brief && finding->symptom && !str_contains(finding->title, finding->symptom)) {
-        terminal_write(terminal, INK_FAINT, "  symptom: ");
-        terminal_write(terminal, INK_PLAIN, "%s", finding->symptom);
+        terminal_write(terminal, COLOUR_FAINT, "  symptom: ");
+        terminal_write(terminal, COLOUR_PLAIN, "%s", finding->symptom);
         terminal_end_line(terminal);
     }
     VEC_EACH(other, finding->alternatives) {
-        terminal_write(terminal, INK_FAINT, "  or else: ");
-        terminal_write(terminal, INK_PLAIN, "%s [%s]", other->text, other->id);
+        terminal_write(terminal, COLOUR_FAINT, "  or else: ");
+        terminal_write(terminal, COLOUR_PLAIN, "%s [%s]", other->text, other->id);
         terminal_end_line(terminal);
     }
     if (!is_brief)
@@ -76,7 +76,7 @@ static const char *all_clear_for(const struct evidence *evidence)
     if (evidence->verification && verification_is_incomplete(evidence->verification))
         return "could not check";
     if (evidence->verification)
-        return "the numbers are right and repeatable";
+        return "the numbers are correct and repeatable";
     if (evidence->run && run_has_failed(evidence->run))
         return "no known fault of the CUDA stack in this run";
     return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";
@@ -97,8 +97,8 @@ const char *text_total(const struct diagnosis *diagnosis)
 void text_unchecked(const struct terminal *terminal, const struct conclusions *conclusions)
 {
     VEC_EACH(unchecked, conclusions->unchecked) {
-        terminal_write(terminal, INK_FAINT, "not checked: ");
-        terminal_write(terminal, INK_PLAIN, "%s: %s", unchecked->what, unchecked->why);
+        terminal_write(terminal, COLOUR_FAINT, "not checked: ");
+        terminal_write(terminal, COLOUR_PLAIN, "%s: %s", unchecked->what, unchecked->why);
         terminal_end_line(terminal);
     }
 }
@@ -112,15 +112,15 @@ static void write_conclusions(const struct terminal *terminal, const struct diag
     }
     terminal_end_line(terminal);
     text_unchecked(terminal, conclusions);
-    terminal_write(terminal, terminal_ink(conclusions_alarm(conclusions)), "%s",
+    terminal_write(terminal, terminal_colour(conclusions_alarm(conclusions)), "%s",
                    text_total(diagnosis));
     if (conclusions_alarm(conclusions))
-        terminal_write(terminal, INK_FAINT, "; `cuwhy help %s` explains more",
+        terminal_write(terminal, COLOUR_FAINT, "; `cuwhy help %s` explains more",
                        conclusions->findings.items[0]->id);
     terminal_end_line(terminal);
 }
 
-/* The proven fix and its lasting forms. */
+/* The proven fix, and the ways to make it permanent. */
 static fix_list proven_forms(const struct finding *finding, bool is_verbose)
 {
     fix_list forms = {0};
@@ -138,20 +138,20 @@ static bool starts_with_proven_fix(const struct finding *finding)
 static void write_fix_total(const struct terminal *terminal, const struct conclusions *conclusions)
 {
     size_t fixed = 0;
-    size_t alarms = 0;
+    size_t problems = 0;
     VEC_EACH_POINTER(finding, conclusions->findings) {
         fixed += finding_proven_fix(finding) != NULL;
-        alarms += finding->severity > SEVERITY_NOTE;
+        problems += finding->severity > SEVERITY_NOTE;
     }
-    if (!alarms)
-        terminal_write(terminal, INK_GREEN, "nothing to fix");
-    else if (fixed == alarms)
-        terminal_write(terminal, INK_GREEN, "with the proven fix, the check finds no problem");
+    if (!problems)
+        terminal_write(terminal, COLOUR_GREEN, "nothing to fix");
+    else if (fixed == problems)
+        terminal_write(terminal, COLOUR_GREEN, "with the proven fix, the check finds no problem");
     else if (fixed)
-        terminal_write(terminal, INK_YELLOW, "the proven fix removes %zu of %zu findings", fixed,
-                       alarms);
+        terminal_write(terminal, COLOUR_YELLOW, "the proven fix removes %zu of %zu findings", fixed,
+                       problems);
     else
-        terminal_write(terminal, INK_RED, "no change of the environment is proven to help");
+        terminal_write(terminal, COLOUR_RED, "no change of the environment is proven to help");
     terminal_end_line(terminal);
 }
 

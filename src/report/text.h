@@ -5,6 +5,7 @@
 #include "report/terminal.h"
 
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis);
+void text_verification(const struct terminal *terminal, const struct evidence *evidence);
 void text_tree(const struct terminal *terminal, const struct evidence *evidence);
 /* Whether anything loads, so that there is a tree to show. */
 bool text_has_tree(const struct evidence *evidence);
@@ -12,9 +13,9 @@ bool text_has_tree(const struct evidence *evidence);
 void text_heading(const struct terminal *terminal, const struct evidence *evidence);
 /* "13.1.0.3 (CUDA 13.0)", or "" when nothing is known. */
 const char *text_version(const struct object *object);
-void text_finding(
-    const struct terminal *terminal, const struct evidence *evidence,
-    const struct finding *finding); /* How many of a finding's fixes a person is shown. */
+void text_finding(const struct terminal *terminal, const struct evidence *evidence,
+                  const struct finding *finding);
+/* How many of a finding's fixes a person is shown. */
 size_t text_fixes_shown(size_t count, bool is_verbose);
 void text_unchecked(const struct terminal *terminal, const struct conclusions *conclusions);
 /* "1 error, 2 warnings", or that all is well. */

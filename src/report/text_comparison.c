@@ -10,7 +10,7 @@ static void write_rest(const struct terminal *terminal, size_t count, const char
 {
     if (terminal->verbose || count <= MOST_SHOWN)
         return;
-    terminal_write(terminal, INK_FAINT, "  and %zu more %s; -v shows them", count - MOST_SHOWN,
+    terminal_write(terminal, COLOUR_FAINT, "  and %zu more %s; -v shows them", count - MOST_SHOWN,
                    what);
     terminal_end_line(terminal);
 }
@@ -20,21 +20,21 @@ static void write_difference(const struct terminal *terminal, const struct diffe
     int width = 0;
     VEC_EACH(variant, difference->variants) {
         int length = (int)strlen(variant->value);
-        width = length > width && length <= WIDEST_VALUE ? length : width;
+        if (length > width && length <= WIDEST_VALUE)
+            width = length;
     }
     terminal_end_line(terminal);
-    terminal_write(terminal, INK_BOLD, "%s", difference->what);
+    terminal_write(terminal, COLOUR_BOLD, "%s", difference->what);
     terminal_end_line(terminal);
     for (size_t i = 0; i < difference->variants.count && (i < MOST_SHOWN || terminal->verbose);
          i++) {
         const struct variant *variant = &difference->variants.items[i];
-        terminal_write(terminal,
-                       variant->names.count < difference->variants.items->names.count ? INK_YELLOW
-                                                                                      : INK_PLAIN,
-                       "  %-*s", width, variant->value);
-        terminal_write(terminal, INK_PLAIN, "  %s", hostlist(variant->names));
+        bool is_odd = variant->names.count < difference->variants.items->names.count;
+        terminal_write(terminal, is_odd ? COLOUR_YELLOW : COLOUR_PLAIN, "  %-*s", width,
+                       variant->value);
+        terminal_write(terminal, COLOUR_PLAIN, "  %s", hostlist(variant->names));
         if (variant->detail)
-            terminal_write(terminal, INK_FAINT, "  (%s)", variant->detail);
+            terminal_write(terminal, COLOUR_FAINT, "  (%s)", variant->detail);
         terminal_end_line(terminal);
     }
     write_rest(terminal, difference->variants.count, "values");
@@ -42,13 +42,13 @@ static void write_difference(const struct terminal *terminal, const struct diffe
 
 static void write_groups(const struct terminal *terminal, const struct comparison *comparison)
 {
-    terminal_write(terminal, INK_BOLD, "%zu compared, in %zu group%s", comparison->member_count,
+    terminal_write(terminal, COLOUR_BOLD, "%zu compared, in %zu group%s", comparison->member_count,
                    comparison->groups.count, str_plural(comparison->groups.count));
     terminal_end_line(terminal);
     for (size_t i = 0; i < comparison->groups.count && (i < MOST_SHOWN || terminal->verbose); i++) {
         str_list names = comparison->groups.items[i]->names;
         bool is_odd = names.count < comparison->groups.items[0]->names.count;
-        terminal_write(terminal, is_odd ? INK_YELLOW : INK_PLAIN, "  %5zu  %s", names.count,
+        terminal_write(terminal, is_odd ? COLOUR_YELLOW : COLOUR_PLAIN, "  %5zu  %s", names.count,
                        hostlist(names));
         terminal_end_line(terminal);
     }
@@ -58,8 +58,9 @@ static void write_groups(const struct terminal *terminal, const struct compariso
 const char *text_comparison_total(const struct comparison *comparison)
 {
     size_t count = comparison->differences.count;
-    return count ? str_format("%zu difference%s", count, str_plural(count))
-                 : "no difference that matters";
+    if (!count)
+        return "no difference that matters";
+    return str_format("%zu difference%s", count, str_plural(count));
 }
 
 void report_text_comparison(FILE *out, const struct comparison *comparison,
@@ -72,11 +73,11 @@ void report_text_comparison(FILE *out, const struct comparison *comparison,
         write_difference(&terminal, difference);
     terminal_end_line(&terminal);
     VEC_EACH(unread, comparison->unread) {
-        terminal_write(&terminal, INK_FAINT, "not compared: ");
-        terminal_write(&terminal, INK_PLAIN, "%s", unread->what);
+        terminal_write(&terminal, COLOUR_FAINT, "not compared: ");
+        terminal_write(&terminal, COLOUR_PLAIN, "%s", unread->what);
         terminal_end_line(&terminal);
     }
-    terminal_write(&terminal, count ? INK_YELLOW : INK_GREEN, "%s",
+    terminal_write(&terminal, count ? COLOUR_YELLOW : COLOUR_GREEN, "%s",
                    text_comparison_total(comparison));
     terminal_end_line(&terminal);
 }

@@ -6,15 +6,15 @@ static void write_machine(const struct terminal *terminal, const struct evidence
 {
     const struct machine *machine = &evidence->machine;
     if (machine->given)
-        terminal_write(terminal, INK_BOLD, "the given machine");
+        terminal_write(terminal, COLOUR_BOLD, "the given machine");
     else if (evidence->snapshot)
-        terminal_write(terminal, INK_BOLD, "a saved machine");
+        terminal_write(terminal, COLOUR_BOLD, "a saved machine");
     else
-        terminal_write(terminal, INK_BOLD, "this machine");
+        terminal_write(terminal, COLOUR_BOLD, "this machine");
     if (machine->is_wsl)
-        terminal_write(terminal, INK_PLAIN, " (WSL 2)");
+        terminal_write(terminal, COLOUR_PLAIN, " (WSL 2)");
     else if (machine->is_container)
-        terminal_write(terminal, INK_PLAIN, " (a container)");
+        terminal_write(terminal, COLOUR_PLAIN, " (a container)");
 }
 
 static void write_target(const struct terminal *terminal, const struct evidence *evidence)
@@ -25,9 +25,9 @@ static void write_target(const struct terminal *terminal, const struct evidence 
             str_format("a log of %s", target_count(evidence->log->lines, "line", "lines"));
     else
         description = target_kind_of(evidence)->describe(evidence);
-    terminal_write(terminal, INK_BOLD, "%s", evidence->target);
+    terminal_write(terminal, COLOUR_BOLD, "%s", evidence->target);
     if (description)
-        terminal_write(terminal, INK_PLAIN, ": %s", description);
+        terminal_write(terminal, COLOUR_PLAIN, ": %s", description);
 }
 
 void text_heading(const struct terminal *terminal, const struct evidence *evidence)
@@ -37,7 +37,7 @@ void text_heading(const struct terminal *terminal, const struct evidence *eviden
     else
         write_machine(terminal, evidence);
     if (evidence->snapshot && !evidence->log)
-        terminal_write(terminal, INK_FAINT, " [%s, from %s]", evidence->snapshot,
+        terminal_write(terminal, COLOUR_FAINT, " [%s, from %s]", evidence->snapshot,
                        str_or(evidence->host, "an unknown host"));
     terminal_end_line(terminal);
 }

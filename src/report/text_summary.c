@@ -1,12 +1,10 @@
 /* The head of `check`: what the target is, the CUDA libraries that load, the driver and the GPUs.
  */
-#include <string.h>
-
 #include "base/version.h"
 #include "diagnose/target.h"
 #include "facts/java.h"
 #include "facts/libraries.h"
-#include "judge/describe.h"
+#include "report/lines.h"
 #include "report/text.h"
 
 const char *text_version(const struct object *object)
@@ -21,36 +19,6 @@ const char *text_version(const struct object *object)
     if (!identity->version)
         return str_format("(CUDA %s)", identity->cuda);
     return str_format("%s (CUDA %s)", identity->version, identity->cuda);
-}
-
-struct line {
-    const char *label, *value, *detail;
-    enum ink ink;
-};
-typedef VEC(struct line) line_list;
-
-static void add_line(line_list *lines, const char *label, const char *value, const char *detail)
-{
-    VEC_PUSH(*lines, (struct line){label, value, detail, INK_PLAIN});
-}
-
-static void write_lines(const struct terminal *terminal, line_list lines)
-{
-    int labels = 0;
-    int values = 0;
-    VEC_EACH(line, lines) {
-        if ((int)strlen(line->label) > labels)
-            labels = (int)strlen(line->label);
-        if (line->detail && (int)strlen(line->value) > values)
-            values = (int)strlen(line->value);
-    }
-    VEC_EACH(line, lines) {
-        terminal_write(terminal, INK_PLAIN, "  %-*s  ", labels, line->label);
-        terminal_write(terminal, line->ink, "%-*s", line->detail ? values : 0, line->value);
-        if (line->detail)
-            terminal_write(terminal, INK_FAINT, "  %s", line->detail);
-        terminal_end_line(terminal);
-    }
 }
 
 /* The parts of a product share one line as long as their versions agree. */
@@ -83,21 +51,21 @@ static void add_object(line_list *lines, const struct terminal *terminal,
     const struct gpu_code *code = &object->code;
     const char *component = object_is(object, object_kind(object)) ? object_kind(object) : NULL;
     if (component && (terminal->verbose || !repeats_earlier_part(process, object)))
-        add_line(lines, library_title(component), describe_version(object), object->path);
+        lines_add(lines, library_title(component), describe_version(object), object->path);
     if (!lists_code || (component && object->via != VIA_TARGET))
         return;
     const char *whose = "";
     if (object->via != VIA_TARGET)
         whose = str_format(", in %s", object_label(object));
     if (code->static_cudart && !component)
-        add_line(lines, library_title("cudart"),
-                 str_format("%s, linked statically%s", code->static_cudart, whose), NULL);
+        lines_add(lines, library_title("cudart"),
+                  str_format("%s, linked statically%s", code->static_cudart, whose), NULL);
     const char *targets = gpu_code_describe(code);
     if (!targets)
         return;
     if (code->toolkit)
         targets = str_format("%s, from CUDA %s", targets, code->toolkit);
-    add_line(lines, "GPU code", str_format("%s%s", targets, whose), NULL);
+    lines_add(lines, "GPU code", str_format("%s%s", targets, whose), NULL);
 }
 
 static void add_machine(line_list *lines, const struct diagnosis *diagnosis)
@@ -109,15 +77,15 @@ static void add_machine(line_list *lines, const struct diagnosis *diagnosis)
             driver = str_format("%s, for CUDA up to %s", driver, machine->max_cuda);
         if (machine->given)
             driver = str_format("%s (given)", driver);
-        add_line(lines, "driver", driver, NULL);
+        lines_add(lines, "driver", driver, NULL);
     } else if (!diagnosis->evidence.target && !machine_has_driver(machine)) {
-        add_line(lines, "driver", machine->gpus.count ? "not loaded" : "none, and no NVIDIA GPU",
-                 NULL);
+        lines_add(lines, "driver", machine->gpus.count ? "not loaded" : "none, and no NVIDIA GPU",
+                  NULL);
     }
     VEC_EACH(verdict, diagnosis->conclusions.verdicts) {
-        add_line(lines, str_format("GPU %td", verdict->gpu_index),
-                 str_format("%s: %s", verdict->gpu_model, verdict->text), NULL);
-        VEC_LAST(*lines)->ink = terminal_ink(verdict->severity);
+        lines_add(lines, str_format("GPU %td", verdict->gpu_index),
+                  str_format("%s: %s", verdict->gpu_model, verdict->text), NULL);
+        VEC_LAST(*lines)->colour = terminal_colour(verdict->severity);
     }
 }
 
@@ -138,28 +106,28 @@ static void add_toolchain(line_list *lines, const struct terminal *terminal,
             version = str_format("%s (active)", version);
         else if (!one->nvcc)
             version = str_format("%s (no nvcc)", version);
-        add_line(lines, "toolkit", version, str_format("%s, by %s", one->folder, one->found));
+        lines_add(lines, "toolkit", version, str_format("%s, by %s", one->folder, one->found));
     }
     if (more.count)
-        add_line(lines, "toolkit", str_format("also %s; -v lists them", str_join_some(more, 8)),
-                 NULL);
+        lines_add(lines, "toolkit", str_format("also %s; -v lists them", str_join_some(more, 8)),
+                  NULL);
     if (!toolchain->toolkits.count)
-        add_line(lines, "toolkit", "none", NULL);
-    add_line(lines, "compiler",
-             toolchain->compiler.path ? compiler_describe(&toolchain->compiler) : "none",
-             toolchain->compiler.path);
+        lines_add(lines, "toolkit", "none", NULL);
+    const struct compiler *compiler = &toolchain->compiler;
+    lines_add(lines, "compiler", compiler->path ? compiler_describe(compiler) : "none",
+              compiler->path);
 }
 
 static void add_active_environment(line_list *lines, const struct python_environment *python)
 {
     if (!python) {
-        add_line(lines, "environment", "none is active", NULL);
+        lines_add(lines, "environment", "none is active", NULL);
         return;
     }
     const char *text = python->kind;
     if (python->version)
         text = str_format("%s, Python %s", text, python->version);
-    add_line(lines, "environment", text, python->prefix);
+    lines_add(lines, "environment", text, python->prefix);
 }
 
 static const char *describe_build(const struct framework *framework)
@@ -176,7 +144,7 @@ static void add_frameworks(line_list *lines, const struct python_environment *py
     VEC_EACH(framework, python->frameworks) {
         const char *title = row_text(table_find("frameworks", "package", framework->name), "title");
         const char *version = str_or(framework->version, "unknown version");
-        add_line(lines, title, str_format("%s (%s)", version, describe_build(framework)), NULL);
+        lines_add(lines, title, str_format("%s (%s)", version, describe_build(framework)), NULL);
     }
 }
 
@@ -194,7 +162,7 @@ static void add_artifacts(line_list *lines, const struct evidence *evidence)
             const char *text = str_or(artifact->version, "unknown version");
             if (artifact->classifier)
                 text = str_format("%s %s", text, artifact->classifier);
-            add_line(lines, artifact->name, text, NULL);
+            lines_add(lines, artifact->name, text, NULL);
         }
 }
 
@@ -212,94 +180,9 @@ static void add_gpus_used(line_list *lines, const struct run *run)
             VEC_EACH(use, process->gpus)
                 if (str_equal(use->uuid, uuid) && (!users.count || *VEC_LAST(users) != process))
                     VEC_PUSH(users, process);
-        add_line(lines, str_format("%.12s", uuid), str_format("used by %s", traced_labels(users)),
-                 NULL);
+        lines_add(lines, str_format("%.12s", uuid), str_format("used by %s", traced_labels(users)),
+                  NULL);
     }
-}
-
-static const char *count_results(gpu_test_list tests, enum ink *ink)
-{
-    size_t passed = 0;
-    size_t bad = 0;
-    VEC_EACH_POINTER(test, tests) {
-        passed += gpu_test_has_passed(test);
-        bad += gpu_test_is_bad(test);
-    }
-    if (bad) {
-        *ink = INK_RED;
-        return str_format("%zu of %zu failed", bad, tests.count);
-    }
-    if (passed == tests.count) {
-        *ink = INK_GREEN;
-        return str_format("%zu passed", passed);
-    }
-    *ink = INK_YELLOW;
-    return str_format("%zu passed, %zu not run", passed, tests.count - passed);
-}
-
-static void add_layer(line_list *lines, const struct terminal *terminal,
-                      const struct evidence *evidence, gpu_test_list tests)
-{
-    const struct gpu_test *first = tests.items[0];
-    const char *title = gpu_test_layer_title(first);
-    bool names_file = !gpu_test_is_own(first) || str_equal(first->layer, "driver");
-    object_list objects = evidence_objects(evidence);
-    VEC_EACH_POINTER(object, objects)
-        if (names_file && str_equal(object->path, first->library) && object->identity.version)
-            title = str_format("%s %s", title, object->identity.version);
-    struct line line = {str_format("  %s", title), .detail = names_file ? first->library : NULL};
-    line.value = count_results(tests, &line.ink);
-    VEC_PUSH(*lines, line);
-    VEC_EACH_POINTER(test, tests) {
-        const char *detail = str_or(test->wrong, str_or(test->unrepeatable, test->problem));
-        if (!detail && test->allowed && !str_equal(test->allowed, "0"))
-            detail = str_format("an error of %s, of %s allowed", test->error, test->allowed);
-        if (terminal->verbose)
-            add_line(lines, str_format("    %s", test->name), gpu_test_result(test), detail);
-    }
-}
-
-static void add_tests_of(line_list *lines, const struct terminal *terminal,
-                         const struct evidence *evidence, int gpu)
-{
-    const struct verification *verification = evidence->verification;
-    str_list shown = {0};
-    VEC_EACH_POINTER(first, verification->tests) {
-        const char *key = str_format("%s %s", first->layer, first->library);
-        gpu_test_list tests = {0};
-        if (first->gpu != gpu || str_list_has(shown, key))
-            continue;
-        VEC_PUSH(shown, key);
-        VEC_PUSH(tests, first);
-        VEC_EACH_POINTER(test, verification->tests)
-            if (test != first && test->gpu == gpu && str_equal(test->layer, first->layer) &&
-                str_equal(test->library, first->library))
-                VEC_PUSH(tests, test);
-        add_layer(lines, terminal, evidence, tests);
-    }
-    VEC_EACH(rate, verification->rates)
-        if (rate->gpu == gpu)
-            add_line(lines, str_format("  soak, %s", rate->type),
-                     str_format("%.1f TFLOP/s", (double)rate->gigaflops / 1000),
-                     str_format("%lu products of %dx%dx%d", rate->products, rate->side, rate->side,
-                                rate->depth));
-}
-
-static void add_verification(line_list *lines, const struct terminal *terminal,
-                             const struct evidence *evidence)
-{
-    const struct verification *verification = evidence->verification;
-    VEC_EACH(gpu, verification->gpus) {
-        add_line(lines, str_format("GPU %d", gpu->number),
-                 str_format("%s, sm_%d; seed %lu", gpu->name, gpu->sm, verification->seed), NULL);
-        add_tests_of(lines, terminal, evidence, gpu->number);
-    }
-    line_list together = {0};
-    add_tests_of(&together, terminal, evidence, ALL_GPUS);
-    if (together.count)
-        add_line(lines, "all GPUs", "", NULL);
-    VEC_EACH(line, together)
-        VEC_PUSH(*lines, *line);
 }
 
 void text_summary(const struct terminal *terminal, const struct diagnosis *diagnosis)
@@ -308,6 +191,10 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
     text_heading(terminal, evidence);
     if (evidence->log)
         return;
+    if (evidence->verification) {
+        text_verification(terminal, evidence);
+        return;
+    }
     bool is_machine = !evidence->target;
     struct process_model all = {.objects = evidence_objects(evidence)};
     /* To fit one screen, the machine's summary lists only the driver's libraries. */
@@ -315,11 +202,6 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         all.objects = evidence->processes.items[0]->objects;
     bool lists_code = target_kind_of(evidence)->is_one_program || terminal->verbose;
     line_list lines = {0};
-    if (evidence->verification) {
-        add_verification(&lines, terminal, evidence);
-        write_lines(terminal, lines);
-        return;
-    }
     if (!is_machine)
         add_frameworks(&lines, evidence->python);
     add_artifacts(&lines, evidence);
@@ -337,5 +219,5 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         add_active_environment(&lines, evidence->python);
         add_frameworks(&lines, evidence->python);
     }
-    write_lines(terminal, lines);
+    lines_write(terminal, lines);
 }

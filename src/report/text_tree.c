@@ -7,7 +7,7 @@ enum { DEEPEST_INDENT = 200 };
 static void write_remark(const struct terminal *terminal, const char *indent, const char *label,
                          const char *text)
 {
-    terminal_write(terminal, INK_FAINT, "%s  %s: %s", indent, label, text);
+    terminal_write(terminal, COLOUR_FAINT, "%s  %s: %s", indent, label, text);
     terminal_end_line(terminal);
 }
 
@@ -15,29 +15,29 @@ static void write_object(const struct terminal *terminal, const struct object *o
                          const char *indent)
 {
     const char *version = text_version(object);
-    terminal_write(terminal, object->identity.component ? INK_BOLD : INK_PLAIN, "%s",
+    terminal_write(terminal, object->identity.component ? COLOUR_BOLD : COLOUR_PLAIN, "%s",
                    object->via == VIA_TARGET ? object->path : object->name);
     if (*version)
-        terminal_write(terminal, object->identity.stub_symptom ? INK_RED : INK_BLUE, " %s",
+        terminal_write(terminal, object->identity.stub_symptom ? COLOUR_RED : COLOUR_BLUE, " %s",
                        version);
     if (object->state == OBJECT_MISSING)
-        terminal_write(terminal, INK_RED, " => not found");
+        terminal_write(terminal, COLOUR_RED, " => not found");
     else if (object->path && object->via != VIA_TARGET)
-        terminal_write(terminal, INK_PLAIN, " => %s", object->path);
+        terminal_write(terminal, COLOUR_PLAIN, " => %s", object->path);
     if (object->via != VIA_TARGET && object->state != OBJECT_MISSING)
-        terminal_write(terminal, INK_FAINT, " [%s]", object_reason(object));
+        terminal_write(terminal, COLOUR_FAINT, " [%s]", object_reason(object));
     if (object_is_opened_by_name(object))
-        terminal_write(terminal, INK_FAINT, " [dlopen]");
+        terminal_write(terminal, COLOUR_FAINT, " [dlopen]");
     if (object->package && object->path)
-        terminal_write(terminal, INK_FAINT, " (%s)", package_describe(object->package));
+        terminal_write(terminal, COLOUR_FAINT, " (%s)", package_describe(object->package));
     if (object->layer && (object->identity.component || terminal->verbose))
-        terminal_write(terminal, INK_FAINT, " {%s}", object->layer);
+        terminal_write(terminal, COLOUR_FAINT, " {%s}", object->layer);
     if (object->is_deleted)
-        terminal_write(terminal, INK_YELLOW, " %s on disk",
+        terminal_write(terminal, COLOUR_YELLOW, " %s on disk",
                        object->is_replaced ? "replaced" : "deleted");
     if (object->state == OBJECT_CORRUPT)
-        terminal_write(terminal, INK_RED, " cannot be loaded: %s",
-                       str_or(object->problem, "it is no loader"));
+        terminal_write(terminal, COLOUR_RED, " cannot be loaded: %s",
+                       str_or(object->problem, "it is not a loader"));
     terminal_end_line(terminal);
 
     if (gpu_code_describe(&object->code))
@@ -77,14 +77,15 @@ static branch_list branches_of(const struct terminal *terminal, const struct pro
 static void write_subtree(const struct terminal *terminal, const struct process_model *process,
                           const struct object *object, const char *indent, int depth)
 {
-    branch_list branches =
-        depth < DEEPEST_INDENT ? branches_of(terminal, process, object) : (branch_list){0};
+    branch_list branches = {0};
+    if (depth < DEEPEST_INDENT)
+        branches = branches_of(terminal, process, object);
     write_object(terminal, object, str_format("%s%s", indent, branches.count ? "│ " : "  "));
     VEC_EACH(branch, branches) {
         bool is_last = branch == VEC_LAST(branches);
-        terminal_write(terminal, INK_FAINT, "%s%s", indent, is_last ? "└── " : "├── ");
+        terminal_write(terminal, COLOUR_FAINT, "%s%s", indent, is_last ? "└── " : "├── ");
         if (branch->is_repeat) {
-            terminal_write(terminal, INK_FAINT, "%s [already loaded]", branch->object->name);
+            terminal_write(terminal, COLOUR_FAINT, "%s [already loaded]", branch->object->name);
             terminal_end_line(terminal);
         } else {
             write_subtree(terminal, process, branch->object,
@@ -122,7 +123,7 @@ void text_tree(const struct terminal *terminal, const struct evidence *evidence)
         }
         if (!is_one) {
             terminal_end_line(terminal);
-            terminal_write(terminal, INK_BOLD, "%s:",
+            terminal_write(terminal, COLOUR_BOLD, "%s:",
                            str_or(process->purpose, str_or(process->title, untitled(process))));
             terminal_end_line(terminal);
         }
@@ -133,7 +134,7 @@ void text_tree(const struct terminal *terminal, const struct evidence *evidence)
     }
     if (hidden) {
         terminal_end_line(terminal);
-        terminal_write(terminal, INK_FAINT, "%zu more load without CUDA; -v shows them", hidden);
+        terminal_write(terminal, COLOUR_FAINT, "%zu more load without CUDA; -v shows them", hidden);
         terminal_end_line(terminal);
     }
 }

@@ -1,10 +1,15 @@
 /* What was not checked, and why. */
-#include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
-#include "judge/describe.h"
 #include "rules/families.h"
+
+static const char *why_cuda_is_unknown(const struct machine *machine)
+{
+    if (driver_is_past_tables(machine->driver))
+        return "the driver is newer than the tables";
+    return "its version could not be read";
+}
 
 static void note_machine(struct judge *judge)
 {
@@ -26,17 +31,16 @@ static void note_machine(struct judge *judge)
     if (machine->given && !machine->driver)
         unchecked_add(conclusions, "the driver", "its version was not given; add --driver VERSION");
     else if (machine_has_driver(machine) && !judge->driver_cuda && !judge->driver_is_down)
-        unchecked_add(conclusions, "which CUDA the driver supports",
-                      driver_is_past_tables(machine->driver) ? "the driver is newer than the tables"
-                                                             : "its version could not be read");
+        unchecked_add(conclusions, "which CUDA the driver supports", why_cuda_is_unknown(machine));
     else if (judge->driver_cuda && !driver_max_ptx(judge->driver_cuda))
         unchecked_add(conclusions, "PTX versions",
                       "the tables do not say which PTX a driver for CUDA %s compiles",
                       judge->driver_cuda);
-    if (!machine->gpus.count)
+    if (!machine->gpus.count && machine->given)
+        unchecked_add(conclusions, "code for the GPU", "no GPU was given; add --gpu MODEL");
+    else if (!machine->gpus.count)
         unchecked_add(conclusions, "code for the GPU",
-                      machine->given ? "no GPU was given; add --gpu MODEL"
-                                     : "no GPU could be listed; give one with --gpu");
+                      "no GPU could be listed; give one with --gpu");
     if (machine->answers.problem && !machine->answers.hung && !judge->driver_is_down)
         unchecked_add(conclusions, "the driver's own answers", "%s", machine->answers.problem);
     VEC_EACH(gpu, machine->gpus)
@@ -64,7 +68,7 @@ static void note_object(struct judge *judge, const struct object *object)
 
 void rules_coverage(struct judge *judge)
 {
-    if (judge_weighs_driver(judge) &&
+    if (judge_checks_driver(judge) &&
         !(judge->process->was_traced && !machine_is_known(judge->machine)))
         note_machine(judge);
     str_list promised = {0};

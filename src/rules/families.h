@@ -3,7 +3,7 @@
 
 #include "judge/judge.h"
 
-/* The families for one process, which rules.c puts in order. */
+/* The families for one process. */
 void rules_replaced(struct judge *judge);
 void rules_natives(struct judge *judge);
 void rules_loaded_clashes(struct judge *judge);

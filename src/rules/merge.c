@@ -118,7 +118,7 @@ struct conclusions merger_finish(struct merger *merger)
         for (size_t i = 0; i < count && i < MOST_SHOWN; i++)
             finding_add_evidence(merged->finding, "likewise: %s", merged->others.items[i]->title);
         if (count > MOST_SHOWN)
-            finding_add_evidence(merged->finding, "and %zu more of the kind", count - MOST_SHOWN);
+            finding_add_evidence(merged->finding, "and %zu more like it", count - MOST_SHOWN);
         if (merged->affected.count)
             finding_add_evidence(merged->finding, "it affects: %s",
                                  str_join_some(merged->affected, MOST_SHOWN));

@@ -42,7 +42,7 @@ struct pom {
 struct maven maven_start(struct collector *collector, const char *platform);
 /* A POM that cannot be read has a `problem`. `entry` is NULL for a file. */
 const struct pom *pom_read(struct maven *maven, const char *path, const struct zip_entry *entry);
-/* NULL when it is not at hand, or damaged, which is then recorded as a gap. */
+/* NULL when it is not available, or damaged, which is then recorded as a gap. */
 const struct pom *pom_find(struct maven *maven, const struct artifact *artifact);
 const struct maven_dependency *pom_managing(const struct pom *pom, const struct artifact *artifact);
 /* Where the local repository would keep it. */

@@ -130,7 +130,7 @@ static void name_packages(const struct loading *loading, const struct process_mo
         }
 }
 
-/* `stems` are opened by soname, in place of glue that is declared but not at hand. */
+/* `stems` are opened by soname, in place of glue that is declared but not available. */
 static void load(const struct loading *loading, str_list paths, str_list stems,
                  enum severity ceiling, const char *title)
 {

@@ -35,7 +35,7 @@ static bool is_in_range(const char *version, const char *range)
            (!high || strverscmp(high, version) >= str_ends(range, ")"));
 }
 
-/* A range means the highest version in it that is at hand. */
+/* A range means the highest version in it that is available. */
 static const char *resolve_range(const struct maven *maven, const struct artifact *artifact)
 {
     if (!pattern_matches("^[[(]", artifact->version))
@@ -117,7 +117,7 @@ static void add(struct resolving *resolving, struct maven_dependency dependency,
     map_put(&resolving->seen, key, VEC_LAST(resolving->found));
 }
 
-/* What an aggregating artifact brings is known even when its POM is not at hand. */
+/* What an aggregating artifact brings is known even when its POM is not available. */
 static void add_unread(struct resolving *resolving, const struct maven_dependency *above)
 {
     artifact_list implied = java_implied_by(&above->artifact, resolving->maven->platform);

@@ -79,7 +79,7 @@ static const char *gencode_flags(const struct gpu_code *code)
 
 static void report_device_link(struct judge *judge, const struct link_input *input)
 {
-    const char *symbol = NULL; /* the device link's own output lacks the others of that kind */
+    const char *symbol = NULL; /* this one only: a device link's output still imports the others */
     VEC_EACH_POINTER(name, input->undefined)
         if (!symbol && str_starts(name, "__cudaRegisterLinkedBinary"))
             symbol = name;

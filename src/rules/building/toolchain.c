@@ -54,11 +54,11 @@ static void report_two_toolkits(struct judge *judge, const struct toolchain *too
 {
     const struct toolkit *active = toolchain->active;
     const char *version = variable->toolkit->version;
+    const char *nvcc = toolchain->is_on_path ? "the nvcc on PATH" : active->found;
     struct finding *finding = conclusions_add(
         judge->conclusions, SEVERITY_WARNING, "toolkit-mismatch", STAGE_BUILD,
-        KEY(variable->name, version, active->version), "%s is CUDA %s, but %s is CUDA %s",
-        toolchain->is_on_path ? "the nvcc on PATH" : active->found, active->version, variable->name,
-        version);
+        KEY(variable->name, version, active->version), "%s is CUDA %s, but %s is CUDA %s", nvcc,
+        active->version, variable->name, version);
     finding_add_evidence(finding, "nvcc is %s", active->nvcc);
     finding_add_evidence(finding, "%s=%s", variable->name, variable->value);
     finding->symptom =
@@ -111,6 +111,13 @@ static void report_absent_compiler(struct judge *judge, const char *variable)
     finding_add_setting(finding, variable, NULL, "let nvcc take the gcc on PATH");
 }
 
+static const char *why_no_version(const struct compiler *compiler)
+{
+    if (!compiler->path)
+        return "no gcc was found, and nvcc needs one";
+    return "its version could not be read";
+}
+
 static void check_compiler(struct judge *judge, const struct toolchain *toolchain)
 {
     const struct toolkit *toolkit = toolchain->active;
@@ -118,9 +125,7 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
     if (!compiler->path && toolchain->compiler_chosen_by)
         report_absent_compiler(judge, toolchain->compiler_chosen_by);
     else if (!compiler->version)
-        unchecked_add(judge->conclusions, "the host compiler",
-                      compiler->path ? "its version does not show"
-                                     : "no gcc was found, and nvcc needs one");
+        unchecked_add(judge->conclusions, "the host compiler", why_no_version(compiler));
     if (toolkit_accepts(toolkit, compiler))
         return;
     bool is_overridden =
@@ -141,10 +146,12 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
                          str_or(toolchain->compiler_chosen_by, "PATH"));
     if (suits_cmake)
         finding_add_evidence(finding, "CUDAHOSTCXX names one that fits, but only CMake reads it");
-    finding->symptom =
-        is_overridden
-            ? "-allow-unsupported-compiler lets it compile, and its headers may then fail"
-            : "nvcc stops with \"unsupported GNU version\" or \"unsupported clang version\"";
+    if (is_overridden)
+        finding->symptom =
+            "-allow-unsupported-compiler lets it compile, and its headers may then fail";
+    else
+        finding->symptom =
+            "nvcc stops with \"unsupported GNU version\" or \"unsupported clang version\"";
     toolchain_advise_compiler(judge, finding);
     toolchain_advise_installed(judge, finding, NULL, NULL);
     if (!finding->fixes.count && toolkit->max_gcc)
@@ -167,7 +174,7 @@ static void check_glibc(struct judge *judge, const struct toolchain *toolchain)
         judge->conclusions, toolkit->conflict_header ? SEVERITY_ERROR : SEVERITY_WARNING,
         "glibc-too-new-for-toolkit", STAGE_BUILD, KEY(toolchain->glibc, toolkit->version),
         "glibc %s is too new for CUDA %s", toolchain->glibc, toolkit->version);
-    finding_add_evidence(finding, "from %s on, glibc declares %s in another way than %s",
+    finding_add_evidence(finding, "from %s on, glibc declares %s differently from %s",
                          row_text(conflict, "glibc"), toolkit->header_conflict,
                          str_or(toolkit->conflict_header, "that release's headers"));
     finding->symptom = "every .cu file fails with \"exception specification is incompatible with "
@@ -194,15 +201,16 @@ static void check_gpu(struct judge *judge, const struct toolkit *toolkit, const 
             !other->sm ||
             version_below(row_text(gpu_architecture(other->sm), "last_toolkit"), toolkit->version);
     }
+    enum severity severity = is_dropped && is_only_kind ? SEVERITY_ERROR : SEVERITY_WARNING;
     struct finding *finding = conclusions_add(
-        judge->conclusions, is_dropped && is_only_kind ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "arch-unsupported-by-toolkit", STAGE_BUILD,
+        judge->conclusions, severity, "arch-unsupported-by-toolkit", STAGE_BUILD,
         KEY(toolkit->version, str_format("sm_%d", gpu->sm)), "CUDA %s cannot build for %s",
         toolkit->version, gpu_label(judge->machine, gpu));
     finding_add_evidence(finding, "sm_%d takes %s; %s is CUDA %s", gpu->sm, gpu_toolkits(gpu->sm),
                          toolkit->nvcc, toolkit->version);
+    const char *remark = is_dropped ? "" : "; PTX for an older GPU still runs";
     finding->symptom = str_format("nvcc stops with \"Unsupported gpu architecture 'compute_%d'\"%s",
-                                  gpu->sm, is_dropped ? "" : "; PTX for an older GPU still runs");
+                                  gpu->sm, remark);
     if (!toolchain_advise_installed(judge, finding, first, last))
         finding_add_advice(finding, NULL, "build with %s", gpu_toolkits(gpu->sm));
 }
@@ -238,19 +246,19 @@ static void check_framework(struct judge *judge, const struct toolchain *toolcha
         !version_differs(framework->cuda, toolkit->version))
         return;
     bool is_major = version_differs(version_cut(framework->cuda, 1), toolkit->version);
+    const char *remark = is_major ? "" : ", which is close enough to build extensions";
     struct finding *finding = conclusions_add(
         judge->conclusions, is_major ? SEVERITY_WARNING : SEVERITY_NOTE, "toolkit-mismatch",
         STAGE_BUILD, KEY(framework->name, framework->cuda, toolkit->version),
         "%s was built with CUDA %s, and nvcc is CUDA %s%s", row_text(record, "title"),
-        framework->cuda, toolkit->version,
-        is_major ? "" : ", which is near enough to build extensions");
+        framework->cuda, toolkit->version, remark);
     finding_add_evidence(finding, "%s against %s", framework->folder, toolkit->folder);
-    finding->symptom =
-        is_major ? row_text(record, "builds_with_nvcc") : "building an extension prints a warning";
     if (!is_major) {
+        finding->symptom = "building an extension prints a warning";
         finding_add_advice(finding, NULL, "nothing needs to change");
         return;
     }
+    finding->symptom = row_text(record, "builds_with_nvcc");
     const char *major = version_cut(framework->cuda, 1);
     if (toolchain_advise_installed(judge, finding, major, major))
         return;
@@ -283,7 +291,8 @@ void rules_toolchain(struct judge *judge)
     if (judge->evidence->python)
         VEC_EACH(framework, judge->evidence->python->frameworks)
             check_framework(judge, toolchain, framework);
-    /* Nothing shows that anyone builds with a toolkit that is merely installed, or in an image. */
+    /* A toolkit that is only installed, or is in an image, may never be used: lower the severity.
+     */
     if (!toolchain->is_last_resort && !judge->evidence->image)
         return;
     for (size_t i = first; i < judge->conclusions->findings.count; i++) {

@@ -46,8 +46,9 @@ void rules_image_needs(struct judge *judge)
     if (!evidence->image || judge->machine->given)
         return;
     const char *cuda = release_needed(evidence);
-    const char *required =
-        evidence->image->is_apptainer ? NULL : judge_variable(judge, "NVIDIA_REQUIRE_CUDA");
+    const char *required = NULL;
+    if (!evidence->image->is_apptainer)
+        required = judge_variable(judge, "NVIDIA_REQUIRE_CUDA");
     const char *asked = pattern_capture("(?i)^cuda>=(\\d+(?:\\.\\d+)?)", required);
     const char *for_code = cuda ? release_lowest_driver(cuda) : NULL;
     struct needs *needs = &judge->conclusions->needs;
@@ -62,21 +63,24 @@ void rules_image_needs(struct judge *judge)
             require_admits_gpu(judge, row_number(row, "sm")) &&
             runs_on(evidence, row_number(row, "sm")))
             VEC_PUSH(needs->gpus, str_format("sm_%s", row_text(row, "sm")));
-    struct finding *finding = conclusions_add(
-        judge->conclusions, SEVERITY_NOTE, "image-needs", STAGE_RUN, NULL,
-        "the image needs %s%s, and runs on %s",
-        needs->driver ? str_format("driver %s or later", needs->driver) : "NVIDIA's driver",
-        asked && str_contains(required, "driver")
-            ? " (or an older branch that NVIDIA_REQUIRE_CUDA names)"
-            : "",
-        needs->gpus.count ? str_join_some(needs->gpus, SIZE_MAX) : "no GPU that the tables know");
+    const char *driver = "NVIDIA's driver";
+    if (needs->driver)
+        driver = str_format("driver %s or later", needs->driver);
+    if (asked && str_contains(required, "driver"))
+        driver = str_format("%s (or an older branch that NVIDIA_REQUIRE_CUDA names)", driver);
+    const char *gpus = "no GPU that the tables know";
+    if (needs->gpus.count)
+        gpus = str_join_some(needs->gpus, SIZE_MAX);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_NOTE, "image-needs", STAGE_RUN, NULL,
+                        "the image needs %s, and runs on %s", driver, gpus);
     if (for_code)
         finding_add_evidence(finding, "its code, of CUDA %s, needs driver %s", cuda, for_code);
+    const char *exceptions = "";
+    if (str_contains(required, " "))
+        exceptions = ", and lets some older branches pass on some brands";
     if (asked)
-        finding_add_evidence(finding, "NVIDIA_REQUIRE_CUDA asks for CUDA %s%s", asked,
-                             str_contains(required, " ")
-                                 ? ", and lets some older branches pass on some brands"
-                                 : "");
+        finding_add_evidence(finding, "NVIDIA_REQUIRE_CUDA asks for CUDA %s%s", asked, exceptions);
     finding->symptom = "on another host it does not start, or its first CUDA call fails";
     finding_add_advice(finding, NULL,
                        "to judge it for a host, give --host SNAPSHOT, or --driver and --gpu")

@@ -19,10 +19,11 @@ void rules_container(struct judge *judge)
     if (!machine->shm_kib || machine->shm_kib > DOCKER_SHM_KIB ||
         !(is_machine || shares_memory(judge->evidence)))
         return;
+    enum severity severity = SEVERITY_NOTE;
+    if (is_machine && machine_is_known(machine))
+        severity = SEVERITY_WARNING;
     struct finding *finding =
-        conclusions_add(judge->conclusions,
-                        is_machine && machine_is_known(machine) ? SEVERITY_WARNING : SEVERITY_NOTE,
-                        "container-shm-too-small", STAGE_RUN, NULL,
+        conclusions_add(judge->conclusions, severity, "container-shm-too-small", STAGE_RUN, NULL,
                         "this container's /dev/shm holds only %lu MB", machine->shm_kib / 1024);
     finding_add_evidence(
         finding, "NCCL, MPI and PyTorch's DataLoader pass data between processes through it");

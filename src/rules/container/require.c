@@ -6,7 +6,6 @@
 #include "base/pattern.h"
 #include "base/version.h"
 #include "facts/releases.h"
-#include "facts/variables.h"
 #include "rules/families.h"
 
 enum fulfilment { UNMET, UNKNOWN, MET, MALFORMED };
@@ -59,7 +58,7 @@ static enum fulfilment judge_term(const struct host *host, const char *term)
     return relation_holds(relation, order) ? MET : UNMET;
 }
 
-/* From left to right, as far as it takes; a malformed term counts only if it is reached. */
+/* Evaluates left to right and stops early: a malformed term counts only if it is reached. */
 static enum fulfilment judge_expression(const struct host *host, const char *expression,
                                         const char **bad_term)
 {
@@ -73,11 +72,13 @@ static enum fulfilment judge_expression(const struct host *host, const char *exp
             *bad_term = terms.items[i];
             if (one == MALFORMED)
                 return best == UNMET && all == MET ? MALFORMED : UNKNOWN;
-            all = one < all ? one : all;
+            if (one < all)
+                all = one;
         }
         if (all == MET)
             return MET;
-        best = all > best ? all : best;
+        if (all > best)
+            best = all;
     }
     return alternatives.count ? best : MET;
 }
@@ -90,7 +91,7 @@ static str_list brands_of(const struct gpu *gpu)
     return (str_list){0};
 }
 
-/* A name allows more than one brand, and the outcome must be the same for each. */
+/* A GPU's name may fit several brands. The outcome is known only if they all agree. */
 static enum fulfilment judge_gpu(struct host *host, const struct gpu *gpu, const char *expression,
                                  const char **bad_term)
 {
@@ -101,7 +102,10 @@ static enum fulfilment judge_gpu(struct host *host, const struct gpu *gpu, const
     for (size_t i = 0; i < brands.count; i++) {
         host->brand = brands.items[i];
         enum fulfilment one = judge_expression(host, expression, bad_term);
-        outcome = !i || one == outcome ? one : UNKNOWN;
+        if (i == 0)
+            outcome = one;
+        else if (one != outcome)
+            outcome = UNKNOWN;
     }
     host->brand = brands.count ? str_join(brands, " or ") : NULL;
     return outcome;
@@ -137,10 +141,11 @@ static void report(struct judge *judge, const struct host *host, const char *nam
                 finding, "NVIDIA_DISABLE_REQUIRE", "1",
                 "or rely on minor-version compatibility, which cannot compile the image's PTX")
                 ->role = FIX_WORKAROUND;
-    } else {
+    } else if (bad_term) {
         finding_add_advice(finding, NULL,
-                           bad_term ? "correct the term: its keys are cuda, driver, arch and brand"
-                                    : "use a host that meets it, or change the image's ENV %s",
+                           "correct the term: its keys are cuda, driver, arch and brand");
+    } else {
+        finding_add_advice(finding, NULL, "use a host that meets it, or change the image's ENV %s",
                            name);
     }
 }
@@ -161,8 +166,8 @@ static void check(struct judge *judge, const char *name, const char *expression)
     struct host host = {machine->max_cuda, machine->driver};
     for (size_t i = 0; i < machine->gpus.count || !i; i++) {
         const char *bad_term = NULL;
-        enum fulfilment outcome = judge_gpu(
-            &host, machine->gpus.count ? &machine->gpus.items[i] : NULL, expression, &bad_term);
+        const struct gpu *gpu = machine->gpus.count ? &machine->gpus.items[i] : NULL;
+        enum fulfilment outcome = judge_gpu(&host, gpu, expression, &bad_term);
         if (outcome == UNKNOWN && machine->given)
             unchecked_add(judge->conclusions, name, "what was given does not settle it; %s",
                           what_would_settle(&host));

@@ -61,11 +61,10 @@ static void report_hidden(struct judge *judge, const char *value, const char *ti
                         "CUDA_VISIBLE_DEVICES=%s %s", *value ? value : "(empty)", title);
     size_t count = judge->machine->gpus.count;
     finding_add_evidence(finding, "%s", why);
-    if (count)
-        finding_add_evidence(finding,
-                             count > 1 ? "the machine has %zu GPUs, numbered from 0"
-                                       : "the machine has %zu GPU, number 0",
-                             count);
+    if (count > 1)
+        finding_add_evidence(finding, "the machine has %zu GPUs, numbered from 0", count);
+    else if (count == 1)
+        finding_add_evidence(finding, "the machine has 1 GPU, number 0");
     finding->symptom = symptom;
     if (str_equal(value, "NoDevFiles"))
         finding_add_advice(finding, NULL, "Slurm gave this job no GPU: ask for one with --gpus=1");

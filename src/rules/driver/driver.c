@@ -83,24 +83,7 @@ static void report_kernel_mismatch(struct judge *judge, object_list parts)
     describe_copies(finding, first);
     finding->symptom =
         "nvidia-smi says \"Driver/library version mismatch\", and CUDA fails with error 803 or 804";
-    VEC_EACH(copy, first->copies)
-        if (!finding->fixes.count && !copy->problem &&
-            version_agrees(copy->identity.version, judge->machine->driver))
-            search_path_use_copy(judge, finding, first, copy);
-    if (finding->fixes.count)
-        return;
-    if (judge->machine->is_container)
-        finding_add_advice(finding, KEY("image"),
-                           "remove the driver's libraries from the image: the container runtime "
-                           "brings the host's");
-    else if (version_below(judge->machine->driver, first->identity.version))
-        finding_add_action(
-            finding, action_run_as_root(RUN_BY_HAND, "reboot"),
-            "the driver was updated while the old module stayed loaded: restart the machine");
-    else
-        finding_add_advice(finding, KEY("leftovers", first->identity.version),
-                           "remove the leftovers of driver %s, and install the libraries of %s",
-                           first->identity.version, judge->machine->driver);
+    driver_advise_mismatch(judge, finding, first);
 }
 
 static void report_linux_driver_in_wsl(struct judge *judge, const struct object *libcuda)
@@ -115,7 +98,7 @@ static void report_linux_driver_in_wsl(struct judge *judge, const struct object 
                          &(struct copy){.path = "/usr/lib/wsl/lib/libcuda.so.1"});
     finding_add_advice(
         finding, NULL,
-        "for good, remove the Linux driver's packages, and install only cuda-toolkit");
+        "to fix it permanently, remove the Linux driver's packages, and install only cuda-toolkit");
 }
 
 /* False when the libraries and the module cannot work together. */
@@ -147,7 +130,7 @@ static bool is_too_old_for(const struct judge *judge, const char *cuda)
 {
     if (!cuda)
         return false;
-    /* From CUDA 11 on, any driver of the same major will do, above a floor. */
+    /* From CUDA 11 on, any driver of the same major works, above a minimum version. */
     if (version_field(cuda, 0) != version_field(judge->driver_cuda, 0) && judge->driver_cuda)
         return version_below(judge->driver_cuda, cuda);
     return version_below(judge->driver, release_lowest_driver(cuda));
@@ -176,10 +159,11 @@ static void check_age(struct judge *judge)
     if (!too_new.count)
         return;
     const char *lowest = release_lowest_driver(cuda);
-    struct finding *finding = conclusions_add(
-        judge->conclusions, SEVERITY_ERROR, "driver-too-old", STAGE_RUN,
-        KEY(cuda, judge->driver, judge->driver_cuda), "CUDA %s needs %s, but %s", cuda,
-        lowest ? str_format("driver %s or later", lowest) : "a newer driver", driver_phrase(judge));
+    const char *needed = lowest ? str_format("driver %s or later", lowest) : "a newer driver";
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_ERROR, "driver-too-old", STAGE_RUN,
+                        KEY(cuda, judge->driver, judge->driver_cuda), "CUDA %s needs %s, but %s",
+                        cuda, needed, driver_phrase(judge));
     VEC_EACH_POINTER(object, too_new)
         finding_add_related(finding, object);
     VEC_EACH(object, too_new)
@@ -208,12 +192,13 @@ static void check_gpus(struct judge *judge)
     }
 }
 
-/* Another machine's libcuda has no exports to read, so the tables date the imports. */
+/* Another machine's libcuda cannot be read, so the tables say which release added each import. */
 static void check_calls(struct judge *judge)
 {
     VEC_EACH_POINTER(object, judge->process->objects) {
-        const char *since =
-            object->newest_driver_call ? symbol_since(object->newest_driver_call) : NULL;
+        if (!object->newest_driver_call)
+            continue;
+        const char *since = symbol_since(object->newest_driver_call);
         if (judge->driver_is_down || !version_below(judge->driver_cuda, since))
             continue;
         struct finding *finding =
@@ -233,7 +218,7 @@ void rules_driver(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
     const struct object *libcuda = process_find(judge->process, "libcuda");
-    if (!judge_weighs_driver(judge) || !machine_has_driver(machine))
+    if (!judge_checks_driver(judge) || !machine_has_driver(machine))
         return;
     if (!check_against_module(judge, libcuda) || (libcuda && libcuda->identity.stub_symptom)) {
         judge->driver_is_down = true;
@@ -241,10 +226,12 @@ void rules_driver(struct judge *judge)
     }
     bool is_file =
         libcuda && libcuda->state == OBJECT_LOADED && !machine->is_wsl && !machine->is_tegra;
-    judge->driver = str_or(is_file ? libcuda->identity.version : NULL, machine->driver);
-    judge->driver_cuda =
-        str_or(is_file || (libcuda && libcuda->is_compat) ? libcuda->identity.cuda : NULL,
-               machine->max_cuda);
+    judge->driver = machine->driver;
+    judge->driver_cuda = machine->max_cuda;
+    if (is_file)
+        judge->driver = str_or(libcuda->identity.version, machine->driver);
+    if (is_file || (libcuda && libcuda->is_compat))
+        judge->driver_cuda = str_or(libcuda->identity.cuda, machine->max_cuda);
     check_age(judge);
     check_gpus(judge);
     if (libcuda && libcuda->state == OBJECT_ASSUMED)

@@ -4,7 +4,6 @@
 #include "advice/search_path.h"
 #include "base/version.h"
 #include "facts/gpus.h"
-#include "facts/libraries.h"
 #include "facts/table.h"
 #include "judge/describe.h"
 #include "rules/families.h"
@@ -38,8 +37,8 @@ static void check_gpu(struct judge *judge, const struct gpu *gpu)
             conclusions_add(judge->conclusions, SEVERITY_ERROR, "gpu-hardware-fault", STAGE_RUN,
                             KEY("bus", key_of_number(gpu - machine->gpus.items)),
                             "%s has fallen off the bus", label);
-        finding_add_evidence(finding, "the device%s%s no longer answers", gpu->bus_id ? " at " : "",
-                             str_or(gpu->bus_id, ""));
+        const char *at = gpu->bus_id ? str_format(" at %s", gpu->bus_id) : "";
+        finding_add_evidence(finding, "the device%s no longer answers", at);
         finding->symptom = "nvidia-smi says \"Unable to determine the device handle\", and the "
                            "kernel log has Xid 79";
         finding_add_action(
@@ -95,10 +94,10 @@ static void report_no_devices(struct judge *judge)
 static void report_no_library(struct judge *judge, const struct object *object)
 {
     const struct machine *machine = judge->machine;
+    const char *id = machine->is_container ? "container-no-gpu" : "driver-missing";
+    enum stage stage = object->by_dlopen ? STAGE_RUN : STAGE_LOAD;
     struct finding *finding =
-        conclusions_add(judge->conclusions, object->worst,
-                        machine->is_container ? "container-no-gpu" : "driver-missing",
-                        object->by_dlopen ? STAGE_RUN : STAGE_LOAD, KEY("library", object->name),
+        conclusions_add(judge->conclusions, object->worst, id, stage, KEY("library", object->name),
                         "the driver is running, but its %s is not found", object->name);
     describe_chain(finding, object);
     describe_copies(finding, object);
@@ -150,10 +149,10 @@ static void check_answers(struct judge *judge)
         host_report_status(judge, "nvml", "nvmlInit", answers->nvml_status);
     } else if (answers->cuda_status != 0 && !machine->is_wsl && !machine->is_tegra &&
                !machine->can_make_nodes && !(machine->has_control_node && machine->has_uvm_node)) {
+        const char *node = machine->has_control_node ? "/dev/nvidia-uvm" : "/dev/nvidiactl";
         struct finding *finding = conclusions_add(
             judge->conclusions, SEVERITY_WARNING, "driver-not-ready", STAGE_RUN, KEY("nodes"),
-            "%s does not exist, and nvidia-modprobe is not there to create it",
-            machine->has_control_node ? "/dev/nvidia-uvm" : "/dev/nvidiactl");
+            "%s does not exist, and nvidia-modprobe is not there to create it", node);
         finding->symptom = "CUDA fails with error 999, \"unknown error\", for all but root";
         finding_add_advice(finding, NULL,
                            "install nvidia-modprobe and run `nvidia-modprobe -u -c 0`; a container "
@@ -161,7 +160,7 @@ static void check_answers(struct judge *judge)
     }
 }
 
-/* A driver library that the target wants and that is nowhere. */
+/* A driver library that the target needs and that is not found. */
 static bool lacks(const struct judge *judge, const struct object *object)
 {
     return object->state == OBJECT_MISSING && object->via != VIA_PRELOAD &&
@@ -205,7 +204,7 @@ static void report_given_without_driver(struct judge *judge)
 void rules_host(struct judge *judge)
 {
     const struct machine *machine = judge->machine;
-    if (!judge_weighs_driver(judge) || !machine_is_known(machine))
+    if (!judge_checks_driver(judge) || !machine_is_known(machine))
         return;
     VEC_EACH(gpu, machine->gpus)
         check_gpu(judge, gpu);

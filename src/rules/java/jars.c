@@ -15,13 +15,13 @@ struct review {
 static void report_damaged(struct review *review, const struct damaged_jar *jar)
 {
     struct artifact named = java_parse_file_name(path_name(jar->path));
+    bool is_known = row_text(java_kind(&named), "family");
     struct finding *finding =
-        conclusions_add(&review->conclusions,
-                        row_text(java_kind(&named), "family") ? SEVERITY_ERROR : SEVERITY_WARNING,
+        conclusions_add(&review->conclusions, is_known ? SEVERITY_ERROR : SEVERITY_WARNING,
                         "library-corrupt", STAGE_LOAD, KEY(path_name(jar->path), jar->problem),
                         "%s cannot be read: %s", path_name(jar->path), jar->problem);
     finding_add_evidence(finding, "%s", jar->path);
-    finding->symptom = "Java passes over it without a word, so what it should hold is not found";
+    finding->symptom = "Java skips it silently, so what it should hold is not found";
     finding_add_advice(finding, NULL, "delete %s, and fetch or build it again",
                        path_name(jar->path));
 }
@@ -58,9 +58,10 @@ static const struct artifact *find_glue(const struct class_path *class_path, con
     return NULL;
 }
 
-/* A preset or a backend is a plain jar with the classes, and one with the glue for each platform.
- */
-static void check_halves(struct review *review, const struct artifact *artifact, str_list *done)
+/* A preset or a backend has two jars: one with the classes, and one with the JNI glue for the
+ * platform. */
+static void check_classes_and_natives(struct review *review, const struct artifact *artifact,
+                                      str_list *done)
 {
     const struct class_path *class_path = review->class_path;
     struct artifact plain = {
@@ -93,15 +94,15 @@ static void check_halves(struct review *review, const struct artifact *artifact,
 }
 
 static struct finding *report_versions(struct review *review, enum severity severity,
-                                       const struct artifact *right, const struct artifact *wrong,
-                                       const char *symptom)
+                                       const struct artifact *reference,
+                                       const struct artifact *wrong, const char *symptom)
 {
     struct finding *finding = conclusions_add(
         &review->conclusions, severity, "java-version-mismatch", STAGE_LOAD,
-        KEY(artifact_describe(wrong), artifact_describe(right)), "%s does not belong with %s",
-        artifact_describe(wrong), artifact_describe(right));
+        KEY(artifact_describe(wrong), artifact_describe(reference)), "%s does not belong with %s",
+        artifact_describe(wrong), artifact_describe(reference));
     java_describe(finding, wrong);
-    java_describe(finding, right);
+    java_describe(finding, reference);
     finding->symptom = symptom;
     return finding;
 }
@@ -188,7 +189,8 @@ static void check_javacpp(struct review *review)
                         "JavaCPP warns that the versions \"do not match\"; it often works, and can "
                         "fail with NoSuchMethodError or UnsatisfiedLinkError");
     if (is_as_shipped)
-        finding_add_advice(finding, NULL, "ND4J %s ships so, and nothing needs to change",
+        finding_add_advice(finding, NULL,
+                           "ND4J %s ships with these versions, and nothing needs to change",
                            nd4j->version);
     else
         java_advise_pinning(finding, javacpp, java_javacpp_version(odd));
@@ -209,7 +211,7 @@ struct conclusions rules_class_path(const struct class_path *class_path)
     VEC_EACH(artifact, class_path->artifacts) {
         if (!java_kind(artifact))
             continue;
-        check_halves(&review, artifact, &done);
+        check_classes_and_natives(&review, artifact, &done);
         check_family(&review, artifact);
         if (preset)
             check_backend(&review, artifact, preset);

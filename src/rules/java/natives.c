@@ -2,7 +2,6 @@
 #include "advice/java.h"
 #include "base/path.h"
 #include "facts/java.h"
-#include "facts/libraries.h"
 #include "judge/describe.h"
 #include "rules/families.h"
 

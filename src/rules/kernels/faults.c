@@ -1,7 +1,6 @@
 #include "rules/kernels/faults.h"
 
 #include "advice/kernels.h"
-#include "base/version.h"
 #include "facts/gpus.h"
 #include "facts/libraries.h"
 #include "facts/releases.h"
@@ -45,6 +44,11 @@ static const char *key_of_fault(const struct judge *judge, const struct kernel_f
     return key_of_list(values);
 }
 
+static const char *cuda_in_brackets(const char *cuda)
+{
+    return cuda ? str_format(" (CUDA %s)", cuda) : "";
+}
+
 static struct finding *start_finding(struct judge *judge, const struct kernel_fault *fault)
 {
     const struct code_fit *failure = &fault->outcome.failure;
@@ -64,7 +68,7 @@ static struct finding *start_finding(struct judge *judge, const struct kernel_fa
         finding->id = "ptx-too-new";
         finding_set_title(
             finding, "%s has only PTX %s%s for %s, and the driver compiles PTX up to %s (CUDA %s)",
-            subject, failure->target->ptx_version, cuda ? str_format(" (CUDA %s)", cuda) : "", gpus,
+            subject, failure->target->ptx_version, cuda_in_brackets(cuda), gpus,
             driver_max_ptx(judge->driver_cuda), judge->driver_cuda);
         finding->symptom = "kernel launches fail with error 222, \"the provided PTX was compiled "
                            "with an unsupported toolchain\"";
@@ -119,11 +123,11 @@ static struct finding *report_libraries(struct judge *judge, const struct kernel
     const struct identity *first = &fault->objects.items[0]->identity;
     int sm = fault->gpus.items[0]->sm;
     int lowest = gpu_lowest_for(first->component, first->version, first->cuda);
+    const char *relation = sm < lowest ? "no longer supports" : "is older than";
     struct finding *finding = conclusions_add(
         judge->conclusions, fault->severity, "no-kernel-image", STAGE_RUN,
         KEY(key_of_fault(judge, fault), first->cuda), "%s%s %s %s", subject_of(fault),
-        first->cuda ? str_format(" (CUDA %s)", first->cuda) : "",
-        sm < lowest ? "no longer supports" : "is older than", gpu_names(judge, fault));
+        cuda_in_brackets(first->cuda), relation, gpu_names(judge, fault));
     describe_objects(finding, fault->objects);
     finding->symptom =
         "its calls fail with \"no kernel image is available\" or an ARCH_MISMATCH status";

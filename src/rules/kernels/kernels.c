@@ -22,7 +22,7 @@ static bool is_on(const struct judge *judge, const char *variable)
 }
 
 /* Large libraries keep a few kernels for particular GPUs, and choose among them at run time. */
-static enum severity weigh(const struct judge *judge, const struct code_outcome *outcome)
+static enum severity severity_of(const struct judge *judge, const struct code_outcome *outcome)
 {
     enum { RARE_ONE_IN = 10 };
     if (!outcome->failing)
@@ -38,8 +38,8 @@ static enum severity weigh(const struct judge *judge, const struct code_outcome 
 
 /* Most NVIDIA libraries keep only a part of their code in .nv_fatbin. Code that is absent there is
  * a fault only if the tables say so too. */
-static enum severity weigh_by_tables(const struct identity *identity,
-                                     const struct code_outcome *outcome, int sm)
+static enum severity severity_by_tables(const struct identity *identity,
+                                        const struct code_outcome *outcome, int sm)
 {
     if (!identity->component || outcome->failing < outcome->total)
         return SEVERITY_QUIET;
@@ -67,8 +67,8 @@ static const char *describe_success(const struct code_outcome *outcome)
 static struct driver_policy policy_of(const struct judge *judge)
 {
     /* A driver that is too old is reported already. */
-    return (struct driver_policy){judge->driver_is_down ? NULL : driver_max_ptx(judge->driver_cuda),
-                                  is_on(judge, "CUDA_FORCE_PTX_JIT"),
+    const char *max_ptx = judge->driver_is_down ? NULL : driver_max_ptx(judge->driver_cuda);
+    return (struct driver_policy){max_ptx, is_on(judge, "CUDA_FORCE_PTX_JIT"),
                                   is_on(judge, "CUDA_DISABLE_PTX_JIT")};
 }
 
@@ -86,14 +86,14 @@ static struct fitting try_gpu(const struct judge *judge, int sm)
             continue;
         struct kernel_fault fault = {.outcome = code_fit(&object->code, sm, &policy)};
         bool is_whole = str_equal(place, "fatbin");
-        enum severity by_tables = weigh_by_tables(identity, &fault.outcome, sm);
+        enum severity by_tables = severity_by_tables(identity, &fault.outcome, sm);
         fitting.is_incomplete |= object->code.damage != NULL;
         if (by_tables == SEVERITY_ERROR || (by_tables && !is_whole)) {
             if (!libraries.objects.count ||
                 process_find(judge->process, identity->component) == object)
                 VEC_PUSH(libraries.objects, object);
             libraries.severity = severity_higher(libraries.severity, by_tables);
-        } else if (is_whole && (fault.severity = weigh(judge, &fault.outcome))) {
+        } else if (is_whole && (fault.severity = severity_of(judge, &fault.outcome))) {
             VEC_PUSH(fault.objects, object);
             VEC_PUSH(fitting.faults, fault);
         } else if (!fitting.success && fault.outcome.commonest.target && !identity->component) {
@@ -108,7 +108,7 @@ static struct fitting try_gpu(const struct judge *judge, int sm)
     return fitting;
 }
 
-/* On a live machine, a program may never use a GPU beside one that works. */
+/* If one GPU of this machine works, the program may never use the others: they get warnings. */
 static const struct gpu *find_working_gpu(const struct judge *judge)
 {
     VEC_EACH_POINTER(gpu, judge->visible_gpus) {
@@ -165,9 +165,11 @@ static struct verdict judge_gpu(struct judge *judge, const struct gpu *gpu, enum
     if (fitting.is_incomplete)
         return (struct verdict){label, gpu->sm, SEVERITY_NOTE,
                                 "not checked, as some GPU code cannot be read"};
-    const char *text = str_or(fitting.success, judge->process->kind == PROCESS_MACHINE
-                                                   ? "ready"
-                                                   : "supported by the libraries that load");
+    const char *text = fitting.success;
+    if (!text && judge->process->kind == PROCESS_MACHINE)
+        text = "ready";
+    else if (!text)
+        text = "supported by the libraries that load";
     if (conclusions_count(judge->conclusions, SEVERITY_ERROR))
         return (struct verdict){label, gpu->sm, SEVERITY_WARNING,
                                 str_format("%s, once the errors are fixed", text)};

@@ -1,5 +1,6 @@
 /* Files that are absent, damaged, stubs, or for another processor. */
 #include "advice/install.h"
+#include "advice/missing.h"
 #include "advice/search_path.h"
 #include "base/escape.h"
 #include "base/path.h"
@@ -89,60 +90,6 @@ static object_list gather_missing(const struct judge *judge, struct object *firs
     return group;
 }
 
-static void advise_install(const struct judge *judge, struct finding *finding,
-                           const struct object *object, const char *shared_release)
-{
-    const struct object *user = judge_user_of(object);
-    const char *cuda = object->needed_by ? object->needed_by->identity.cuda : NULL;
-    const char *label = object_label(object);
-    if (!cuda && user)
-        cuda = judge_built_with(user);
-    if (!str_starts(label, str_format("%s.so", library_stem(label))) && str_contains(label, ".so"))
-        finding_add_advice(
-            finding, NULL,
-            "%s is a wheel's private copy, which no package has: install that wheel again", label);
-    else if (judge->process->is_musl && str_starts(label, "ld-linux"))
-        finding_add_advice(finding, KEY("glibc", object_label(object->needed_by)),
-                           "%s needs glibc, and this is a musl program: build it on a glibc system",
-                           object_label(object->needed_by));
-    else if (soname_row(object->name))
-        install_advise(finding, object->name, str_or(cuda, shared_release), NULL);
-    else
-        finding_add_advice(finding, NULL,
-                           "install the package that has %s (`apt-file search` or `dnf provides` "
-                           "names it), or add its folder to LD_LIBRARY_PATH",
-                           label);
-}
-
-static void advise_on_missing(const struct judge *judge, struct finding *finding, object_list group,
-                              const char *shared_release)
-{
-    str_list folders = {0};
-    bool awaits_ldconfig = false;
-    VEC_EACH_POINTER(object, group) {
-        const struct copy *copy = search_path_better_copy(object, NULL);
-        describe_copies(finding, object);
-        if (!copy && object->other_sonames.count)
-            finding_add_evidence(finding, "files under other names cannot stand in for it: %s",
-                                 str_join_some(object->other_sonames, 3));
-        if (copy)
-            str_list_add_once(&folders, path_folder(copy->path));
-        awaits_ldconfig |= copy && copy->awaits_ldconfig;
-    }
-    if (folders.count)
-        search_path_put_first(judge, finding, folders, group.items[0]);
-    if (awaits_ldconfig)
-        finding_add_action(finding, action_run_as_root(RUN_CHANGES, "ldconfig"),
-                           "or refresh ld.so.cache, which should list that folder");
-    VEC_EACH_POINTER(object, group)
-        if (!search_path_better_copy(object, NULL))
-            advise_install(judge, finding, object, shared_release);
-    if (install_is_advised(finding, "pip") && !judge->process->framework)
-        finding_add_evidence(finding,
-                             "a wheel puts its libraries in site-packages/nvidia/*/lib, which "
-                             "must then be on the search path");
-}
-
 static void report_missing(struct judge *judge, struct object *first)
 {
     object_list group = gather_missing(judge, first);
@@ -153,18 +100,18 @@ static void report_missing(struct judge *judge, struct object *first)
         severity = severity_higher(severity, object->worst);
     }
     const char *releases = sonames_releases(names);
+    const char *of_cuda = releases ? str_format(" (CUDA %s)", releases) : "";
     struct finding *finding = conclusions_add(
         judge->conclusions, severity, "library-missing", stage_of(first), KEY(key_of_list(names)),
-        "%s%s %s not found", str_join_some(names, 6),
-        releases ? str_format(" (CUDA %s)", releases) : "", names.count > 1 ? "are" : "is");
+        "%s%s %s not found", str_join_some(names, 6), of_cuda, names.count > 1 ? "are" : "is");
     finding->symptom =
         start_symptom(judge, first, "cannot open shared object file: No such file or directory");
     describe_chain(finding, first);
     describe_search(judge, finding, first);
     VEC_EACH_POINTER(object, group)
         judge_blame(judge, object, finding);
-    advise_on_missing(judge, finding, group,
-                      pattern_capture("^(\\d+)\\.\\d+(?: to \\1\\.\\d+)?$", releases));
+    missing_advise(judge, finding, group,
+                   pattern_capture("^(\\d+)\\.\\d+(?: to \\1\\.\\d+)?$", releases));
 }
 
 static void report_corrupt(struct judge *judge, const struct object *object)
@@ -212,10 +159,12 @@ static void report_no_interpreter(struct judge *judge, const struct object *obje
     describe_chain(finding, object);
     finding->symptom = "the shell says \"No such file or directory\" or \"required file not "
                        "found\" of a program that is there";
+    const char *system = "a system with another C library or layout";
+    if (judge->process->is_musl)
+        system = "musl (Alpine)";
     finding_add_advice(finding, KEY("libc", key_of_number(judge->process->is_musl)),
                        "it was built for %s: use a build for this system, or run it in a container",
-                       judge->process->is_musl ? "musl (Alpine)"
-                                               : "a system with another C library or layout");
+                       system);
 }
 
 static void report_stub(struct judge *judge, const struct object *object)
@@ -223,9 +172,10 @@ static void report_stub(struct judge *judge, const struct object *object)
     bool is_target = object->via == VIA_TARGET;
     struct finding *finding = conclusions_add(
         judge->conclusions, SEVERITY_ERROR, "library-is-stub", STAGE_RUN, KEY(object_label(object)),
-        is_target ? "%s is a stub, which serves only for linking"
-                  : "a stub of %s, which serves only for linking, will load",
-        object_label(object));
+        "a stub of %s, which serves only for linking, will load", object_label(object));
+    if (is_target)
+        finding_set_title(finding, "%s is a stub, which serves only for linking",
+                          object_label(object));
     judge_blame(judge, object, finding);
     describe_with_link(finding, object);
     describe_copies(finding, object);

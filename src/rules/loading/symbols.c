@@ -15,8 +15,8 @@
 
 enum { MOST_NAMES = 3 };
 
-/* What one provider, or nobody known, fails to supply. */
-struct shortfall {
+/* The symbols and versions that one library lacks. `provider` is NULL when no library is known. */
+struct missing {
     const struct object *provider;
     const struct object *importer; /* the first */
     const struct unbound_symbol *symbol, *with_similar;
@@ -26,7 +26,7 @@ struct shortfall {
     str_list lines;
 };
 
-static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
+static void add_symbols(const struct judge *judge, struct missing *missing,
                         const struct object *importer,
                         bool (*counts)(const struct unbound_symbol *))
 {
@@ -34,33 +34,33 @@ static void add_symbols(const struct judge *judge, struct shortfall *shortfall,
         return;
     str_list names = {0};
     VEC_EACH(symbol, importer->unbound) {
-        if (symbol->provider != shortfall->provider || (counts && !counts(symbol)))
+        if (symbol->provider != missing->provider || (counts && !counts(symbol)))
             continue;
-        if (!shortfall->symbol) {
-            shortfall->symbol = symbol;
-            if (!shortfall->importer)
-                shortfall->importer = importer;
+        if (!missing->symbol) {
+            missing->symbol = symbol;
+            if (!missing->importer)
+                missing->importer = importer;
         }
-        if (symbol->similar && !shortfall->with_similar)
-            shortfall->with_similar = symbol;
-        shortfall->fails_at_start |= !symbol->at_first_call;
-        if (shortfall->provider && shortfall->provider->identity.component)
-            shortfall->newest_since =
-                version_newer(shortfall->newest_since, symbol_since(symbol->name));
+        if (symbol->similar && !missing->with_similar)
+            missing->with_similar = symbol;
+        missing->fails_at_start |= !symbol->at_first_call;
+        if (missing->provider && missing->provider->identity.component)
+            missing->newest_since =
+                version_newer(missing->newest_since, symbol_since(symbol->name));
         VEC_PUSH(names, names.count < MOST_NAMES ? abi_symbol_name(symbol->name) : "");
     }
     if (!names.count)
         return;
     const char *lack = "nothing that loads defines";
-    if (shortfall->provider)
-        lack = str_format("%s lacks", object_label(shortfall->provider));
-    VEC_PUSH(shortfall->lines, str_format("%s uses %s, which %s", object_label(importer),
-                                          str_join_some(names, MOST_NAMES), lack));
+    if (missing->provider)
+        lack = str_format("%s lacks", object_label(missing->provider));
+    VEC_PUSH(missing->lines, str_format("%s uses %s, which %s", object_label(importer),
+                                        str_join_some(names, MOST_NAMES), lack));
 }
 
-static struct shortfall find_shortfall(const struct judge *judge, const struct object *provider)
+static struct missing find_missing(const struct judge *judge, const struct object *provider)
 {
-    struct shortfall shortfall = {.provider = provider};
+    struct missing missing = {.provider = provider};
     VEC_EACH_POINTER(importer, judge->process->objects) {
         str_list names = {0};
         VEC_EACH(version, importer->unmet_versions) {
@@ -68,36 +68,36 @@ static struct shortfall find_shortfall(const struct judge *judge, const struct o
                 continue;
             VEC_PUSH(names, version->name);
             const char *number = pattern_capture("\\d[\\d.]*$", version->name);
-            if (!shortfall.version ||
-                version_below(pattern_capture("\\d[\\d.]*$", shortfall.version->name), number)) {
-                shortfall.version = version;
-                shortfall.importer = importer;
+            if (!missing.version ||
+                version_below(pattern_capture("\\d[\\d.]*$", missing.version->name), number)) {
+                missing.version = version;
+                missing.importer = importer;
             }
         }
         if (names.count)
-            VEC_PUSH(shortfall.lines,
+            VEC_PUSH(missing.lines,
                      str_format("%s needs version%s %s of %s", object_label(importer),
                                 str_plural(names.count), str_join_some(names, MOST_NAMES),
                                 object_label(provider)));
     }
-    if (!shortfall.version || !shortfall.version->fatal)
+    if (!missing.version || !missing.version->fatal)
         VEC_EACH_POINTER(importer, judge->process->objects)
-            add_symbols(judge, &shortfall, importer, NULL);
-    return shortfall;
+            add_symbols(judge, &missing, importer, NULL);
+    return missing;
 }
 
-static void add_lines(struct finding *finding, const struct shortfall *shortfall)
+static void add_lines(struct finding *finding, const struct missing *missing)
 {
-    VEC_EACH(line, shortfall->lines)
-        if (line < shortfall->lines.items + MOST_NAMES)
+    VEC_EACH(line, missing->lines)
+        if (line < missing->lines.items + MOST_NAMES)
             finding_add_evidence(finding, "%s", *line);
 }
 
-static const char *symbol_symptom(const struct judge *judge, const struct shortfall *shortfall)
+static const char *symbol_symptom(const struct judge *judge, const struct missing *missing)
 {
-    const char *message = str_format("\"undefined symbol: %.100s%s\"", shortfall->symbol->name,
-                                     strlen(shortfall->symbol->name) > 100 ? "..." : "");
-    if (shortfall->fails_at_start)
+    const char *message = str_format("\"undefined symbol: %.100s%s\"", missing->symbol->name,
+                                     strlen(missing->symbol->name) > 100 ? "..." : "");
+    if (missing->fails_at_start)
         return str_format("it does not load: %s", message);
     if (judge->process->kind == PROCESS_LIBRARY)
         return str_format("%s, at once under Python or RTLD_NOW, otherwise at the first call",
@@ -106,10 +106,10 @@ static const char *symbol_symptom(const struct judge *judge, const struct shortf
 }
 
 static void set_symbol_symptom(const struct judge *judge, struct finding *finding,
-                               const struct shortfall *shortfall)
+                               const struct missing *missing)
 {
-    finding->stage = shortfall->fails_at_start ? STAGE_LOAD : STAGE_RUN;
-    finding->symptom = symbol_symptom(judge, shortfall);
+    finding->stage = missing->fails_at_start ? STAGE_LOAD : STAGE_RUN;
+    finding->symptom = symbol_symptom(judge, missing);
 }
 
 static const char *version_symptom(const struct unmet_version *version)
@@ -121,49 +121,50 @@ static const char *version_symptom(const struct unmet_version *version)
     return "the loader prints \"no version information available\", and goes on";
 }
 
-static struct finding *report_version(struct judge *judge, const struct shortfall *shortfall)
+static struct finding *report_version(struct judge *judge, const struct missing *missing)
 {
-    const struct unmet_version *version = shortfall->version;
+    const struct unmet_version *version = missing->version;
     const struct row *runtime = system_runtime_of(version->name);
     const char *has = version->newest ? str_format("stops at %s", version->newest) : "lacks it";
     if (version->provider_is_unversioned)
         has = "has no symbol versions";
-    struct finding *finding = conclusions_add(
-        judge->conclusions, version->fatal ? SEVERITY_ERROR : SEVERITY_NOTE,
-        runtime ? "system-runtime-too-old" : "library-version-mismatch", STAGE_LOAD,
-        KEY(object_label(shortfall->importer), version->name, object_label(shortfall->provider),
-            version->newest),
-        "%s needs %s, but the %s that will load %s", object_label(shortfall->importer),
-        version->name, object_label(shortfall->provider), has);
+    enum severity severity = version->fatal ? SEVERITY_ERROR : SEVERITY_NOTE;
+    const char *id = runtime ? "system-runtime-too-old" : "library-version-mismatch";
+    struct finding *finding = conclusions_add(judge->conclusions, severity, id, STAGE_LOAD,
+                                              KEY(object_label(missing->importer), version->name,
+                                                  object_label(missing->provider), version->newest),
+                                              "%s needs %s, but the %s that will load %s",
+                                              object_label(missing->importer), version->name,
+                                              object_label(missing->provider), has);
     finding->symptom = version_symptom(version);
     /* A second libc cannot be mixed with the system's loader. */
     bool is_glibc = row_is(runtime, "title", "glibc");
-    if (!is_glibc && search_path_use_better_copy(judge, finding, shortfall->provider, NULL))
+    if (!is_glibc && search_path_use_better_copy(judge, finding, missing->provider, NULL))
         return finding;
-    if (is_glibc && shortfall->provider->via == VIA_LIBRARY_PATH)
-        search_path_drop_folder(judge, finding, shortfall->provider);
+    if (is_glibc && missing->provider->via == VIA_LIBRARY_PATH)
+        search_path_drop_folder(judge, finding, missing->provider);
     if (runtime)
         finding_add_advice(finding, KEY("runtime", row_text(runtime, "title")), "%s",
                            row_text(runtime, "remedy"));
     else
         finding_add_advice(
             finding,
-            KEY("built-with", object_label(shortfall->provider), object_label(shortfall->importer)),
+            KEY("built-with", object_label(missing->provider), object_label(missing->importer)),
             "use the %s that %s was built with, or rebuild it against this one",
-            object_label(shortfall->provider), object_label(shortfall->importer));
+            object_label(missing->provider), object_label(missing->importer));
     return finding;
 }
 
-static struct finding *report_abi(struct judge *judge, const struct shortfall *shortfall)
+static struct finding *report_abi(struct judge *judge, const struct missing *missing)
 {
-    const char *importer = object_label(shortfall->importer);
-    const char *provider = object_label(shortfall->provider);
+    const char *importer = object_label(missing->importer);
+    const char *provider = object_label(missing->provider);
     struct finding *finding = abi_report(
-        judge, (struct abi_mismatch){shortfall->with_similar, importer, provider, provider});
-    set_symbol_symptom(judge, finding, shortfall);
-    search_path_use_better_copy(judge, finding, shortfall->provider, NULL);
-    const char *flag = abi_flag(shortfall->with_similar);
-    struct rebuild rebuild = {shortfall->importer,
+        judge, (struct abi_mismatch){missing->with_similar, importer, provider, provider});
+    set_symbol_symptom(judge, finding, missing);
+    search_path_use_better_copy(judge, finding, missing->provider, NULL);
+    const char *flag = abi_flag(missing->with_similar);
+    struct rebuild rebuild = {missing->importer,
                               .goal = str_format("was made for this %s", provider)};
     rebuild.topic = KEY("rebuild", importer, str_or(flag, provider));
     if (flag) {
@@ -176,11 +177,11 @@ static struct finding *report_abi(struct judge *judge, const struct shortfall *s
     return finding;
 }
 
-static struct finding *report_old_library(struct judge *judge, const struct shortfall *shortfall)
+static struct finding *report_old_library(struct judge *judge, const struct missing *missing)
 {
-    const struct object *provider = shortfall->provider;
+    const struct object *provider = missing->provider;
     const char *component = provider->identity.component;
-    const char *since = symbol_release(shortfall->symbol->name, shortfall->newest_since, component);
+    const char *since = symbol_release(missing->symbol->name, missing->newest_since, component);
     bool is_driver = provider->identity.is_driver_part;
     bool is_libcuda = object_is(provider, "libcuda");
     const char *present = is_libcuda ? provider->identity.cuda : provider->identity.version;
@@ -188,7 +189,7 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
         since = NULL;
 
     const char *id = is_driver ? "driver-too-old" : "library-version-mismatch";
-    const char *importer = describe_library(shortfall->importer);
+    const char *importer = describe_library(missing->importer);
     const char *needed = is_driver ? "a driver for CUDA" : library_title(component);
     const char *title;
     if (since)
@@ -196,14 +197,14 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
                            str_or(provider->identity.version, "an older one"));
     else
         title = str_format("%s needs %s, which %s does not have", importer,
-                           abi_symbol_name(shortfall->symbol->name), describe_library(provider));
+                           abi_symbol_name(missing->symbol->name), describe_library(provider));
     struct finding *finding =
         conclusions_add(judge->conclusions, SEVERITY_ERROR, id, STAGE_RUN,
-                        KEY(library_key(shortfall->importer),
-                            str_or(since, shortfall->symbol->name), library_key(provider)),
+                        KEY(library_key(missing->importer), str_or(since, missing->symbol->name),
+                            library_key(provider)),
                         "%s", title);
     finding_add_object(finding, provider);
-    set_symbol_symptom(judge, finding, shortfall);
+    set_symbol_symptom(judge, finding, missing);
     if (search_path_use_better_copy(judge, finding, provider, NULL))
         return finding;
     if (is_driver && since)
@@ -217,42 +218,44 @@ static struct finding *report_old_library(struct judge *judge, const struct shor
     else
         finding_add_advice(
             finding,
-            KEY("built-with", object_label(shortfall->provider), object_label(shortfall->importer)),
+            KEY("built-with", object_label(missing->provider), object_label(missing->importer)),
             "use the %s that %s was built with, or rebuild it against this one",
-            library_title(component), object_label(shortfall->importer));
+            library_title(component), object_label(missing->importer));
     return finding;
 }
 
 /* A distribution's libraries can import functions that their programs never reach. */
-static bool is_unused_system_import(const struct shortfall *shortfall)
+static bool is_unused_system_import(const struct missing *missing)
 {
-    const struct object *importer = shortfall->importer;
-    return !shortfall->fails_at_start && !shortfall->provider &&
+    const struct object *importer = missing->importer;
+    return !missing->fails_at_start && !missing->provider &&
            (importer->via == VIA_CACHE || importer->via == VIA_DEFAULT) &&
            path_is_system_library(importer->path);
 }
 
-static struct finding *report_missing_symbol(struct judge *judge, const struct shortfall *shortfall)
+static struct finding *report_missing_symbol(struct judge *judge, const struct missing *missing)
 {
-    const struct object *provider = shortfall->provider;
-    const char *importer = object_label(shortfall->importer);
+    const struct object *provider = missing->provider;
+    const char *importer = object_label(missing->importer);
     bool host_may_supply = !provider && (judge->process->kind == PROCESS_LIBRARY ||
                                          judge->process->kind == PROCESS_JNI);
     enum severity severity = host_may_supply ? SEVERITY_WARNING : SEVERITY_ERROR;
-    if (is_unused_system_import(shortfall))
+    if (is_unused_system_import(missing))
         severity = SEVERITY_NOTE;
+    const char *lack = "nothing that loads defines";
+    if (provider)
+        lack = str_format("the %s that will load lacks", object_label(provider));
     struct finding *finding =
         conclusions_add(judge->conclusions, severity, "symbol-missing", STAGE_RUN,
-                        KEY(importer, shortfall->symbol->name), "%s needs %s, which %s", importer,
-                        abi_symbol_name(shortfall->symbol->name),
-                        provider ? str_format("the %s that will load lacks", object_label(provider))
-                                 : "nothing that loads defines");
-    set_symbol_symptom(judge, finding, shortfall);
+                        KEY(importer, missing->symbol->name), "%s needs %s, which %s", importer,
+                        abi_symbol_name(missing->symbol->name), lack);
+    set_symbol_symptom(judge, finding, missing);
     if (host_may_supply)
         finding->symptom =
             str_format("unless the program that opens it defines them: %s", finding->symptom);
-    const char *flag =
-        provider ? NULL : row_text(library_by_symbol(shortfall->symbol->name), "link_flag");
+    const char *flag = NULL;
+    if (!provider)
+        flag = row_text(library_by_symbol(missing->symbol->name), "link_flag");
     if (flag)
         finding_add_action(finding, action_flags(str_words(flag, " ")),
                            "link %s with %s, after its own objects", importer, flag)
@@ -266,30 +269,30 @@ static struct finding *report_missing_symbol(struct judge *judge, const struct s
 
 static void check_provider(struct judge *judge, const struct object *provider)
 {
-    struct shortfall shortfall = find_shortfall(judge, provider);
+    struct missing missing = find_missing(judge, provider);
     struct finding *finding = judge_finding_for(judge, provider);
-    if (!shortfall.importer || !object_is_present(provider) || provider->state == OBJECT_ASSUMED ||
+    if (!missing.importer || !object_is_present(provider) || provider->state == OBJECT_ASSUMED ||
         provider->identity.stub_symptom)
         return;
     if (finding) {
-        add_lines(finding, &shortfall);
-        if (shortfall.symbol && finding->stage != STAGE_LOAD)
-            set_symbol_symptom(judge, finding, &shortfall);
-        if (shortfall.symbol || shortfall.version->fatal)
+        add_lines(finding, &missing);
+        if (missing.symbol && finding->stage != STAGE_LOAD)
+            set_symbol_symptom(judge, finding, &missing);
+        if (missing.symbol || missing.version->fatal)
             finding->severity = SEVERITY_ERROR;
         return;
     }
-    if (shortfall.version && !shortfall.symbol)
-        finding = report_version(judge, &shortfall);
+    if (missing.version && !missing.symbol)
+        finding = report_version(judge, &missing);
     else if (provider->identity.component)
-        finding = report_old_library(judge, &shortfall);
-    else if (shortfall.with_similar)
-        finding = report_abi(judge, &shortfall);
+        finding = report_old_library(judge, &missing);
+    else if (missing.with_similar)
+        finding = report_abi(judge, &missing);
     else
-        finding = report_missing_symbol(judge, &shortfall);
+        finding = report_missing_symbol(judge, &missing);
     judge_blame(judge, provider, finding);
     describe_object(finding, provider);
-    add_lines(finding, &shortfall);
+    add_lines(finding, &missing);
     describe_copies(finding, provider);
 }
 
@@ -314,8 +317,8 @@ static void check_unattributed(struct judge *judge, const struct object *importe
     bool is_plugin =
         judge->process->kind == PROCESS_LIBRARY ||
         (judge_is_hosted(judge) && judge->process->objects.items[0]->via != VIA_TARGET);
-    struct shortfall shortfall = {0};
-    add_symbols(judge, &shortfall, importer, is_plugin ? is_not_for_a_host : NULL);
+    struct missing missing = {0};
+    add_symbols(judge, &missing, importer, is_plugin ? is_not_for_a_host : NULL);
     VEC_EACH(symbol, importer->unbound) {
         if (!is_plugin || symbol->provider)
             continue;
@@ -325,11 +328,11 @@ static void check_unattributed(struct judge *judge, const struct object *importe
                           "the target is a plugin, such as for %s, and is checked alone",
                           symbol->name);
     }
-    if (!shortfall.symbol || has_likelier_cause(judge, importer))
+    if (!missing.symbol || has_likelier_cause(judge, importer))
         return;
-    struct finding *finding = report_missing_symbol(judge, &shortfall);
+    struct finding *finding = report_missing_symbol(judge, &missing);
     describe_object(finding, importer);
-    add_lines(finding, &shortfall);
+    add_lines(finding, &missing);
 }
 
 static void check_sizes(struct judge *judge, const struct object *program)

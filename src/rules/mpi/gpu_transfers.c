@@ -4,7 +4,6 @@
 #include "judge/describe.h"
 #include "rules/families.h"
 #include "rules/mpi/plugins.h"
-#include "rules/mpi/transports.h"
 
 struct awareness {
     enum { AWARE, UNAWARE, SWITCHED_OFF } kind;
@@ -29,10 +28,11 @@ static struct awareness find_awareness(const struct judge *judge)
 {
     const struct object *mpi = process_mpi(judge->process);
     const char *variable = mpi->identity.member.cuda_switch;
-    if (!has_cuda(judge, object_kind(mpi)))
-        return (struct awareness){UNAWARE, object_is(mpi, "cray-mpich")
-                                               ? "is linked without libmpi_gtl_cuda"
-                                               : "is built without CUDA"};
+    if (!has_cuda(judge, object_kind(mpi))) {
+        if (object_is(mpi, "cray-mpich"))
+            return (struct awareness){UNAWARE, "is linked without libmpi_gtl_cuda"};
+        return (struct awareness){UNAWARE, "is built without CUDA"};
+    }
     if (variable && !is_on(judge, variable))
         return (struct awareness){
             SWITCHED_OFF, str_format("has CUDA support, which is off until %s is set", variable),
@@ -73,12 +73,14 @@ static void check_mpi(struct judge *judge, const struct object *mpi)
                            !process_uses_cuda(judge->process) ||
                            (awareness.kind == UNAWARE && has_cuda(judge, object_kind(mpi)))))
         return;
+    const char *effect = "so it can send only host memory";
+    if (lacks_library)
+        effect = str_format("but %s is set", variable);
     struct finding *finding = conclusions_add(
         judge->conclusions, lacks_library ? SEVERITY_ERROR : SEVERITY_NOTE, "mpi-not-cuda-aware",
         STAGE_RUN,
         KEY(library_key(mpi), key_of_number(awareness.kind), key_of_number(lacks_library)),
-        "%s %s, %s", describe_library(mpi), awareness.why,
-        lacks_library ? str_format("but %s is set", variable) : "so it can send only host memory");
+        "%s %s, %s", describe_library(mpi), awareness.why, effect);
     describe_object(finding, mpi);
     if (!lacks_library) {
         advise(finding, awareness);
@@ -111,17 +113,17 @@ static void check_buffers(struct judge *judge, const struct object *mpi)
             "%s was given GPU memory, and %s %s", call, describe_library(mpi),
             str_or(awareness.why, "crashed on it, though it is built with CUDA"));
         describe_object(finding, mpi);
-        finding_add_evidence(finding, "%s passed a device pointer%s", traced_label(process),
-                             has_crashed
-                                 ? str_format(", and %s in that call",
-                                              ending_describe(process->ending, process->code))
-                                 : "");
+        const char *crash = "";
+        if (has_crashed)
+            crash = str_format(", and %s in that call",
+                               ending_describe(process->ending, process->code));
+        finding_add_evidence(finding, "%s passed a device pointer%s", traced_label(process), crash);
         advise(finding, awareness);
         return;
     }
 }
 
-/* CAL sends GPU memory through both. */
+/* CAL sends GPU memory through both UCC and UCX. */
 static void check_under_cal(struct judge *judge, const char *family)
 {
     const struct object *core = process_find(judge->whole, family);

@@ -2,7 +2,6 @@
 #include "advice/search_path.h"
 #include "base/escape.h"
 #include "base/path.h"
-#include "base/version.h"
 #include "facts/libraries.h"
 #include "judge/describe.h"
 #include "rules/families.h"
@@ -27,11 +26,11 @@ static void check_pair(struct judge *judge, struct object *first, struct object 
     if (b->role != ROLE_MPI || str_equal(a->interface, b->interface) ||
         second->needed_by == first || first->needed_by == second || judge_finding_for(judge, first))
         return;
+    const char *remark = str_equal(a->family, b->family) ? ", with different interfaces" : "";
     struct finding *finding = conclusions_add(
         judge->conclusions, SEVERITY_ERROR, "mpi-abi-mismatch", STAGE_RUN,
         KEY(library_key(first), library_key(second)), "two MPIs load into one process: %s and %s%s",
-        describe_library(first), describe_library(second),
-        str_equal(a->family, b->family) ? ", with different interfaces" : "");
+        describe_library(first), describe_library(second), remark);
     object_list pair = {0};
     VEC_PUSH(pair, first);
     VEC_PUSH(pair, second);
@@ -45,10 +44,10 @@ static void check_pair(struct judge *judge, struct object *first, struct object 
     }
     finding->symptom = abi_symptom;
     const struct object *other = user_of(judge, second);
-    finding_add_advice(finding,
-                       KEY("build", other ? object_label(other) : NULL, library_key(first)),
+    const char *label = other ? object_label(other) : NULL;
+    finding_add_advice(finding, KEY("build", label, library_key(first)),
                        "build %s with the mpicc of %s, or take a build of it for that MPI",
-                       other ? object_label(other) : "all its libraries", describe_library(first));
+                       str_or(label, "all its libraries"), describe_library(first));
 }
 
 /* One MPI's file under another's name, or under a name that both use. */
@@ -59,9 +58,9 @@ static void check_name(struct judge *judge, const struct object *user,
     if (mpi->identity.member.role != ROLE_MPI || judge_finding_for(judge, mpi))
         return;
     const char *name = path_name(need->name);
-    const char *wanted = str_equal(name, mpi->soname)
-                             ? NULL
-                             : row_text(table_match("mpi-sonames", "pattern", name), "interface");
+    const char *wanted = NULL;
+    if (!str_equal(name, mpi->soname))
+        wanted = row_text(table_match("mpi-sonames", "pattern", name), "interface");
     VEC_EACH(symbol, user->unbound)
         if (str_starts(symbol->name, "ompi_mpi_"))
             wanted = "Open MPI";
@@ -91,12 +90,13 @@ static void report_launcher(struct judge *judge, const struct object *mpi,
 {
     const struct identity *identity = &launcher->identity;
     const char *name = path_name(launcher->path);
-    struct finding *finding =
-        conclusions_add(judge->conclusions, SEVERITY_WARNING, "mpi-launcher-mismatch", STAGE_RUN,
-                        KEY(library_key(mpi), name, identity->member.family, identity->version),
-                        "%s will load, but the %s on PATH belongs to %s%s%s", describe_library(mpi),
-                        name, library_title(identity->member.family), identity->version ? " " : "",
-                        str_or(identity->version, ""));
+    const char *owner = library_title(identity->member.family);
+    if (identity->version)
+        owner = str_format("%s %s", owner, identity->version);
+    struct finding *finding = conclusions_add(
+        judge->conclusions, SEVERITY_WARNING, "mpi-launcher-mismatch", STAGE_RUN,
+        KEY(library_key(mpi), name, identity->member.family, identity->version),
+        "%s will load, but the %s on PATH belongs to %s", describe_library(mpi), name, owner);
     describe_object(finding, mpi);
     finding_add_evidence(finding, "%s starts ranks through %s, and this library asks through %s",
                          launcher->path, identity->member.protocol, mpi->identity.member.protocol);
@@ -121,7 +121,7 @@ static void report_launcher(struct judge *judge, const struct object *mpi,
 static void check_launcher(struct judge *judge, const struct object *mpi)
 {
     const char *protocol = mpi->identity.member.protocol;
-    /* A library may never be started by itself, and Intel's can be given a client for PMIx. */
+    /* A library is not launched by itself, and I_MPI_PMI_LIBRARY lets Intel MPI use PMIx. */
     if (!protocol || judge->process->kind == PROCESS_RUNNING ||
         judge->process->kind == PROCESS_LIBRARY || judge_finding_for(judge, mpi) ||
         (object_is(mpi, "intel-mpi") && judge_variable(judge, "I_MPI_PMI_LIBRARY")))

@@ -1,4 +1,4 @@
-/* Plugins of UCX, UCC and Open MPI. Each is dropped without a word when it cannot load. */
+/* Plugins of UCX, UCC and Open MPI. Each is skipped silently when it cannot load. */
 #include <fnmatch.h>
 
 #include "advice/install.h"
@@ -25,22 +25,22 @@ const struct object *plugin_obstacle(const struct judge *judge, const struct obj
 {
     object_list closure = object_closure(plugin);
     const struct object *driver = NULL;
-    bool is_whole = true; /* a library that is not at hand may define any symbol */
+    bool all_are_readable = true; /* a library that cannot be read may define any symbol */
     VEC_EACH_POINTER(object, closure) {
-        is_whole &= object->state != OBJECT_ASSUMED;
+        all_are_readable &= object->state != OBJECT_ASSUMED;
         if (!object_is_present(object) && !object->identity.is_driver_part)
             return object;
         if (!object_is_present(object) || object->identity.stub_symptom)
             driver = object;
     }
-    /* On a login node the driver is absent as a matter of course. */
+    /* On a login node it is normal that the driver is absent. */
     if (driver) {
         bool is_fault = driver->identity.stub_symptom || machine_is_known(judge->machine) ||
                         judge->process->was_traced;
         return is_fault ? driver : NULL;
     }
     VEC_EACH_POINTER(object, closure)
-        if (object->is_aside && ((is_whole && object->unbound.count) ||
+        if (object->is_aside && ((all_are_readable && object->unbound.count) ||
                                  transports_unbound(object) || object->unmet_versions.count))
             return object;
     return NULL;
@@ -71,22 +71,23 @@ static void report_release(struct judge *judge, struct object *plugin, const str
                            const struct row *row)
 {
     bool is_dropped = plugin_obstacle(judge, plugin);
-    struct finding *finding = conclusions_add(
-        judge->conclusions, SEVERITY_WARNING,
-        is_dropped ? "plugin-not-loaded" : "library-mixed-releases", STAGE_RUN,
-        KEY(object_label(plugin), plugin->identity.version, library_key(core)),
-        "%s is from %s, and %s %s", object_label(plugin),
-        plugin->identity.version
-            ? str_format("%s %s", library_title(object_kind(plugin)), plugin->identity.version)
-            : "another release",
-        describe_library(core), is_dropped ? "will drop it" : "will load it");
+    const char *id = is_dropped ? "plugin-not-loaded" : "library-mixed-releases";
+    const char *release = "another release";
+    if (plugin->identity.version)
+        release = str_format("%s %s", library_title(object_kind(plugin)), plugin->identity.version);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, SEVERITY_WARNING, id, STAGE_RUN,
+                        KEY(object_label(plugin), plugin->identity.version, library_key(core)),
+                        "%s is from %s, and %s %s", object_label(plugin), release,
+                        describe_library(core), is_dropped ? "will drop it" : "will load it");
     describe_pair(finding, core, plugin);
     if (transports_unbound(plugin))
         finding_add_evidence(finding, "it uses %s, which nothing that loads defines",
                              transports_unbound(plugin)->name);
-    finding->symptom = is_dropped
-                           ? str_format("no message, and %s is gone", row_text(row, "purpose"))
-                           : "every symbol binds, and a transfer can then crash";
+    if (is_dropped)
+        finding->symptom = str_format("no message, and %s is gone", row_text(row, "purpose"));
+    else
+        finding->symptom = "every symbol binds, and a transfer can then crash";
     finding_add_advice(
         finding, KEY("one-install", object_kind(plugin), path_name(path_folder(plugin->path))),
         "take the libraries of %s and its %s folder from one install",
@@ -123,8 +124,9 @@ static const char *own_cuda_major(const struct judge *judge)
 
 static const char *other_major(const struct judge *judge, const struct object *runtime)
 {
-    const char *major =
-        object_is(runtime, "cudart") ? version_cut(library_suffix(runtime->name), 1) : NULL;
+    if (!object_is(runtime, "cudart"))
+        return NULL;
+    const char *major = version_cut(library_suffix(runtime->name), 1);
     return version_differs(major, own_cuda_major(judge)) ? major : NULL;
 }
 
@@ -138,10 +140,10 @@ static void report_dropped(struct judge *judge, const struct object *plugin,
                                  row_text(row, "purpose"));
         return;
     }
-    bool is_vital = row_is(row, "needed", "cuda");
+    bool is_required = row_is(row, "needed", "cuda");
+    const char *id = obstacle->identity.stub_symptom ? "library-is-stub" : "plugin-not-loaded";
     finding = conclusions_add(
-        judge->conclusions, is_vital ? SEVERITY_WARNING : SEVERITY_NOTE,
-        obstacle->identity.stub_symptom ? "library-is-stub" : "plugin-not-loaded", STAGE_RUN,
+        judge->conclusions, is_required ? SEVERITY_WARNING : SEVERITY_NOTE, id, STAGE_RUN,
         KEY(row_text(row, "purpose"), object_label(obstacle), key_of_number(obstacle->state)),
         "%s will not work: %s", row_text(row, "purpose"), explain_obstacle(obstacle));
     judge_blame(judge, obstacle, finding);
@@ -151,9 +153,11 @@ static void report_dropped(struct judge *judge, const struct object *plugin,
         finding_add_evidence(finding, "it is built for CUDA %s, and the program for CUDA %s", major,
                              own_cuda_major(judge));
     describe_copies(finding, obstacle);
-    finding->symptom =
-        is_vital ? "no message at the start; a call with a device pointer then crashes or fails"
-                 : "no message; another way is used, which can be slower";
+    if (is_required)
+        finding->symptom =
+            "no message at the start; a call with a device pointer then crashes or fails";
+    else
+        finding->symptom = "no message; another way is used, which can be slower";
     if (major)
         finding_add_advice(finding, KEY("build", object_kind(plugin), own_cuda_major(judge)),
                            "use a build of %s for CUDA %s",
@@ -181,13 +185,15 @@ static void check_runtime(struct judge *judge, const struct object *plugin, cons
         if (!major || judge_finding_for(judge, runtime))
             continue;
         bool is_too_new = version_below(judge->driver_cuda, major);
-        struct finding *finding = conclusions_add(
-            judge->conclusions, is_too_new ? SEVERITY_WARNING : SEVERITY_NOTE,
-            "library-version-mismatch", STAGE_RUN,
-            KEY(row_text(row, "purpose"), major, own_cuda_major(judge)),
-            "%s is built for CUDA %s, and the program for CUDA %s%s", row_text(row, "purpose"),
-            major, own_cuda_major(judge),
-            is_too_new ? str_format("; the driver stops at %s", judge->driver_cuda) : "");
+        const char *limit = "";
+        if (is_too_new)
+            limit = str_format("; the driver stops at %s", judge->driver_cuda);
+        struct finding *finding =
+            conclusions_add(judge->conclusions, is_too_new ? SEVERITY_WARNING : SEVERITY_NOTE,
+                            "library-version-mismatch", STAGE_RUN,
+                            KEY(row_text(row, "purpose"), major, own_cuda_major(judge)),
+                            "%s is built for CUDA %s, and the program for CUDA %s%s",
+                            row_text(row, "purpose"), major, own_cuda_major(judge), limit);
         judge_blame(judge, runtime, finding);
         describe_object(finding, plugin);
         describe_object(finding, runtime);
@@ -218,8 +224,8 @@ static void check_plugin(struct judge *judge, struct object *plugin, const struc
 void rules_plugins(struct judge *judge)
 {
     /* Those that GPU memory depends on come first, and so name the finding. */
-    for (int is_vital = 1; is_vital >= 0; is_vital--)
+    for (int is_required = 1; is_required >= 0; is_required--)
         VEC_EACH_POINTER(object, judge->whole->objects)
-            if (plugin_row(object) && row_is(plugin_row(object), "needed", "cuda") == is_vital)
+            if (plugin_row(object) && row_is(plugin_row(object), "needed", "cuda") == is_required)
                 check_plugin(judge, object, plugin_row(object));
 }

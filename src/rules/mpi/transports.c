@@ -1,4 +1,4 @@
-/* UCX keeps one soname through all its releases, so the loader mixes them without a word. */
+/* UCX keeps one soname through all its releases, so the loader mixes them silently. */
 #include "rules/mpi/transports.h"
 
 #include "advice/search_path.h"
@@ -44,12 +44,13 @@ static struct finding *check_core(struct judge *judge, object_list parts)
     }
     if (!is_broken && versions.count < 2)
         return NULL;
+    enum severity severity = SEVERITY_WARNING;
+    if (is_broken && !parts.items[0]->is_aside)
+        severity = SEVERITY_ERROR;
+    const char *list = versions.count > 1 ? str_format(": %s", str_join_some(versions, 4)) : "";
     struct finding *finding = conclusions_add(
-        judge->conclusions,
-        is_broken && !parts.items[0]->is_aside ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "library-mixed-releases", STAGE_RUN, KEY("ucx", key_of_list(versions)),
-        "the parts of UCX come from different releases%s%s", versions.count > 1 ? ": " : "",
-        versions.count > 1 ? str_join_some(versions, 4) : "");
+        judge->conclusions, severity, "library-mixed-releases", STAGE_RUN,
+        KEY("ucx", key_of_list(versions)), "the parts of UCX come from different releases%s", list);
     describe_objects(finding, parts);
     finding->symptom = "it loads; transfers can crash, since the parts share private structures";
     VEC_EACH_POINTER(part, parts)
@@ -72,10 +73,10 @@ static struct finding *report_too_old(struct judge *judge, struct object *user, 
     const char *name = is_plugin ? library_title(object_kind(user)) : describe_library(user);
     const char *key =
         KEY("ucx", is_plugin ? object_kind(user) : library_key(user), built, library_key(ucx));
-    struct finding *finding =
-        conclusions_add(judge->conclusions, severity, "library-version-mismatch", STAGE_RUN, key,
-                        "%s was built with %s, but %s will load", name,
-                        built ? str_format("UCX %s", built) : "another UCX", describe_library(ucx));
+    const char *wanted = built ? str_format("UCX %s", built) : "another UCX";
+    struct finding *finding = conclusions_add(
+        judge->conclusions, severity, "library-version-mismatch", STAGE_RUN, key,
+        "%s was built with %s, but %s will load", name, wanted, describe_library(ucx));
     object_list shown = {0};
     VEC_PUSH(shown, user);
     VEC_PUSH(shown, (struct object *)ucx);
@@ -89,8 +90,9 @@ static struct finding *report_too_old(struct judge *judge, struct object *user, 
             version_below(ucx->identity.version, copy->identity.version) &&
             !version_below(copy->identity.version, built))
             search_path_use_copy(judge, finding, ucx, copy);
+    const char *at_least = built ? str_format(", %s or later", built) : "";
     finding_add_advice(finding, KEY("ucx", built), "use the UCX that it was built with%s",
-                       built ? str_format(", %s or later", built) : "");
+                       at_least);
     return finding;
 }
 

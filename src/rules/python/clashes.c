@@ -1,4 +1,4 @@
-/* Wheels that wrote over each other's libraries: those for two CUDA majors, or a CPU and a GPU
+/* Wheels that overwrote each other's libraries: those for two CUDA majors, or a CPU and a GPU
  * build. */
 #include "rules/python/clashes.h"
 
@@ -30,13 +30,14 @@ static struct finding *report(struct judge *judge, const struct clash *clash,
 {
     const struct python_environment *python = judge->evidence->python;
     const struct package *winner = clash->winner;
-    const char *first = (winner ? winner : clash->first)->name;
-    const char *second = other_than(clash, winner ? winner : clash->first)->name;
+    const struct package *named_first = winner ? winner : clash->first;
+    const char *first = named_first->name;
+    const char *second = other_than(clash, named_first)->name;
     struct finding *finding = conclusions_add(
         judge->conclusions, severity, "library-mixed-releases", STAGE_RUN, KEY(first, second),
-        winner ? "%s has overwritten the libraries of %s"
-               : "%s and %s have overwritten each other's libraries",
-        first, second);
+        "%s and %s have overwritten each other's libraries", first, second);
+    if (winner)
+        finding_set_title(finding, "%s has overwritten the libraries of %s", first, second);
     str_list names = {0};
     VEC_EACH_POINTER(path, clash->paths)
         VEC_PUSH(names, path_name(path));

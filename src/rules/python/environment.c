@@ -25,7 +25,7 @@ static void report_stale(struct judge *judge, const struct python_environment *p
                                               STAGE_LOAD, KEY(stale->name, stale->version),
                                               "%s was built for Python %s, and this is Python %s",
                                               stale->name, stale->version, python->version);
-    finding_add_evidence(finding, "this Python passes over %s", stale->module);
+    finding_add_evidence(finding, "this Python ignores %s", stale->module);
     finding->symptom = "the import fails with \"No module named\"";
     action_list actions = {0};
     if (stale->package)

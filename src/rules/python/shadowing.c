@@ -44,9 +44,11 @@ static void check_shadow(struct judge *judge, const struct object *object, const
             describe_library(object), version_cut(copy->identity.version, 3));
         describe_object(finding, object);
         describe_copies(finding, object);
-        finding->symptom = is_older ? "the framework can refuse it as older than it was built "
-                                      "with, or fail in a later call"
-                                    : "a newer release usually works";
+        if (is_older)
+            finding->symptom = "the framework can refuse it as older than it was built "
+                               "with, or fail in a later call";
+        else
+            finding->symptom = "a newer release usually works";
         search_path_use_copy(judge, finding, object, copy);
     }
     finding_add_evidence(finding, "LD_LIBRARY_PATH puts %s before the environment's own copy",

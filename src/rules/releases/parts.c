@@ -12,14 +12,14 @@ static const char *product_of(const struct object *object)
     return row_text(library_by_component(object->identity.component), "product");
 }
 
-/* The parts of its own product that a library brings in. Two whole copies do not mix. */
+/* The parts of its own product that a library loads. Separate, complete copies are not a mix. */
 static object_list parts_under(const struct judge *judge, struct object *top)
 {
     object_list parts = {0};
     VEC_PUSH(parts, top);
     VEC_EACH_POINTER(part, parts)
         VEC_EACH(need, part->needs)
-            if (judge_is_sound(judge, need->object) &&
+            if (judge_is_unblamed(judge, need->object) &&
                 str_equal(product_of(need->object), product_of(top)) &&
                 !object_list_has(parts, need->object))
                 VEC_PUSH(parts, need->object);
@@ -99,8 +99,8 @@ static void check_parts(struct judge *judge, struct object *top)
         return;
     struct mix mix = find_mix(parts, row_number(rule, "fields"));
     enum severity severity = SEVERITY_ERROR;
-    /* The table has both files of each release that it has, so one known and one not is a mix,
-     * unless someone has rebuilt or edited the unknown one. */
+    /* The table of build ids lists both files of each release. If only one is listed, they come
+     * from different releases, unless someone has rebuilt or edited the other. */
     if (!mix.upper && !top->identity.version && row_is(rule, "all_in_table", "yes") &&
         is_in_build_id_table(parts.items[1])) {
         mix = (struct mix){top, parts.items[1],
@@ -136,6 +136,6 @@ static void check_parts(struct judge *judge, struct object *top)
 void rules_parts(struct judge *judge)
 {
     VEC_EACH_POINTER(object, judge->process->objects)
-        if (object->identity.component && judge_is_sound(judge, object))
+        if (object->identity.component && judge_is_unblamed(judge, object))
             check_parts(judge, object);
 }

@@ -1,5 +1,4 @@
 /* Libraries that load, but are not of the release that they must be. */
-#include "facts/releases.h"
 #include "advice/install.h"
 #include "advice/search_path.h"
 #include "base/path.h"
@@ -16,7 +15,7 @@ static void check_soname(struct judge *judge, const struct object *user,
     const struct object *object = need->object;
     const char *wanted = library_suffix(need->name);
     const char *found = library_suffix(object->soname);
-    if (!judge_is_sound(judge, object) ||
+    if (!judge_is_unblamed(judge, object) ||
         !str_equal(library_stem(need->name), library_stem(str_or(object->soname, ""))) ||
         !version_differs(wanted, found))
         return;
@@ -29,13 +28,14 @@ static void check_soname(struct judge *judge, const struct object *user,
     judge_blame(judge, object, finding);
     describe_with_link(finding, object);
     const char *releases = soname_releases(need->name);
-    finding_add_evidence(finding, "%s needs %s%s", object_label(user), need->name,
-                         releases ? str_format(", of CUDA %s", releases) : "");
+    const char *of_cuda = releases ? str_format(", of CUDA %s", releases) : "";
+    finding_add_evidence(finding, "%s needs %s%s", object_label(user), need->name, of_cuda);
     describe_copies(finding, object);
-    finding->symptom =
-        user->unmet_versions.count
-            ? str_format("it does not load: \"version `%s' not found\"", need->name)
-            : "it can load, then fail or crash: the interface differs between these versions";
+    if (user->unmet_versions.count)
+        finding->symptom = str_format("it does not load: \"version `%s' not found\"", need->name);
+    else
+        finding->symptom =
+            "it can load, then fail or crash: the interface differs between these versions";
     VEC_EACH(copy, object->copies)
         if (!finding->fixes.count && !copy->problem && copy->has_what_is_missing &&
             version_differs(copy->identity.version, object->identity.version))
@@ -61,20 +61,22 @@ static void check_requirement(struct judge *judge, struct object *object, const 
     struct object *needed = object_dependency(object, row_text(rule, "needs"));
     if (!needed)
         needed = process_find(judge->whole, row_text(rule, "needs"));
-    if (!needed || !judge_is_sound(judge, needed))
+    if (!needed || !judge_is_unblamed(judge, needed))
         return;
     /* libcublas has no version of its own, and reports libcublasLt's. */
-    const struct object *speaker =
-        needed->identity.version ? NULL : object_dependency(needed, "cublaslt");
-    const char *found = speaker ? speaker->identity.version : needed->identity.version;
+    const struct object *cublaslt = object_dependency(needed, "cublaslt");
+    const char *found = needed->identity.version;
+    if (!found && cublaslt)
+        found = cublaslt->identity.version;
     if (!version_agrees(version_cut(found, 1), at_least) || !version_below(found, at_least))
         return;
     const char *title = library_title(object_kind(needed));
+    int fields = version_length(at_least) > 3 ? 4 : 3;
     struct finding *finding = conclusions_add(
         judge->conclusions, severity_parse(row_text(rule, "severity")), "library-version-mismatch",
         STAGE_RUN, KEY("requires", library_key(object), object_kind(needed), at_least, found),
         "%s needs %s %s or later, but %s will load", describe_library(object), title, at_least,
-        version_cut(found, version_length(at_least) > 3 ? 4 : 3));
+        version_cut(found, fields));
     judge_blame(judge, needed, finding);
     describe_pair(finding, object, needed);
     describe_copies(finding, needed);
@@ -90,21 +92,20 @@ static void check_requirement(struct judge *judge, struct object *object, const 
         install_advise(finding, object_soname(needed), object->identity.cuda, at_least);
 }
 
-/* Some sonames span CUDA majors, so the loader takes a build for the wrong one without a word. */
+/* Some sonames span CUDA majors, so the loader silently takes a build for the wrong one. */
 static void check_major(struct judge *judge, const struct object *user, struct object *object)
 {
     const char *severity = row_text(library_by_name(object->name), "other_major");
     const char *built = user->identity.component ? user->identity.cuda : judge_built_with(user);
-    if (!severity || !judge_is_sound(judge, object) ||
+    if (!severity || !judge_is_unblamed(judge, object) ||
         !version_differs(version_cut(built, 1), object->identity.cuda))
         return;
+    int fields = row_text(soname_row(object->name), "first_cuda") ? 2 : 1;
     struct finding *finding = conclusions_add(
         judge->conclusions, severity_parse(severity), "library-version-mismatch", STAGE_RUN,
         KEY("major", object_label(user), built, library_key(object), object->identity.cuda),
         "%s was built with CUDA %s, but the %s that will load is for CUDA %s", object_label(user),
-        built, describe_library(object),
-        version_cut(object->identity.cuda,
-                    row_text(soname_row(object->name), "first_cuda") ? 2 : 1));
+        built, describe_library(object), version_cut(object->identity.cuda, fields));
     judge_blame(judge, object, finding);
     describe_object(finding, object);
     finding_add_evidence(finding,
@@ -125,7 +126,7 @@ static void check_break(struct judge *judge, const struct object *user, const st
 {
     TABLE_EACH(row, "interface-breaks") {
         if (!object_is(object, row_text(row, "component")) || user->identity.component ||
-            !judge_is_sound(judge, object) || !row_covers(row, object->identity.version) ||
+            !judge_is_unblamed(judge, object) || !row_covers(row, object->identity.version) ||
             !object_dependency(user, row_text(row, "with")) ||
             object_dependency(user, row_text(row, "without")))
             continue;
