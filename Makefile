@@ -103,6 +103,7 @@ lint:
 	@$(call build,build/lint,-DCUWHY_WERROR=ON -DCMAKE_BUILD_TYPE=Debug,cuwhy unit-tests fuzz-objects)
 	@clang-format --dry-run --Werror $(C_FILES) tests/gpu/*.cu
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 scripts/tidy.sh build/lint
+	$(PYTHON) scripts/nested_conditionals.py
 	shellcheck scripts/*.sh .ci/run packaging/completions/cuwhy.bash
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --check .

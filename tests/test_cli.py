@@ -195,7 +195,7 @@ def test_hostile_names_stay_text(tmp_path):
     add_file(root, "lib.so", {"soname": "lib\033[2J\u202ex.so"})
     add_file(root, "libok.so", {})
     add_file(root, "app", {"needs": "lib.so libok.so"})
-    (tmp_path / "libok.so").rename(tmp_path / "spare")
+    (tmp_path / "libok.so").rename(tmp_path / "moved")
     folder.mkdir()
     (tmp_path / "app").rename(folder / "app")
     for command in ("check", "tree"):

@@ -42,14 +42,14 @@ class Broken:
 
 
 def test_random_set_ups(tmp_path):
-    setups.mend_many(tmp_path, 40)
+    setups.fix_many(tmp_path, 40)
 
 
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize(
     "name", ["plain", 'it\'s "a"  b\\ `touch hit` $(touch hit) *!x {a,b} é\t#', "line\nbreak"]
 )
-def test_eval_mends_the_shell(tmp_path, shell, name):
+def test_eval_fixes_the_shell(tmp_path, shell, name):
     program, script = SHELLS[shell]
     require(program)
     broken = Broken(tmp_path, name)

@@ -16,7 +16,7 @@ CASES = {
     "healthy": ([{LIB: "NEW"}], {}, []),
     "a later layer replaces a file": ([{LIB: "NEW"}, {LIB: "OLD"}], {}, MISMATCH),
     "a whiteout": ([{LIB: "NEW"}, {f"usr/lib/.wh.{CUDART}": b""}], {}, MISSING),
-    "a whiteout spares its own layer": (
+    "a whiteout does not affect its own layer": (
         [{LIB: "OLD"}, {LIB: "NEW", f"usr/lib/.wh.{CUDART}": b""}],
         {},
         [],

@@ -155,8 +155,8 @@ def test_scenario(tmp_path, scenario):
         assert report.proven, report.text
     if report.proven:
         env = cuwhy.changed(env, report.proven["env"])
-        left = [item["title"] for item in report.unmended]
-        assert [item["title"] for item in check(root, scenario, env).unmended] == left
+        left = [item["title"] for item in report.unfixed]
+        assert [item["title"] for item in check(root, scenario, env).unfixed] == left
         if scenario.get("fix_works"):
             assert check(root, scenario, env).alarms == []
             assert_real_outcome(root, scenario, env, "runs")

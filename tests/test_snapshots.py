@@ -236,7 +236,7 @@ def test_a_file_of_settings_counts_by_being_set(tmp_path):
     assert differences(*saved) == {"NCCL_TOPO_FILE": ["set", "unset"]}
 
 
-def test_a_snapshot_cannot_be_loaded_anew():
+def test_a_snapshot_cannot_be_loaded_again():
     assert "holds no files" in cuwhy.run(SAVED[0], "--env=LD_LIBRARY_PATH=/x").stderr
 
 

@@ -64,7 +64,7 @@ def stack(tmp_path_factory, cpu_driver):
     return Stack(tmp_path_factory.mktemp("verify"), cpu_driver)
 
 
-def test_a_healthy_stack_passes_every_rung(stack):
+def test_a_healthy_stack_passes_every_suite(stack):
     report = stack.verify()
     assert (report.status, report.alarms) == (0, []), report.text
     assert {test["result"] for test in report.tests} == {"passed"}
@@ -135,7 +135,7 @@ def test_a_library_in_front_under_the_same_name(stack, tmp_path):
         ({"BAD": "library", "BAD_GPUS": 0, "NO_JIT": 1}, "unknown", "could not run"),
     ],
 )
-def test_the_ladder_places_a_fault(stack, env, place, phrase):
+def test_a_fault_is_located(stack, env, place, phrase):
     report = stack.verify(target=stack.app if "library" in env["BAD"] else stack.bare, **env)
     assert (report.status, report.alarms, report.places) == (1, [WRONG], {place}), report.text
     assert phrase in report.text

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 _cuwhy() {
     local line=${COMP_LINE:0:COMP_POINT} words word
-    # COMP_WORDS is split at "=", so the line is split anew.
+    # COMP_WORDS is split at "=", so the line is split again.
     read -ra words <<<"$line"
     [[ $line == *[[:space:]] ]] && words+=("")
     COMPREPLY=()

@@ -73,7 +73,7 @@ def test_a_newer_toolkit_than_the_driver():
     assert_agreement("nvcc-13_2-compute_90", "error[ptx-too-new]", 222)
 
 
-def test_the_driver_links_relocatable_ptx_anew():
+def test_the_driver_links_relocatable_ptx_again():
     assert_agreement("rdc-ptx", None, 0)
     assert_agreement("rdc-cubin", NO_IMAGE, 500)
 

@@ -55,7 +55,7 @@ def build(output, built, call, *flags):
 
 
 def test_500_random_set_ups(tmp_path):
-    setups.mend_many(tmp_path, 500)
+    setups.fix_many(tmp_path, 500)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -66,11 +66,11 @@ def test_the_printed_fix_works(tmp_path, name):
     env = {"LD_LIBRARY_PATH": path} if path else {}
     assert root.run("/app", env).stdout != prints
     report = cuwhy.report("fix", "--root", tmp_path, *cuwhy.settings(env), "/app")
-    assert (report.unmended, list(report.proven["env"])) == ([], [variable]), report.text
+    assert (report.unfixed, list(report.proven["env"])) == ([], [variable]), report.text
     assert root.run("/app", cuwhy.changed(env, report.proven["env"])).stdout == prints
 
 
-def assert_mended_by_its_command(app, env, start, installer):
+def assert_fixed_by_its_command(app, env, start, installer):
     assert (
         NEW_CALL
         in subprocess.run([app], env=env, capture_output=True, text=True, check=False).stderr
@@ -92,16 +92,16 @@ def without_other_copies(app, folder):
     return env
 
 
-def test_the_pip_command_mends_it(tmp_path):
+def test_the_pip_command_fixes_it(tmp_path):
     app, prefix = build(tmp_path / "app", *CUDART[:2]), tmp_path / "env"
     run_client([sys.executable, "-m", "venv", str(prefix)])
     pip = f"{prefix}/bin/pip install --no-cache-dir "
     run_client([*pip.split(), "nvidia-cuda-runtime-cu12==12.1.105"])
     env = without_other_copies(app, environments.site(prefix) / "nvidia/cuda_runtime/lib")
-    assert_mended_by_its_command(app, env, "pip install ", pip)
+    assert_fixed_by_its_command(app, env, "pip install ", pip)
 
 
-def test_the_conda_command_mends_it(tmp_path):
+def test_the_conda_command_fixes_it(tmp_path):
     app, prefix = build(tmp_path / "app", *CUDART[:2]), tmp_path / "env"
     create = [
         "micromamba",
@@ -115,6 +115,6 @@ def test_the_conda_command_mends_it(tmp_path):
     ]
     run_client(create, dict(os.environ, CONDA_PKGS_DIRS=f"{app}-packages"))
     env = without_other_copies(app, prefix / "lib")
-    assert_mended_by_its_command(
+    assert_fixed_by_its_command(
         app, env, f"conda install -p {prefix} ", f"micromamba install -qy -p {prefix} "
     )

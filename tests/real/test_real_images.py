@@ -48,7 +48,7 @@ def test_reference_case_1(tmp_path):
         == f"ENV LD_LIBRARY_PATH={env['LD_LIBRARY_PATH']}"
     )
     build.configure("--config.env", f"LD_LIBRARY_PATH={env['LD_LIBRARY_PATH']}")
-    report, status = build.outcomes(tmp_path / "mended", env)
+    report, status = build.outcomes(tmp_path / "fixed", env)
     assert (report.alarms, status) == ([], 0)
 
 

@@ -71,7 +71,7 @@ class Report(dict):
         return fixes[0] if fixes else None
 
     @property
-    def unmended(self):
+    def unfixed(self):
         return [
             item
             for item in self["findings"]

@@ -118,10 +118,10 @@ class Setup:
         return (real.returncode, real.stderr) == (0, "")
 
 
-def mend_many(folder, count):
+def fix_many(folder, count):
     """Every fix that leaves no finding must start the program, and few may be missed."""
     pool = build_pool(folder / "pool")
-    broken, possible, mended, missed = 0, 0, 0, []
+    broken, possible, fixed, missed = 0, 0, 0, []
     for seed in itertools.count():
         shutil.rmtree(folder / "root", ignore_errors=True)
         setup = Setup(pool, folder / "root", seed)
@@ -130,14 +130,14 @@ def mend_many(folder, count):
         flags = ["--root", setup.root.folder, "--search=/data", *cuwhy.settings(setup.env)]
         report = cuwhy.report("fix", *flags, "/app")
         assert report.alarms, f"seed {seed}"
-        if not report.unmended:
+        if not report.unfixed:
             assert setup.starts(cuwhy.changed(setup.env, report.proven["env"])), f"seed {seed}"
-            mended += 1
+            fixed += 1
         possible += setup.has_working_set()
-        missed += [seed] * (setup.has_working_set() and bool(report.unmended))
+        missed += [seed] * (setup.has_working_set() and bool(report.unfixed))
         broken += 1
         if broken == count:
             break
-    print(f"{broken} broken, {possible} with a working set, {mended} mended; missed: {missed}")
+    print(f"{broken} broken, {possible} with a working set, {fixed} fixed; missed: {missed}")
     assert count / 2 < possible < count
     assert len(missed) <= 0.05 * possible, missed
