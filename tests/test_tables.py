@@ -154,7 +154,7 @@ def test_a_file_of_another_kind_is_refused(data):
 
 def test_a_misspelt_severity_stops_the_build(tmp_path):
     """The project's own rule runs, with the checker that is built already."""
-    for name in ("audit", "cmake", "data", "docs", "packaging", "probe", "src"):
+    for name in ("audit", "cmake", "data", "docs", "packaging", "probe", "src", "tests/scrambled"):
         shutil.copytree(PROJECT / name, tmp_path / name)
     for name in ("CMakeLists.txt", "README.md"):
         shutil.copy(PROJECT / name, tmp_path)
@@ -236,6 +236,8 @@ def test_both_halves_of_each_cublas_are_in_the_build_id_table():
 def test_every_id_in_the_rules_is_explained():
     ids = column("findings", "id")
     sources = "".join(path.read_text() for path in (PROJECT / "src/rules").rglob("*.c"))
+    # The names of packages and of keys can look like ids.
+    sources = re.sub(r'(packages_install\("\w+", |package_spec\)\{|KEY\()"[\w-]+"', "", sources)
     families = "|".join({name.split("-")[0] for name in ids})
     used = set(re.findall(rf'"((?:{families})(?:-[a-z]+)+)"', sources))
     data = "".join(path.read_text() for path in (PROJECT / "data").rglob("*.*"))
