@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import cuwhy
-from tables import DATA
+from tables import DATA, rows
 
 CHECKER = Path(cuwhy.BINARY).with_name("cuwhy-datacheck")
 SAMPLE = """\
@@ -93,3 +93,15 @@ def test_a_key_must_be_in_the_line_as_it_is_written(data):
     sample = SAMPLE.replace("wants {", "wants '{").replace("wants libx", "wants `libx")
     (only,) = complaints(data, sample)
     assert only.startswith("data/sample.rec:15: ") and "holds its key" in only
+
+
+def test_every_cause_is_used():
+    """The rules name causes in C, where the build cannot see a name that has changed."""
+    sources = "".join(path.read_text() for path in (cuwhy.PROJECT / "src/rules/log").glob("*.c"))
+    named = {
+        row.get("cause")
+        for table in ("signatures", "optional-libraries", "foreign-symbols")
+        for row in rows(table)
+    }
+    by_name = [row["name"] for row in rows("causes") if not {"status", "xid"} & row.keys()]
+    assert [name for name in by_name if name not in named and f'"{name}"' not in sources] == []

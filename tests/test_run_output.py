@@ -149,3 +149,16 @@ def test_the_findings_of_format_1_come_back(tmp_path, path):
 
     (tmp_path / "again.json").write_text(cuwhy.run("snapshot", tmp_path / "edited.json").stdout)
     assert words(cuwhy.report(tmp_path / "again.json")["findings"]) == words(report["findings"])
+
+
+def test_a_script_runs_only_commands_that_fix(tmp_path):
+    lines = [
+        "Failed to initialize NVML: Driver/library version mismatch",
+        "libx.so: undefined symbol: foo",
+        "cudaErrorJitCompilationDisabled",
+    ]
+    run_printing(tmp_path / "s.json", lines)
+    script = cuwhy.run("fix", "--script", tmp_path / "s.json").stdout
+    assert "reboot" in script and "cuwhy check libx.so" in script
+    commands = [line for line in script.splitlines() if line and not line.startswith("#")]
+    assert commands == ["unset CUDA_DISABLE_PTX_JIT"]
