@@ -197,6 +197,41 @@ def test_a_script_leaves_a_reboot_and_odd_names_in_comments(tmp_path):
     assert all(line.startswith("#") for line in lines)
 
 
+def script_lines(root, *arguments):
+    return cuwhy.run("fix", "--script", "--root", root.folder, *arguments).stdout.splitlines()
+
+
+@pytest.mark.parametrize(
+    ("prefix", "name", "is_run"),
+    [("env", "pkg", True), ("e\x1b[2K\rnv", "pkg", False), ("env", "__target=x", False)],
+)
+def test_a_script_runs_only_plain_text(tmp_path, prefix, name, is_run):
+    files = {path.replace("pkg-1.0", f"{name}-1.0"): file for path, file in damaged(prefix).items()}
+    lines = script_lines(make_root(tmp_path, files), f"/{prefix}")
+    assert lines[0] == f"# run this inside the root, not here: {tmp_path}"
+    assert any("pip install" in line for line in lines) and "\x1b" not in "".join(lines)
+    assert any(not line.startswith("#") for line in lines) == is_run
+
+
+@pytest.mark.parametrize(("driver", "is_run"), [("580.95.05", True), ("550.54.15", False)])
+def test_a_script_leaves_out_a_setting_that_does_not_work(tmp_path, driver, is_run):
+    runtime = "usr/local/cuda/lib64/libcudart.so.13"
+    root = make_root(tmp_path, {runtime: {"version": "13.0"}, "app": {"needs": runtime}})
+    lines = script_lines(root, "/app", f"--driver={driver}")
+    command = "export LD_LIBRARY_PATH=/usr/local/cuda/lib64"
+    assert (command in lines, f"#   with: {command}" in lines) == (is_run, not is_run)
+
+
+def test_a_snapshot_cannot_put_a_command_into_a_script(tmp_path):
+    saved = json.loads((FORMAT_1.with_name("format-2") / "proven-fix.json").read_text())
+    for marks in ({}, {"proven": True}, {"is_lasting": True}):
+        fix = {"text": "x", "actions": [{"kind": "run", "command": "touch hit"}]}
+        saved["proofs"][0]["fixes"] = [fix | marks]
+        (tmp_path / "edited.json").write_text(json.dumps(saved))
+        done = cuwhy.run("fix", "--script", tmp_path / "edited.json")
+        assert (done.returncode, done.stdout, "damaged snapshot" in done.stderr) == (2, "", True)
+
+
 def test_a_healthy_target_gives_an_empty_script():
     done = cuwhy.run("fix", "--script", "/bin/true")
     assert (done.returncode, done.stdout) == (0, "")

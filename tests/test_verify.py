@@ -286,7 +286,7 @@ def test_diff_finds_the_odd_node(stack, tmp_path):
     first = cuwhy.report("diff", tmp_path)["differences"][0]
     assert first["what"] == "numerical tests"
     assert [value["value"] for value in first["values"]] == [
-        "correct and repeatable",
+        "right and repeatable",
         "own kernels: wrong on GPU 0",
     ]
 

@@ -67,7 +67,7 @@ void java_advise_adding(const struct class_path *class_path, struct finding *fin
                            "plugin drops it, or the class path leaves it out";
         if (is_stale)
             text = "build again, from the POM that declares it";
-        finding_add_action(finding, action_run(RUN_CHANGES, "mvn clean package"), "%s", text);
+        finding_add_action(finding, action_run(RUN_BY_HAND, "mvn clean package"), "%s", text);
         return;
     }
     advise_declaring(finding, wanted, 0,

@@ -16,7 +16,7 @@ static void advise_install(const struct judge *judge, struct finding *finding,
         cuda = judge_built_with(user);
     if (!str_starts(label, str_format("%s.so", library_stem(label))) && str_contains(label, ".so"))
         finding_add_advice(
-            finding, NULL,
+            finding, KEY("wheel", label),
             "%s is a wheel's private copy, which no package has: install that wheel again", label);
     else if (judge->process->is_musl && str_starts(label, "ld-linux"))
         finding_add_advice(finding, KEY("glibc", object_label(object->needed_by)),
@@ -25,7 +25,7 @@ static void advise_install(const struct judge *judge, struct finding *finding,
     else if (soname_row(object->name))
         install_advise(finding, object->name, str_or(cuda, shared_release), NULL);
     else
-        finding_add_advice(finding, NULL,
+        finding_add_advice(finding, KEY("package", label),
                            "install the package that has %s (`apt-file search` or `dnf provides` "
                            "names it), or add its folder to LD_LIBRARY_PATH",
                            label);

@@ -147,7 +147,7 @@ void session_write(const struct options *options, FILE *out, diagnosis_list diag
         fclose(discarded);
     }
     if (options->script)
-        script_write(out, diagnoses.items[0], options->shell);
+        script_write(out, diagnoses.items[0], options->shell, options->root);
     else if (options->shell)
         script_write_settings(out, diagnoses.items[0], options->shell);
     else

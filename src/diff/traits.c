@@ -248,7 +248,7 @@ static const char *describe_results(const struct verification *verification)
         return str_join_some(faults, 4);
     if (verification_is_incomplete(verification))
         return "could not check";
-    return "correct and repeatable";
+    return "right and repeatable";
 }
 
 trait_list traits_of(const struct evidence *evidence)

@@ -42,7 +42,7 @@ enum install_option {
 enum run_effect {
     RUN_CHANGES,  /* it fixes something, and a script may run it */
     RUN_INSPECTS, /* it only shows something */
-    RUN_BY_HAND,  /* it has a placeholder, or must not run unattended, like a reboot */
+    RUN_BY_HAND,  /* it has a placeholder, needs some working folder, or is a reboot */
 };
 
 /* Each kind uses the fields under its name. */

@@ -5,16 +5,23 @@
 #include "base/pattern.h"
 #include "evidence/log.h"
 
+/* The shapes read null as absent. */
+static json_t *get_present(const json_t *record, const char *name)
+{
+    json_t *value = json_object_get(record, name);
+    return json_is_null(value) ? NULL : value;
+}
+
 /* Format 1 has a fix's settings, and a command for a POSIX shell. */
 static json_t *actions_of_format_1(const json_t *fix)
 {
     json_t *actions = json_array();
-    json_t *command = json_object_get(fix, "command");
+    json_t *command = get_present(fix, "command");
     json_t *setting;
     size_t i;
     json_array_foreach(json_object_get(fix, "settings"), i, setting)
     {
-        json_t *value = json_object_get(setting, "value");
+        json_t *value = get_present(setting, "value");
         const char *kind = value ? "set" : "unset";
         json_array_append_new(actions, json_pack("{ss sO* sO*}", "kind", kind, "name",
                                                  json_object_get(setting, "name"), "value", value));

@@ -106,12 +106,17 @@ static bool is_sound_run(const struct evidence *evidence)
     return true;
 }
 
-/* Only a change of the environment is ever proven. */
+/* Its first fix is proven and only changes the environment. The others are lasting forms of it. */
 static bool is_sound_proof(const struct proof *proof)
 {
-    VEC_EACH(fix, proof->fixes)
-        if (fix->proven && actions_settings(fix->actions).count != fix->actions.count)
+    VEC_EACH(fix, proof->fixes) {
+        bool is_first = fix == proof->fixes.items;
+        size_t settings = actions_settings(fix->actions).count;
+        if (fix->proven != is_first || fix->is_lasting == is_first)
             return false;
+        if (is_first && (!settings || settings != fix->actions.count))
+            return false;
+    }
     return shapes_fixes_are_sound(proof->fixes);
 }
 

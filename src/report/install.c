@@ -80,6 +80,14 @@ static const char *write_pip(const struct python_environment *python)
     return str_format("%s -m pip", escape_shell(python->interpreter));
 }
 
+/* The action's own conda environment, else the one that was checked. */
+static const char *prefix_of(const struct action *action, const struct python_environment *python)
+{
+    if (!action->prefix && python && str_equal(python->kind, action->manager))
+        return python->prefix;
+    return action->prefix;
+}
+
 const char *install_command(const struct action *action, struct install_style style)
 {
     const struct row *installer = installer_of(action, style.python);
@@ -87,7 +95,7 @@ const char *install_command(const struct action *action, struct install_style st
         {"{pip}", write_pip(style.python)},
         {"{python}", style.python ? quote(style.python->prefix) : NULL},
         {"{yes}", style.is_unattended ? row_text(installer, "yes") : NULL},
-        {"{prefix}", fill(installer, "prefix", quote(action->prefix))},
+        {"{prefix}", fill(installer, "prefix", quote(prefix_of(action, style.python)))},
         {"{options}", write_options(installer, action->options)},
         {"{repository}", fill(installer, "repository_option", quote(action->repository))},
         {"{packages}", write_packages(action, style.python)},

@@ -58,6 +58,8 @@ static json_t *action_json(const struct action *action, const struct python_envi
         add_packages(record, action, python);
     if (action->appended.count)
         json_object_set_new(record, "append", settings_json(action->appended));
+    if (action->is_folder)
+        json_object_set_new(record, "folder", json_true());
     if (action->kind == ACTION_FLAG)
         json_object_set_new(record, "flags", json_texts(action->flags));
     if (action->kind == ACTION_MODULE)

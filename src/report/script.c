@@ -1,6 +1,7 @@
 #include "report/script.h"
 
 #include "base/escape.h"
+#include "diagnose/target.h"
 #include "report/command.h"
 
 action_list script_proven_settings(const struct diagnosis *diagnosis)
@@ -24,6 +25,8 @@ void script_write_settings(FILE *out, const struct diagnosis *diagnosis, enum sh
 struct script {
     FILE *out;
     struct command_style style;
+    bool was_searched; /* for a change of the environment that works */
+    bool has_unproven_step;
     str_list done;      /* the keys of the fixes so far */
     str_list variables; /* those that they set */
 };
@@ -44,19 +47,43 @@ static const char *variable_set_before(const struct script *script, const struct
     return NULL;
 }
 
+/* A control character could hide a command from its reader, or split a line of csh or of a
+ * Dockerfile. A package whose name starts with a dash would be an option. */
+static bool is_plain_text(const struct script *script, const struct fix *fix)
+{
+    str_list lines = command_lines(fix->actions, &script->style);
+    VEC_EACH_POINTER(line, lines)
+        if (!str_equal(escape_text(line), line))
+            return false;
+    VEC_EACH(action, fix->actions)
+        VEC_EACH(spec, action->packages)
+            if (!*spec->name || *spec->name == '-')
+                return false;
+    return true;
+}
+
+/* The search tries each setting that a rule advises, so one that is not proven did not work. */
+static bool was_refuted(const struct script *script, const struct fix *fix)
+{
+    return script->was_searched && !fix->proven && actions_settings(fix->actions).count;
+}
+
 static bool can_script(const struct script *script, const struct fix *fix)
 {
     return fix->role != FIX_WORKAROUND && command_can_run(fix->actions) &&
-           shell_can_take(script->style.shell, fix->actions);
+           !was_refuted(script, fix) && is_plain_text(script, fix);
 }
 
 static void write_by_hand(const struct script *script, const struct finding *finding)
 {
     VEC_EACH(fix, finding->fixes) {
-        const char *command = command_write(fix->actions, &script->style);
-        write_comment(script, fix == finding->fixes.items ? "by hand" : "also", fix->text);
-        if (command)
-            write_comment(script, "  with", command);
+        const char *label = fix == finding->fixes.items ? "by hand" : "also";
+        if (was_refuted(script, fix))
+            label = "not proven to help; `cuwhy fix` says more";
+        write_comment(script, label, fix->text);
+        str_list lines = command_lines(fix->actions, &script->style);
+        VEC_EACH_POINTER(line, lines)
+            write_comment(script, "  with", line);
     }
 }
 
@@ -78,16 +105,27 @@ static void write_step(struct script *script, const struct finding *finding)
         write_comment(script, fix->proven ? "fix (proven)" : "fix", fix->text);
         fprintf(script->out, "%s\n", command_write(fix->actions, &script->style));
         VEC_PUSH(script->done, key);
+        script->has_unproven_step |= !fix->proven;
         setting_list settings = actions_settings(fix->actions);
         VEC_EACH(setting, settings)
             VEC_PUSH(script->variables, setting->name);
     }
 }
 
-void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell)
+void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell, const char *root)
 {
-    struct script script = {out, command_style_of(&diagnosis->evidence, shell)};
+    const struct evidence *evidence = &diagnosis->evidence;
+    struct script script = {out, command_style_of(evidence, shell)};
     script.style.is_unattended = true;
+    script.was_searched = !target_kind_of(evidence)->skips_fix_search;
+    if (!conclusions_alarm(&diagnosis->conclusions))
+        return;
+    if (evidence->snapshot)
+        write_comment(&script, "run this on the machine of the snapshot", evidence->snapshot);
+    else if (evidence->image)
+        write_comment(&script, "add this to the build of the image", evidence->target);
+    else if (root)
+        write_comment(&script, "run this inside the root, not here", root);
     VEC_EACH_POINTER(finding, diagnosis->conclusions.findings) {
         if (finding->severity <= SEVERITY_NOTE)
             continue;
@@ -96,4 +134,7 @@ void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell
         if (finding->fixes.count)
             write_step(&script, finding);
     }
+    if (script.has_unproven_step)
+        write_comment(&script, "then",
+                      "run `cuwhy fix` again; a new library may have to go on the search path");
 }

@@ -11,5 +11,5 @@ action_list script_proven_settings(const struct diagnosis *diagnosis);
 /* `fix --shell`: only those. */
 void script_write_settings(FILE *out, const struct diagnosis *diagnosis, enum shell shell);
 /* `fix --script`: the first fix of each error and warning. What must be done by hand is a comment.
- */
-void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell);
+ * `root` is that of --root, or NULL. */
+void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell, const char *root);

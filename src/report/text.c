@@ -76,7 +76,7 @@ static const char *all_clear_for(const struct evidence *evidence)
     if (evidence->verification && verification_is_incomplete(evidence->verification))
         return "could not check";
     if (evidence->verification)
-        return "the numbers are correct and repeatable";
+        return "the numbers are right and repeatable";
     if (evidence->run && run_has_failed(evidence->run))
         return "no known fault of the CUDA stack in this run";
     return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";

@@ -118,3 +118,22 @@ def test_the_conda_command_fixes_it(tmp_path):
     assert_fixed_by_its_command(
         app, env, f"conda install -p {prefix} ", f"micromamba install -qy -p {prefix} "
     )
+
+
+def test_the_script_repairs_a_real_environment(tmp_path):
+    prefix = tmp_path / "an env"
+    run_client([sys.executable, "-m", "venv", str(prefix)])
+    run_client([f"{prefix}/bin/pip", "install", "nvidia-cuda-runtime-cu12==12.1.105"])
+    site = environments.site(prefix)
+    library = site / "nvidia/cuda_runtime/lib/libcudart.so.12"
+    (site / "gpu").mkdir()
+    source = "int cudaFree(); int PyInit_k() { return cudaFree(0L); }"
+    rpath = "-Wl,-rpath,$ORIGIN/../nvidia/cuda_runtime/lib"
+    module = runs.compile_c(site / "gpu/k.abi3.so", source, library, rpath)
+    load = [f"{prefix}/bin/python", "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", module]
+    library.write_bytes(b"")
+    assert subprocess.run(load, env={}, capture_output=True, check=False).returncode
+    (tmp_path / "fix.sh").write_text(cuwhy.run("fix", "--script", prefix).stdout)
+    run_client(["sh", str(tmp_path / "fix.sh")])
+    assert cuwhy.report(prefix).alarms == []
+    subprocess.run(load, env={}, check=True)

@@ -181,7 +181,8 @@ static void report_stub(struct judge *judge, const struct object *object)
     describe_copies(finding, object);
     finding->symptom = object->identity.stub_symptom;
     if (is_target)
-        finding_add_advice(finding, NULL, "keep %s off LD_LIBRARY_PATH and out of any -rpath",
+        finding_add_advice(finding, KEY("keep-off", path_folder(object->path)),
+                           "keep %s off LD_LIBRARY_PATH and out of any -rpath",
                            path_folder(object->path));
     search_path_drop_folder(judge, finding, object);
     if (!is_target && !object->identity.is_driver_part && !object->copies.count)
