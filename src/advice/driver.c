@@ -116,8 +116,7 @@ void driver_advise_status(struct finding *finding, const struct row *status)
     finding_add_actions(finding, actions, "%s", row_text(status, "remedy"));
 }
 
-/* Raises `lowest` to a driver that supports the GPUs and can compile the PTX that they would run.
- */
+/* Raises `lowest` to a driver that supports the GPUs and compiles the PTX that they would run. */
 static const char *lowest_that_works(const struct judge *judge, const char *lowest)
 {
     VEC_EACH(gpu, judge->machine->gpus) {

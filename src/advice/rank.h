@@ -1,5 +1,4 @@
-/* The one place that orders a finding's fixes: the first is the one that a maintainer would give.
- */
+/* The one place that orders a finding's fixes: first the one that a maintainer would give. */
 #pragma once
 
 #include "evidence/evidence.h"

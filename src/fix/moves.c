@@ -53,8 +53,7 @@ static bool lacks_a_symbol(const struct proposal *proposal, const struct object 
         return true;
     VEC_EACH_POINTER(object, proposal->from->objects)
         VEC_EACH(symbol, object->unbound) {
-            /* Only the target's own imports count: a library that imports it may be replaced too.
-             */
+            /* Only the target's imports count: a library that imports it may be replaced too. */
             if (symbol->provider != faulty || object->via != VIA_TARGET)
                 continue;
             struct symbol_query query = symbol_query_make(symbol->name, symbol->version);

@@ -15,9 +15,8 @@ struct command_style {
 struct command_style command_style_of(const struct evidence *evidence, enum shell shell);
 /* A command, text for a build file, or the lines of a Dockerfile. None when there is nothing to
  * paste. */
-str_list
-command_lines(action_list actions,
-              const struct command_style *style); /* The same as one text, or NULL. */
+str_list command_lines(action_list actions, const struct command_style *style);
+/* The same as one text, or NULL. */
 const char *command_write(action_list actions, const struct command_style *style);
 /* Whether that text is a command that fixes something and may run unattended. */
 bool command_can_run(action_list actions);

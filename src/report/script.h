@@ -10,6 +10,5 @@
 action_list script_proven_settings(const struct diagnosis *diagnosis);
 /* `fix --shell`: only those. */
 void script_write_settings(FILE *out, const struct diagnosis *diagnosis, enum shell shell);
-/* `fix --script`: the first fix of each error and warning. What must be done by hand is a comment.
- * `root` is that of --root, or NULL. */
+/* `fix --script`: the first fix of each error and warning. Manual steps become comments. */
 void script_write(FILE *out, const struct diagnosis *diagnosis, enum shell shell, const char *root);

@@ -1,5 +1,4 @@
-/* The head of `check`: what the target is, the CUDA libraries that load, the driver and the GPUs.
- */
+/* The summary of `check`: the target, the CUDA libraries that load, the driver and the GPUs. */
 #include "base/version.h"
 #include "diagnose/target.h"
 #include "facts/java.h"

@@ -31,7 +31,8 @@ static void note_machine(struct judge *judge)
     if (machine->given && !machine->driver)
         unchecked_add(conclusions, "the driver", "its version was not given; add --driver VERSION");
     else if (machine_has_driver(machine) && !judge->driver_cuda && !judge->driver_is_down)
-        unchecked_add(conclusions, "which CUDA the driver supports", why_cuda_is_unknown(machine));
+        unchecked_add(conclusions, "which CUDA the driver supports", "%s",
+                      why_cuda_is_unknown(machine));
     else if (judge->driver_cuda && !driver_max_ptx(judge->driver_cuda))
         unchecked_add(conclusions, "PTX versions",
                       "the tables do not say which PTX a driver for CUDA %s compiles",

@@ -125,7 +125,7 @@ static void check_compiler(struct judge *judge, const struct toolchain *toolchai
     if (!compiler->path && toolchain->compiler_chosen_by)
         report_absent_compiler(judge, toolchain->compiler_chosen_by);
     else if (!compiler->version)
-        unchecked_add(judge->conclusions, "the host compiler", why_no_version(compiler));
+        unchecked_add(judge->conclusions, "the host compiler", "%s", why_no_version(compiler));
     if (toolkit_accepts(toolkit, compiler))
         return;
     bool is_overridden =
@@ -291,8 +291,7 @@ void rules_toolchain(struct judge *judge)
     if (judge->evidence->python)
         VEC_EACH(framework, judge->evidence->python->frameworks)
             check_framework(judge, toolchain, framework);
-    /* A toolkit that is only installed, or is in an image, may never be used: lower the severity.
-     */
+    /* A toolkit that is only installed, or in an image, may never be used: lower the severity. */
     if (!toolchain->is_last_resort && !judge->evidence->image)
         return;
     for (size_t i = first; i < judge->conclusions->findings.count; i++) {

@@ -35,8 +35,7 @@ static int gpu_named(const struct judge *judge, const char *entry)
         return NO_GPU;
     if ((size_t)str_number(entry) < machine->gpus.count)
         return str_number(entry);
-    /* For another machine, --gpu may name one GPU of many, so this shell's numbers prove nothing.
-     */
+    /* --gpu may name one of another machine's many GPUs, so this shell's numbers prove nothing. */
     bool is_about_another = machine->given && !environment_was_given(&judge->evidence->environment,
                                                                      "CUDA_VISIBLE_DEVICES");
     return !machine->gpus.count || is_about_another ? CANNOT_TELL : NO_GPU;

@@ -1,5 +1,4 @@
-/* A C++ symbol that does not bind, because its user and its library were built for different ABIs.
- */
+/* A C++ symbol that does not bind, because its user and its library have different ABIs. */
 #pragma once
 
 #include "judge/judge.h"
@@ -12,8 +11,7 @@ struct abi_mismatch {
 };
 
 struct finding *abi_report(struct judge *judge, struct abi_mismatch mismatch);
-/* The compiler flag that gives the library's string ABI; NULL when the string ABI is not the cause.
- */
+/* The compiler flag that gives the library's string ABI; NULL when that is not the cause. */
 const char *abi_flag(const struct unbound_symbol *symbol);
 /* Demangled, and cut to a readable length. */
 const char *abi_symbol_name(const char *symbol);
