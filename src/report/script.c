@@ -92,7 +92,9 @@ static void write_step(struct script *script, const struct finding *finding)
     const struct fix *fix = finding->fixes.items;
     const char *key = actions_key(fix->actions);
     const char *variable = variable_set_before(script, fix);
-    if (!can_script(script, fix)) {
+    /* A log does not show the machine, so its fixes may be for another set-up. */ bool is_guess =
+        finding->line && !fix->proven;
+    if (is_guess || !can_script(script, fix)) {
         write_by_hand(script, finding);
     } else if (str_list_has(script->done, key)) {
         write_comment(script, "fix", "the same as above");
