@@ -70,8 +70,8 @@ test-compat: all
 	@scripts/deps.sh test
 	@scripts/build-release.sh $(RELEASE) build/release
 	@rm -f $(CUWHY_DIFFERENCES)
-	$(PYTHON) -m pytest -n auto --dist=worksteal $(TESTS)
-	$(PYTHON) tests/support/compat.py
+	$(PYTHON) -m pytest -n auto --dist=worksteal $(TESTS); passed=$$?; \
+		$(PYTHON) tests/support/compat.py && exit $$passed
 
 test-dist: all
 	@scripts/deps.sh test

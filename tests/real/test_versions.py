@@ -8,7 +8,7 @@ import pytest
 import releases
 from packages import Package
 from real_support import make_root, soname
-from support import cuwhy
+from support import compat, cuwhy
 
 PACKAGE_OF = {
     "cudart": "cuda-runtime",
@@ -98,6 +98,7 @@ def cuwhy_without_build_ids(tmp_path_factory):
 @pytest.mark.parametrize("name", SETS)
 def test_the_code_alone_gives_the_version(tmp_path, monkeypatch, cuwhy_without_build_ids, name):
     monkeypatch.setattr(cuwhy, "BINARY", cuwhy_without_build_ids)
+    monkeypatch.setattr(compat, "RELEASED", None)  # its table is whole
     expected = list(expected_versions(name))
     for (path, version), item in zip(
         expected, read_versions(make_root(tmp_path, {}), expected), strict=True

@@ -4,6 +4,7 @@ Each comparison appends a line of JSON to the file that $CUWHY_DIFFERENCES names
 on that file to print the differences; it fails if there is one other than advice."""
 
 import collections
+import difflib
 import functools
 import hashlib
 import json
@@ -25,7 +26,18 @@ _released_snapshots = {}
 
 
 def _labels(findings):
-    return [f"{finding['severity']}[{finding['id']}]" for finding in findings]
+    return [f"{item['severity']}[{item['id']}] {item['target']}" for item in findings]
+
+
+def _unmatched(old, new):
+    """The items of two lists that differ. A report of many targets would bury them."""
+    texts = [[json.dumps(item) for item in items] for items in (old, new)]
+    steps = difflib.SequenceMatcher(None, *texts, autojunk=False).get_opcodes()
+    changes = [step for step in steps if step[0] != "equal"]
+    return (
+        [item for _, start, end, _, _ in changes for item in old[start:end]],
+        [item for _, _, _, start, end in changes for item in new[start:end]],
+    )
 
 
 def _advice(fixes):
@@ -44,7 +56,7 @@ def _changed_fields(old, new, place):
     elif name in PROSE:
         return
     elif name == "findings" and _labels(old) != _labels(new):
-        yield "findings", place, _labels(old), _labels(new)
+        yield "findings", place, *_unmatched(_labels(old), _labels(new))
     elif name == "fixes":
         yield from _changed_fixes(old, new, place)
     elif isinstance(old, dict):
@@ -53,7 +65,9 @@ def _changed_fields(old, new, place):
                 yield from _changed_fields(value, new[key], f"{place}.{key}")
             else:
                 yield "absent", f"{place}.{key}", value, None
-    elif isinstance(old, list) and len(old) == len(new):
+    elif isinstance(old, list) and len(old) != len(new):
+        yield "value", place, *_unmatched(old, new)
+    elif isinstance(old, list):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from _changed_fields(*pair, f"{place}[{index}]")
     elif old != new:
@@ -112,6 +126,16 @@ def _as_the_release_saved(word):
     return word
 
 
+def _is_too_new(start, arguments, old):
+    """Of a folder of snapshots, the release says only that it can read none."""
+    if old.returncode != 2:
+        return False
+    folders = [Path(word) for word in arguments if os.path.isdir(word)]
+    members = [path for folder in folders for path in sorted(folder.glob("*.json"))[:1]]
+    answers = [old, *(start(RELEASED, [path]) for path in members)]
+    return any("from a newer cuwhy" in answer.stderr for answer in answers)
+
+
 def _compare_report(start, arguments, new):
     old = start(RELEASED, arguments)
     if "from a newer cuwhy" in old.stderr:
@@ -119,7 +143,7 @@ def _compare_report(start, arguments, new):
         old = start(RELEASED, older)
         for word, original in zip(older, arguments, strict=True):
             old.stdout = old.stdout.replace(word, original)
-    if "from a newer cuwhy" in old.stderr and new.returncode != 2:
+    if new.returncode != 2 and _is_too_new(start, arguments, old):
         _record("not compared: the snapshot is too new for the release", arguments)
     else:
         _record("reports compared", arguments, differences(old, new))
