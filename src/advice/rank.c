@@ -4,37 +4,37 @@
 #include "facts/table.h"
 
 /* Best first. */
-enum tier {
-    TIER_REPAIR, /* a proven fix would load another copy and leave the install damaged */
-    TIER_PROVEN,
-    TIER_PREFERRED,
-    TIER_PLAIN,
-    TIER_REBUILD,
-    TIER_WORKAROUND,
-    TIER_INSPECT,
-    TIER_COUNT,
+enum order {
+    ORDER_REPAIR, /* a proven fix would load another copy and leave the install damaged */
+    ORDER_PROVEN,
+    ORDER_PREFERRED,
+    ORDER_PLAIN,
+    ORDER_REBUILD,
+    ORDER_WORKAROUND,
+    ORDER_INSPECT,
+    ORDER_COUNT,
 };
 
-static enum tier tier_of(const struct fix *fix)
+static enum order order_of(const struct fix *fix)
 {
-    static const enum tier by_role[] = {
-        [FIX_REPAIR] = TIER_REPAIR,         [FIX_PREFERRED] = TIER_PREFERRED,
-        [FIX_PLAIN] = TIER_PLAIN,           [FIX_REBUILD] = TIER_REBUILD,
-        [FIX_WORKAROUND] = TIER_WORKAROUND, [FIX_INSPECT] = TIER_INSPECT,
+    static const enum order by_role[] = {
+        [FIX_REPAIR] = ORDER_REPAIR,         [FIX_PREFERRED] = ORDER_PREFERRED,
+        [FIX_PLAIN] = ORDER_PLAIN,           [FIX_REBUILD] = ORDER_REBUILD,
+        [FIX_WORKAROUND] = ORDER_WORKAROUND, [FIX_INSPECT] = ORDER_INSPECT,
     };
-    return fix->proven ? TIER_PROVEN : by_role[fix->role];
+    return fix->proven ? ORDER_PROVEN : by_role[fix->role];
 }
 
-/* A fix's permanent form stays right after it. Within a tier, the rule's order is kept. */
-static fix_list sort_by_tier(fix_list fixes)
+/* A fix's permanent form stays right after it. Among equals, the rule's order is kept. */
+static fix_list sort_by_order(fix_list fixes)
 {
     fix_list sorted = {0};
-    for (enum tier wanted = 0; wanted < TIER_COUNT; wanted++) {
-        enum tier tier = TIER_PLAIN;
+    for (enum order wanted = 0; wanted < ORDER_COUNT; wanted++) {
+        enum order order = ORDER_PLAIN;
         VEC_EACH(fix, fixes) {
             if (!fix->is_lasting)
-                tier = tier_of(fix);
-            if (tier == wanted)
+                order = order_of(fix);
+            if (order == wanted)
                 VEC_PUSH(sorted, *fix);
         }
     }
@@ -87,7 +87,7 @@ static struct fix *earlier_equivalent(fix_list kept, const struct action *instal
 
 static void rank_finding(struct finding *finding, const struct python_environment *python)
 {
-    fix_list sorted = sort_by_tier(finding->fixes);
+    fix_list sorted = sort_by_order(finding->fixes);
     fix_list kept = {0};
     put_owner_first(sorted);
     VEC_EACH(fix, sorted) {
