@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cuwhy, runs, scrambled
+from support import cuwhy, scrambled
 from support.root import Root, require
 from support.scenario import add_file
 
@@ -230,16 +230,6 @@ def test_a_snapshot_cannot_put_a_command_into_a_script(tmp_path):
         (tmp_path / "edited.json").write_text(json.dumps(saved))
         done = cuwhy.run("fix", "--script", tmp_path / "edited.json")
         assert (done.returncode, done.stdout, "damaged snapshot" in done.stderr) == (2, "", True)
-
-
-def test_a_script_does_not_run_a_fix_that_rests_on_output_alone(tmp_path):
-    message = "OSError: CUDA_HOME environment variable is not set."
-    saved = tmp_path / "run.json"
-    command = ["sh", "-c", 'echo "$0"; exit 1', message]
-    cuwhy.run("run", "--snapshot", saved, "--", *command, env=runs.ENV)
-    lines = cuwhy.run("fix", "--script", saved).stdout.splitlines()
-    assert any("export CUDA_HOME=" in line for line in lines)
-    assert all(line.startswith("#") for line in lines)
 
 
 def test_a_healthy_target_gives_an_empty_script():

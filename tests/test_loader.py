@@ -78,6 +78,14 @@ def test_search_equals_musl(tmp_path, seeds):
     compare_many(seeds, compare)
 
 
+@pytest.mark.parametrize("seed", [21, 59])
+def test_a_fix_is_found_where_one_symbol_moves_between_libraries(tmp_path, seed):
+    """On the way to the fix, another library comes to lack the symbol: that is another finding."""
+    require("aarch64-linux-gnu-gcc", AARCH64_LOADER)
+    report = make(tmp_path, seed, AARCH64_LOADER, machine=AARCH64, with_symbols=1).predict()
+    assert "error[symbol-missing]" in report.alarms and report.unfixed == []
+
+
 @batches(15, 60)
 def test_search_equals_glibc_on_aarch64(tmp_path, seeds):
     require("/usr/bin/qemu-aarch64", AARCH64_LOADER)

@@ -151,7 +151,7 @@ def test_the_findings_of_format_1_come_back(tmp_path, path):
     assert words(cuwhy.report(tmp_path / "again.json")["findings"]) == words(report["findings"])
 
 
-def test_a_script_runs_only_commands_that_fix(tmp_path):
+def test_a_script_shows_the_commands_for_the_output_and_runs_none(tmp_path):
     lines = [
         "Failed to initialize NVML: Driver/library version mismatch",
         "libx.so: undefined symbol: foo",
@@ -160,5 +160,5 @@ def test_a_script_runs_only_commands_that_fix(tmp_path):
     run_printing(tmp_path / "s.json", lines)
     script = cuwhy.run("fix", "--script", tmp_path / "s.json").stdout
     assert "reboot" in script and "cuwhy check libx.so" in script
-    commands = [line for line in script.splitlines() if line and not line.startswith("#")]
-    assert commands == ["unset CUDA_DISABLE_PTX_JIT"]
+    assert "#   with: unset CUDA_DISABLE_PTX_JIT" in script
+    assert all(line.startswith("#") for line in script.splitlines())

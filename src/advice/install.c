@@ -42,7 +42,7 @@ static const char *describe(const struct action *install, const struct object *o
 {
     const struct row *installer = table_find("installers", "manager", install->manager);
     const char *text = str_format("install with %s", row_text(installer, "title"));
-    if (install->options & INSTALL_HELD)
+    if (owned && install->options & INSTALL_HELD)
         return str_format("%s, though %s is held", text, owned->package->name);
     if (install->repository && row_text(installer, "repository_title"))
         return str_format("%s, from %s", text, row_text(installer, "repository_title"));
@@ -57,7 +57,7 @@ void install_advise(struct finding *finding, const char *soname, const char *cud
     const char *owner = NULL;
     if (owned)
         owner = row_text(packages_installer_of(owned->package->manager), "manager");
-    if (str_equal(owner, "spack"))
+    if (owned && str_equal(owner, "spack"))
         VEC_PUSH(installs, spack_install(owned->package, cuda, at_least));
     VEC_EACH(install, installs) {
         bool is_by_owner = owned && str_equal(install->manager, owner);

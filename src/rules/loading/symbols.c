@@ -245,10 +245,11 @@ static struct finding *report_missing_symbol(struct judge *judge, const struct m
     const char *lack = "nothing that loads defines";
     if (provider)
         lack = str_format("the %s that will load lacks", object_label(provider));
-    struct finding *finding =
-        conclusions_add(judge->conclusions, severity, "symbol-missing", STAGE_RUN,
-                        KEY(importer, missing->symbol->name), "%s needs %s, which %s", importer,
-                        abi_symbol_name(missing->symbol->name), lack);
+    const char *key =
+        KEY(importer, missing->symbol->name, provider ? object_label(provider) : NULL);
+    struct finding *finding = conclusions_add(judge->conclusions, severity, "symbol-missing",
+                                              STAGE_RUN, key, "%s needs %s, which %s", importer,
+                                              abi_symbol_name(missing->symbol->name), lack);
     set_symbol_symptom(judge, finding, missing);
     if (host_may_supply)
         finding->symptom =
