@@ -51,7 +51,7 @@ test:
 	@$(call build,build,,cuwhy unit-tests)
 	cd build && PYTEST_ADDOPTS='--tier=quick $(TESTS)' ctest --verbose
 
-# TESTS holds arguments for pytest. Without it, this runs the tiers quick and slow.
+# TESTS holds arguments for pytest. Without it, this runs the tiers quick, slow and graphs.
 test-sanitize:
 	@scripts/deps.sh build test
 	@$(call build,build/sanitize,-DCUWHY_SANITIZE=ON,cuwhy unit-tests)
