@@ -67,11 +67,10 @@ def upward(graph: Graph) -> list[str]:
 def references() -> Graph:
     """For each C file, the files whose functions or data it uses, from the built objects."""
     objects = {}
-    for path in BUILD.glob("CMakeFiles/*.dir/src/**/*.c.o"):
-        source = str(path.relative_to(BUILD)).split(".dir/src/")[1][: -len(".o")]
-        # A build folder keeps the objects of files that have moved.
-        if (SOURCES / source).exists():
-            objects[str(path)] = source
+    # The folder itself also keeps the objects of files that have moved.
+    commands = (BUILD / "compile_commands.json").read_text()
+    for path, source in re.findall(r"-o (CMakeFiles/[\w-]+\.dir/src/(\S+\.c)\.o) ", commands):
+        objects[str(BUILD / path)] = source
     assert set(objects.values()) == {
         str(path.relative_to(SOURCES)) for path in SOURCES.rglob("*.c")
     }
