@@ -18,8 +18,7 @@ static void name_layers(struct finding *finding, object_list objects)
 static void move_into_script(struct fix *fix, const char *script)
 {
     struct action *first = fix->actions.items;
-    if (!first || (first->kind != ACTION_SET && first->kind != ACTION_UNSET) ||
-        !str_equal(first->name, "LD_LIBRARY_PATH"))
+    if (!first || !action_is_setting(first) || !str_equal(first->name, "LD_LIBRARY_PATH"))
         return;
     first->path = script;
     fix->text = str_format("%s, by changing the line in %s that sets the path", fix->text, script);

@@ -74,6 +74,11 @@ enum run_effect run_effect_parse(const char *word)
     return effect;
 }
 
+bool action_is_setting(const struct action *action)
+{
+    return action->kind == ACTION_SET || action->kind == ACTION_UNSET;
+}
+
 static const char *spec_key(const struct package_spec *spec)
 {
     return KEY(spec->name, spec->exact, spec->at_least, spec->at_most, spec->series,

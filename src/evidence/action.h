@@ -91,8 +91,12 @@ struct action action_run_as_root(enum run_effect effect, const char *command);
 
 /* The word in JSON, such as "install". */
 const char *action_kind_name(enum action_kind kind);
-/* "changes", "inspects" or "by-hand" */ const char *run_effect_name(enum run_effect effect);
-enum run_effect run_effect_parse(const char *word); /* Equal for lists that do the same. */
+/* "changes", "inspects" or "by-hand" */
+const char *run_effect_name(enum run_effect effect);
+enum run_effect run_effect_parse(const char *word);
+/* A set or an unset. */
+bool action_is_setting(const struct action *action);
+/* Equal for lists that do the same. */
 const char *actions_key(action_list actions);
 /* The variables whose whole new value they give. */
 setting_list actions_settings(action_list actions);

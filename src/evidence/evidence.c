@@ -89,7 +89,7 @@ object_list evidence_objects(const struct evidence *evidence)
     struct map holders = {0};
     VEC_EACH_POINTER(process, evidence->processes)
         VEC_EACH_POINTER(object, process->objects) {
-            const char *key = str_or(object->path, object->name);
+            const char *key = object_path_or_name(object);
             const struct process_model *holder = map_get(&holders, key);
             if (holder && holder != process)
                 continue;

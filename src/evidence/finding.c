@@ -74,22 +74,17 @@ void finding_add_evidence(struct finding *finding, const char *format, ...)
     str_list_add_once(&finding->evidence, wording_of_claim(STR_FORMAT_REST(format)));
 }
 
-static const char *path_or_name(const struct object *object)
-{
-    return str_or(object->path, object->name);
-}
-
 static bool has_file(object_refs list, const char *path)
 {
     VEC_EACH_POINTER(object, list)
-        if (str_equal(path_or_name(object), path))
+        if (str_equal(object_path_or_name(object), path))
             return true;
     return false;
 }
 
 static void add_once(object_refs *list, const struct object *object)
 {
-    if (list->count < MOST_OBJECTS && !has_file(*list, path_or_name(object)))
+    if (list->count < MOST_OBJECTS && !has_file(*list, object_path_or_name(object)))
         VEC_PUSH(*list, object);
 }
 
@@ -125,7 +120,7 @@ const char *finding_subject(const struct finding *finding)
 {
     if (!finding->objects.count)
         return finding_identity(finding);
-    return str_format("%s %s", finding->id, path_or_name(finding->objects.items[0]));
+    return str_format("%s %s", finding->id, object_path_or_name(finding->objects.items[0]));
 }
 
 struct fix *finding_add_actions(struct finding *finding, action_list actions,

@@ -106,6 +106,11 @@ const char *copy_describe(const struct copy *copy)
     return str_format("%s (%s, %s)", copy->path, version, place);
 }
 
+const char *object_path_or_name(const struct object *object)
+{
+    return str_or(object->path, object->name);
+}
+
 const char *object_soname(const struct object *object)
 {
     return str_or(object->soname, object->name);

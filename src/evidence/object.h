@@ -147,6 +147,8 @@ const char *via_name(enum via via);
 const char *object_reason(const struct object *object);
 /* Its file name, without the folder. */
 const char *object_label(const struct object *object);
+/* Its path, or the name that it was asked for by if it has no file. */
+const char *object_path_or_name(const struct object *object);
 /* Its soname, else the name that it was asked for by. */
 const char *object_soname(const struct object *object);
 /* By its component, or by its family if it is a main library of one. */

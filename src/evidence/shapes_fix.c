@@ -30,7 +30,7 @@ static const struct field fix_fields[] = {
     {ONE(fix, is_lasting, FLAG)},
     {0},
 };
-const struct shape fix_shape = {sizeof(struct fix), fix_fields};
+static const struct shape fix_shape = {sizeof(struct fix), fix_fields};
 
 static const struct field proof_fields[] = {
     {ONE(proof, subject, TEXT), .is_required = true},

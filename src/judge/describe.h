@@ -5,8 +5,8 @@
 
 /* "cuBLAS 13.3.0", or the file name of a library that the tables do not know. */
 const char *describe_library(const struct object *object);
-/* The same as a KEY: its kind and version, or its file name. */ const char *
-library_key(const struct object *object);
+/* The same as a KEY: its kind and version, or its file name. */
+const char *library_key(const struct object *object);
 /* "cuBLAS", or "own kernels". */
 const char *gpu_test_layer_title(const struct gpu_test *test);
 /* A line for each, in columns: name, version, path, and why that copy won. */

@@ -11,11 +11,6 @@ struct command_style command_style_of(const struct evidence *evidence, enum shel
     return (struct command_style){shell, evidence->python, is_dockerfile, is_dockerfile};
 }
 
-static bool is_setting(const struct action *action)
-{
-    return action->kind == ACTION_SET || action->kind == ACTION_UNSET;
-}
-
 static bool can_run(const struct action *action)
 {
     switch (action->kind) {
@@ -96,7 +91,7 @@ static const char *write_commands(action_list actions, const struct command_styl
         if (!command)
             continue;
         str_append_format(&line, "%s%s", separator, command);
-        separator = is_setting(action) || action->kind == ACTION_MODULE ? "; " : " && ";
+        separator = action_is_setting(action) || action->kind == ACTION_MODULE ? "; " : " && ";
     }
     return line.count ? str_finish(&line) : NULL;
 }
@@ -127,7 +122,7 @@ static str_list write_dockerfile(action_list actions, const struct command_style
         /* A Dockerfile cannot unset a variable, and this one hides every GPU when empty. */
         if (action->kind == ACTION_UNSET && str_equal(action->name, "CUDA_VISIBLE_DEVICES"))
             return str_list_of(str_format("# remove ENV %s", action->name));
-        if (is_setting(action))
+        if (action_is_setting(action))
             VEC_PUSH(settings, write_env(action));
         else
             VEC_PUSH(others, *action);

@@ -103,7 +103,7 @@ json_t *json_finding(const struct finding *finding, const struct evidence *evide
         json_array_append_new(fixes, fix_json(fix, evidence));
     str_list objects = {0};
     VEC_EACH_POINTER(object, finding->objects)
-        VEC_PUSH(objects, str_or(object->path, object->name));
+        VEC_PUSH(objects, object_path_or_name(object));
     json_t *rank = finding->rank == NO_RANK ? json_null() : json_integer(finding->rank);
     json_t *record = json_pack("{ss ss so so so so so so so so}", "id", finding->id, "severity",
                                severity_name(finding->severity), "title", json_text(finding->title),

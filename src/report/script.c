@@ -41,8 +41,7 @@ static void write_comment(const struct script *script, const char *label, const 
 static const char *variable_set_before(const struct script *script, const struct fix *fix)
 {
     VEC_EACH(action, fix->actions)
-        if ((action->kind == ACTION_SET || action->kind == ACTION_UNSET) &&
-            str_list_has(script->variables, action->name))
+        if (action_is_setting(action) && str_list_has(script->variables, action->name))
             return action->name;
     return NULL;
 }
@@ -92,8 +91,8 @@ static void write_step(struct script *script, const struct finding *finding)
     const struct fix *fix = finding->fixes.items;
     const char *key = actions_key(fix->actions);
     const char *variable = variable_set_before(script, fix);
-    /* A log does not show the machine, so its fixes may be for another set-up. */ bool is_guess =
-        finding->line && !fix->proven;
+    /* A log does not show the machine, so its fixes may be for another set-up. */
+    bool is_guess = finding->line && !fix->proven;
     if (is_guess || !can_script(script, fix)) {
         write_by_hand(script, finding);
     } else if (str_list_has(script->done, key)) {

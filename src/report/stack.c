@@ -35,7 +35,7 @@ static enum severity blame_on(const struct conclusions *conclusions, const struc
     VEC_EACH_POINTER(finding, conclusions->findings)
         VEC_EACH_POINTER(faulty, finding->objects)
             if (finding->severity > SEVERITY_NOTE &&
-                str_equal(str_or(faulty->path, faulty->name), str_or(object->path, object->name)))
+                str_equal(object_path_or_name(faulty), object_path_or_name(object)))
                 return finding->severity;
     return SEVERITY_QUIET;
 }
