@@ -95,6 +95,23 @@ def test_the_drivers_answers(machine, macros, labels, phrase):
     assert phrase in report.text
 
 
+@pytest.mark.parametrize(
+    ("status", "commands", "effect"),
+    [
+        (999, ["modprobe -r nvidia_uvm", "modprobe nvidia_uvm"], "changes"),
+        (100, ["dmesg | grep -i -e nvrm -e xid"], "inspects"),
+        (803, ["reboot"], "by-hand"),
+        (804, [], None),
+    ],
+)
+def test_the_actions_for_a_status(machine, status, commands, effect):
+    machine.install(NVML_START=999, CUDA_START=status)
+    (finding,) = machine.check()["findings"]
+    actions = finding["fixes"][0]["actions"]
+    assert [action["command"] for action in actions] == commands
+    assert all(action["effect"] == effect and action["root"] for action in actions)
+
+
 def test_a_library_that_the_target_names_is_never_loaded(machine):
     machine.install()
     trap = f'(fopen("{machine.root / "loaded"}", "w"), 0)'

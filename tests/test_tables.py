@@ -147,6 +147,20 @@ def test_a_slip_in_the_findings(data, old, new, complaint):
     assert any(line.startswith(place) and complaint in line for line in check(data))
 
 
+@pytest.mark.parametrize(
+    ("new", "complaint"),
+    [
+        ("=> rn sudo systemctl", "does not start with set, prepend"),
+        ("=> run sudo {manager}", "nothing gives the value `manager`"),
+    ],
+)
+def test_a_slip_in_the_fix_of_a_driver_status(data, new, complaint):
+    line = damage(data / "driver.rec", "=> run sudo systemctl", new)
+    (found,) = check(data)
+    assert found.startswith(f"data/driver.rec:{line}: ")
+    assert complaint in found
+
+
 def test_a_file_of_another_kind_is_refused(data):
     (data / "python/triton.rek").write_text("")
     assert check(data) == ["data/python/triton.rek:1: a data file ends in .rec, .tsv or .txt"]

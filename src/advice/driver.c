@@ -1,5 +1,6 @@
 #include "advice/driver.h"
 
+#include "advice/fixes.h"
 #include "advice/search_path.h"
 #include "base/version.h"
 #include "facts/gpus.h"
@@ -102,18 +103,10 @@ void driver_advise_kernel_log(struct finding *finding, const char *text)
 
 void driver_advise_status(struct finding *finding, const struct row *status)
 {
-    if (!status) {
+    if (status)
+        fixes_add_one(finding, row_text(status, "fix"), FIX_PLAIN, (value_list){0});
+    else
         driver_advise_kernel_log(finding, "read the kernel's messages for the reason");
-        return;
-    }
-    action_list actions = {0};
-    str_list commands = row_list(status, "command");
-    VEC_EACH_POINTER(command, commands) {
-        struct action action = action_run(run_effect_parse(row_text(status, "effect")), command);
-        action.needs_root = row_text(status, "needs_root");
-        VEC_PUSH(actions, action);
-    }
-    finding_add_actions(finding, actions, "%s", row_text(status, "remedy"));
 }
 
 /* Raises `lowest` to a driver that supports the GPUs and compiles the PTX that they would run. */

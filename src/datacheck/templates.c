@@ -1,12 +1,12 @@
-/* Checks what the signatures and causes of logs say: their rules, their texts and their fixes. */
+/* Checks the records that state findings, such as log signatures: their rules, texts and fixes. */
 #include <string.h>
 
+#include "advice/fixes.h"
+#include "advice/template.h"
 #include "base/pattern.h"
 #include "datacheck/check.h"
 #include "facts/signatures.h"
 #include "rules/log/dispatch.h"
-#include "rules/log/fixes.h"
-#include "rules/log/template.h"
 
 static void add_groups(str_list *names, const struct row *record)
 {
@@ -59,18 +59,22 @@ static void check_actions(const struct row *record, const char *field)
     }
 }
 
+static void check_values(const struct row *record, const char *field, str_list known)
+{
+    str_list texts = row_list(record, field);
+    for (size_t i = 0; i < texts.count; i++) {
+        const char *problem = template_problem(texts.items[i], known);
+        if (problem)
+            check_fail(row_place(record, field, i), "%s", problem);
+    }
+}
+
 static void check_texts(const struct row *record, str_list known)
 {
     static const char *const fields[] = {"title", "summary", "symptom", "evidence",
                                          "also",  "fix",     "check"};
-    for (size_t field = 0; field < COUNT_OF(fields); field++) {
-        str_list texts = row_list(record, fields[field]);
-        for (size_t i = 0; i < texts.count; i++) {
-            const char *problem = template_problem(texts.items[i], known);
-            if (problem)
-                check_fail(row_place(record, fields[field], i), "%s", problem);
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        check_values(record, fields[i], known);
     check_conditions(record, known);
     check_actions(record, "fix");
     check_actions(record, "check");
@@ -107,4 +111,8 @@ void check_templates(void)
     str_list all = all_values();
     TABLE_EACH(cause, "causes")
         check_texts(cause, all);
+    TABLE_EACH(status, "driver-statuses") {
+        check_values(status, "fix", (str_list){0});
+        check_actions(status, "fix");
+    }
 }

@@ -66,14 +66,6 @@ const char *run_effect_name(enum run_effect effect)
     return names[effect];
 }
 
-enum run_effect run_effect_parse(const char *word)
-{
-    enum run_effect effect = RUN_CHANGES;
-    while (effect < RUN_BY_HAND && !str_equal(word, run_effect_name(effect)))
-        effect++;
-    return effect;
-}
-
 bool action_is_setting(const struct action *action)
 {
     return action->kind == ACTION_SET || action->kind == ACTION_UNSET;

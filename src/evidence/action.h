@@ -93,7 +93,6 @@ struct action action_run_as_root(enum run_effect effect, const char *command);
 const char *action_kind_name(enum action_kind kind);
 /* "changes", "inspects" or "by-hand" */
 const char *run_effect_name(enum run_effect effect);
-enum run_effect run_effect_parse(const char *word);
 /* A set or an unset. */
 bool action_is_setting(const struct action *action);
 /* Equal for lists that do the same. */

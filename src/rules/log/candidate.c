@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "advice/fixes.h"
+#include "advice/template.h"
 #include "base/arena.h"
 #include "facts/log_patterns.h"
-#include "rules/log/fixes.h"
-#include "rules/log/template.h"
 
 static enum weight weight_of(const struct row *record, enum weight otherwise)
 {

@@ -1,8 +1,8 @@
 #include "rules/log/ranks.h"
 
+#include "advice/template.h"
 #include "base/pattern.h"
 #include "facts/log_patterns.h"
-#include "rules/log/template.h"
 
 enum { MOST_NAMED_WAITERS = 4 };
 

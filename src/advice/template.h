@@ -1,4 +1,4 @@
-/* Fills the texts of data/logs/signatures and data/logs/causes with a clue's values.
+/* Fills the texts of a record, such as a log signature, with values.
  * {name} and {name|filter} stand for a value; <<...>> is left out when one inside is unknown. */
 #pragma once
 

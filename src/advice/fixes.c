@@ -1,11 +1,11 @@
-#include "rules/log/fixes.h"
+#include "advice/fixes.h"
 
 #include <string.h>
 
+#include "advice/template.h"
 #include "base/escape.h"
 #include "base/pattern.h"
 #include "facts/packages.h"
-#include "rules/log/template.h"
 
 static const char arrow[] = " => ";
 
@@ -144,8 +144,8 @@ static str_list parts_of(const char *fix)
     return str_split(str_replace(fix, arrow, "\n"), "\n");
 }
 
-static void add_fix(struct finding *finding, const char *written, enum fix_role role,
-                    value_list values)
+void fixes_add_one(struct finding *finding, const char *written, enum fix_role role,
+                   value_list values)
 {
     str_list parts = parts_of(written);
     const char *text = template_fill(parts.items[0], values);
@@ -166,10 +166,10 @@ void fixes_add(struct finding *finding, const struct row *record, value_list val
 {
     str_list fixes = row_list(record, "fix");
     VEC_EACH_POINTER(fix, fixes)
-        add_fix(finding, fix, FIX_PLAIN, values);
+        fixes_add_one(finding, fix, FIX_PLAIN, values);
     str_list checks = row_list(record, "check");
     VEC_EACH_POINTER(check, checks)
-        add_fix(finding, check, FIX_INSPECT, values);
+        fixes_add_one(finding, check, FIX_INSPECT, values);
 }
 
 static const char *install_problem(const char *rest)

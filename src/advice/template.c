@@ -1,4 +1,4 @@
-#include "rules/log/template.h"
+#include "advice/template.h"
 
 #include <string.h>
 
@@ -189,7 +189,7 @@ static const char *placeholder_problem(const char *placeholder, str_list known_v
     const char *filter = filter_of(placeholder);
     bool is_condition = str_equal(filter, "present") || str_equal(filter, "absent");
     if (filter && !is_condition && !find_filter(filter))
-        return str_format("src/rules/log/template.c has no filter `%s`", filter);
+        return str_format("src/advice/template.c has no filter `%s`", filter);
     if (!str_list_has(known_values, name_of(placeholder)))
         return str_format("nothing gives the value `%s`", name_of(placeholder));
     return NULL;

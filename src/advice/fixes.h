@@ -1,11 +1,13 @@
-/* The `fix` and `check` fields of a signature or a cause. */
+/* Turns a record's `fix` and `check` fields into fixes with actions. */
 #pragma once
 
 #include "evidence/finding.h"
 #include "evidence/log.h"
 #include "facts/table.h"
 
-/* Leaves out a fix that lacks a value. */
+/* These two leave out a fix that lacks a value. */
+void fixes_add_one(struct finding *finding, const char *written, enum fix_role role,
+                   value_list values);
 void fixes_add(struct finding *finding, const struct row *record, value_list values);
 /* For the build's check: what is wrong with the actions of such a field, or NULL. */
 const char *fixes_problem(const char *fix);
