@@ -69,7 +69,7 @@ check_data(cuwhy cuwhy-datacheck)
 
 if(CUWHY_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-    target_compile_options(cuwhy-core PUBLIC ${sanitizers} -O1 -fno-omit-frame-pointer)
+    target_compile_options(cuwhy-core PUBLIC ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
     target_compile_definitions(cuwhy-core PRIVATE CUWHY_SANITIZE)
     target_compile_options(cuwhy-core PRIVATE $<$<BOOL:${CUWHY_FUZZ}>:-fsanitize=fuzzer-no-link>)
     target_link_options(cuwhy-core PUBLIC ${sanitizers} "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")

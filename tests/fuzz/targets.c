@@ -147,6 +147,8 @@ static void read_snapshot(struct bytes input)
 static void read_trace(struct bytes input)
 {
     struct diagnosis_request request = request_for(fs_host(), "true");
+    /* Reading this machine's package lists would take most of the time, and fuzzes nothing. */
+    request.wants_origins = false;
     struct diagnosis *diagnosis = ARENA_NEW(struct diagnosis);
     struct collector *collector = diagnose_start(&request, &diagnosis->evidence);
     struct trace trace = {records_read(files_folder(input)), "true", 1, true, .last_output = ""};
