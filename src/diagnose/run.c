@@ -126,6 +126,7 @@ static struct look follow(struct session *session)
     for (;;) {
         switch (watch_next(watch)) {
         case WATCH_ENDED: return look;
+        case WATCH_ASKED:
         case WATCH_TICK: monitor_step(&session->monitor); break;
         case WATCH_INTERRUPTED:
             /* At a second Ctrl-C the job has half ended, so the first look is kept. */

@@ -14,8 +14,8 @@
 
 enum { TICK_MS = 100, TERM_WAIT_MS = 3000, KILL_WAIT_MS = 2000 };
 
-static const int passed_on[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-                                SIGALRM, SIGURG, SIGXCPU, SIGPWR,  SIGWINCH};
+static const int passed_on[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
+                                SIGALRM, SIGURG, SIGXCPU, SIGPWR,  SIGWINCH, SIGIO};
 
 static _Noreturn void become_command(struct watch *watch, const struct sigaction *on_child,
                                      int failure_pipe)
@@ -113,6 +113,8 @@ enum watch_event watch_next(struct watch *watch)
             watch->interrupt = info;
             return WATCH_INTERRUPTED;
         }
+        if (signal == SIGIO && info.si_code > 0) /* from the kernel, not from kill() */
+            return WATCH_ASKED;
         if (signal > 0 && signal != SIGCHLD)
             pass_on(watch, signal);
     }

@@ -30,6 +30,7 @@ enum watch_event {
     WATCH_TIMED_OUT,
     WATCH_SILENT,
     WATCH_INTERRUPTED, /* the next call passes the signal on */
+    WATCH_ASKED,       /* a descriptor of cuwhy's own with O_ASYNC is ready */
 };
 
 /* The error's code is the errno of a command that could not be started. */
@@ -39,7 +40,7 @@ enum watch_event watch_next(struct watch *watch);
 void watch_end_all(struct watch *watch);
 /* Whether something that the command started is still there. */
 bool watch_has_survivors(const struct watch *watch);
-/* Lets Ctrl-C act on cuwhy again. */
+/* Lets Ctrl-C act on cuwhy again. The other signals, SIGIO among them, stay blocked. */
 void watch_finish(struct watch *watch);
 /* Exits with the command's status, or dies by the same signal. */
 _Noreturn void watch_exit_as_command(int status);
