@@ -95,7 +95,7 @@ gpu-bundle: all
 	@scripts/deps.sh test
 	$(PYTHON) tools/gpu_bundle.py build/gpu
 
-# It builds nothing: a GPU machine may have no compiler, headers or network.
+# It does not build cuwhy: a GPU machine may have no compiler, headers or network.
 test-gpu:
 	@test -x build/cuwhy -a -d build/gpu || { echo "Run 'make gpu-bundle' first, here or on another machine, and copy build/cuwhy and build/gpu."; exit 2; }
 	python3 -m pytest tests/gpu
@@ -103,7 +103,7 @@ test-gpu:
 lint:
 	@scripts/deps.sh build lint
 	@$(call build,build/lint,-DCUWHY_WERROR=ON -DCMAKE_BUILD_TYPE=Debug,cuwhy unit-tests fuzz-objects)
-	@clang-format --dry-run --Werror $(C_FILES) tests/gpu/*.cu
+	@clang-format --dry-run --Werror $(C_FILES) tests/gpu/*.cu tests/gpu/own/*.cu*
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 scripts/tidy.sh build/lint
 	$(PYTHON) scripts/nested_conditionals.py
 	shellcheck scripts/*.sh .ci/run packaging/completions/cuwhy.bash packaging/recipes/*.sh
@@ -113,7 +113,7 @@ lint:
 
 format:
 	@scripts/deps.sh lint
-	@clang-format -i $(C_FILES) tests/gpu/*.cu
+	@clang-format -i $(C_FILES) tests/gpu/*.cu tests/gpu/own/*.cu*
 	$(VENV)/bin/ruff check --no-cache --fix-only -q .
 	$(VENV)/bin/ruff format --no-cache -q .
 

@@ -5,8 +5,10 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 
 def measure(command: Sequence[str], runs: int, env: dict[str, str]) -> tuple[float, float]:
@@ -97,6 +99,34 @@ def rates(cuwhy: str, bundle: str) -> list[bool]:
     return results
 
 
+def training(cuwhy: str) -> bool:
+    """Whole runs, from Python's start to cuwhy's report, in turns."""
+    train = [sys.executable, str(Path(__file__).resolve().parents[1] / "tests/gpu/own/gpt.py")]
+
+    def seconds(*prefix: str) -> float:
+        start = time.monotonic()
+        subprocess.run([*prefix, *train, "200"], check=True, stdout=subprocess.DEVNULL)
+        return time.monotonic() - start
+
+    # This one also brings the libraries into the page cache.
+    parameters = int(subprocess.check_output([*train, "1"]))
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        verify = [cuwhy, "verify", "--format=json", "-o", str(report), "--"]
+        pairs = [(seconds(), seconds(*verify))]
+        if sum(pairs[0]) < 28:  # the part has 70 seconds
+            pairs.append((seconds(), seconds(*verify)))
+        kernels = json.loads(report.read_text())["kernels"]
+    plain, verified = (statistics.mean(column) for column in zip(*pairs, strict=True))
+    met: bool = verified / plain <= 1.5 and bool(kernels["checked"])
+    print(
+        f"200 training steps, {parameters / 1e6:.0f} million parameters: {plain:.1f} s, and {verified:.1f} s under verify, "
+        f"which replayed {kernels['replayed_launches']} of {kernels['launches']} launches, checked {len(kernels['checked'])} kernels and skipped {len(kernels['skipped'])}: "
+        f"{verified / plain:.2f} times as long (goal: 1.5): {'met' if met else 'MISSED'}"
+    )
+    return met
+
+
 def plain_check(cuwhy: str, env: dict[str, str]) -> bool:
     (seconds, memory), (smi, _) = measure([cuwhy], 15, env), measure(["nvidia-smi", "-q"], 5, env)
     print(
@@ -135,7 +165,10 @@ def main() -> int:
             *rates(cuwhy, bundle),
             *soak(cuwhy, bundle),
         ],
+        "kernels": lambda: [training(cuwhy)],
     }
+    if not set(sys.argv[2:]) <= set(parts):
+        sys.exit(f"The parts are: {' '.join(parts)}")
     results = [met for name in sys.argv[2:] or parts for met in parts[name]()]
     return int(not all(results))
 
