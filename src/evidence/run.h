@@ -5,6 +5,7 @@
 #include "evidence/log.h"
 
 #include "evidence/object.h"
+#include "evidence/site.h"
 
 struct process_model;
 
@@ -30,6 +31,7 @@ struct stack {
     int thread;
     unsigned thread_count;
     str_list frames;
+    struct site site; /* only the user's own line, if there is one */
 };
 typedef VEC(struct stack) stack_list;
 

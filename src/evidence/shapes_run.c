@@ -54,6 +54,7 @@ static const struct field stack_fields[] = {
     {ONE(stack, thread, NUMBER)},
     {ONE(stack, thread_count, NUMBER)},
     {LIST(stack, frames, TEXT), .is_required = true},
+    {ONE(stack, site, STRUCT), .shape = &site_shape},
     {0},
 };
 static const struct shape stack_shape = {sizeof(struct stack), stack_fields};

@@ -13,5 +13,6 @@ extern const struct verb source_verbs[];
 extern const struct verb version_verbs[];
 extern const struct verb install_verbs[];
 extern const struct verb requirement_verbs[];
+extern const struct verb site_verbs[];
 
 #define YES_OR_NO(condition) ((condition) ? "yes" : "no")

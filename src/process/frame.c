@@ -1,0 +1,91 @@
+#include "process/frame.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/demangle.h"
+#include "base/path.h"
+#include "base/pattern.h"
+#include "facts/table.h"
+
+static bool fits(const struct row *row, const char *field, const char *text)
+{
+    return !row_text(row, field) || pattern_matches(row_text(row, field), text);
+}
+
+enum owner frame_owner(const struct frame *frame)
+{
+    static const char *const words[] = {"user",        "other",     "stub", "cuda",
+                                        "interpreter", "evaluator", "cuwhy"};
+    TABLE_EACH(row, "frame-owners") {
+        if (!fits(row, "object", frame->object) || !fits(row, "file", frame->file) ||
+            !fits(row, "function", frame->function))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            if (row_is(row, "owner", words[i]))
+                return (enum owner)i;
+    }
+    return frame->object || frame->file ? OWNER_USER : OWNER_OTHER;
+}
+
+const char *frame_text(const struct frame *frame)
+{
+    const char *function = str_or(frame->function, "?");
+    if (!frame->file && !frame->object)
+        return function;
+    if (!frame->file)
+        return str_format("%.120s (%s)", function, path_name(frame->object));
+    const char *in_package = NULL;
+    if (frame->is_python)
+        in_package = pattern_capture(".*/(?:site|dist)-packages/(.+)", frame->file);
+    return str_format("%.120s (%s:%u)", function, str_or(in_package, path_name(frame->file)),
+                      frame->line);
+}
+
+/* The names at the start of a symbol that is too long to be demangled. */
+static const char *leading_names(const char *symbol)
+{
+    str_list names = {0};
+    const char *at = symbol + strspn(symbol, "_ZNKL");
+    if (str_starts(at, "St")) {
+        VEC_PUSH(names, "std");
+        at += 2;
+    }
+    while (isdigit((unsigned char)*at)) {
+        char *name;
+        size_t length = strtoul(at, &name, 10);
+        if (length > strlen(name))
+            break;
+        if (!str_starts(name, "_GLOBAL__N"))
+            VEC_PUSH(names, str_slice(name, length));
+        at = name + length;
+    }
+    return names.count ? str_join(names, "::") : symbol;
+}
+
+const char *frame_function(const char *symbol)
+{
+    /* Without the symbol's version, and the compiler's marks such as .cold. */
+    const char *plain = str_or(pattern_capture("^[^@.]+", symbol), symbol);
+    const char *whole = str_replace(demangle(plain), "(anonymous namespace)::", "");
+    if (str_starts(whole, "_Z"))
+        return leading_names(whole);
+    str_builder name = {0};
+    unsigned depth = 0;
+    for (const char *at = whole; *at && (depth || *at != '('); at++) {
+        if (!depth && str_starts(at, "operator") && !isalnum((unsigned char)at[8]) &&
+            at[8] != '_') {
+            str_append(&name, at, strlen("operator"));
+            break;
+        }
+        if (*at == '<')
+            depth++;
+        else if (*at == '>' && depth)
+            depth--;
+        else if (*at == ' ' && !depth) /* that was the type of the result */
+            name.count = 0;
+        else if (!depth)
+            str_append(&name, at, 1);
+    }
+    return name.count ? str_finish(&name) : whole;
+}
