@@ -28,9 +28,13 @@ target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 # Nor is the audit module, which has no libc. It must not touch the registers of float arguments.
 table_to_c(run.rec traced-calls [[{"@0@", "@1@", @2@, @3@}]])
 table_to_c(run.rec traced-variables [["@0@"]])
-file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)
+table_to_c(kernels.rec kernel-calls [[{"@0@", @1@}]])
+table_to_c(kernels.rec kernel-faults [[@0@]])
+file(GLOB_RECURSE audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)
+set_source_files_properties(audit/kernels/device.S PROPERTIES
+    OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/audit/kernels/device.ptx")
 add_library(cuwhy-audit MODULE ${audit_sources})
-target_include_directories(cuwhy-audit PRIVATE "${CMAKE_BINARY_DIR}")
+target_include_directories(cuwhy-audit PRIVATE "${CMAKE_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
 target_compile_options(cuwhy-audit PRIVATE -O2 -ffreestanding -fvisibility=hidden -mgeneral-regs-only
     -fno-stack-protector -U_FORTIFY_SOURCE -fasynchronous-unwind-tables
     $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)

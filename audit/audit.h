@@ -44,6 +44,9 @@ void write_forget(uint64_t key);
 #define WRITE_ONCE(...) write_line_once(FIELDS(__VA_ARGS__))
 /* NULL when it cannot be made. */
 struct progress *write_map_progress(void);
+/* Shares a file that cuwhy has made. NULL when it cannot. */
+void *write_map_file(const char *path, size_t size);
+const char *write_folder(void);
 
 /* objects.c */
 struct object {
@@ -65,6 +68,8 @@ const ElfW(Sym) * object_definition(const struct object *object, const char *nam
 /* The next relocation of this type from `*at` on, with its symbol's name. */
 const ElfW(Rela) *
     object_relocation(const struct object *object, unsigned type, size_t *at, const char **name);
+/* The same, for the slots through which it calls other objects' functions. */
+const ElfW(Rela) * object_import(const struct object *object, size_t *at, const char **name);
 
 /* calls.c */
 const char *calls_library_of(const char *path);
@@ -73,6 +78,64 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
 /* Code built with -fno-plt calls through GOT slots, which the loader fills without calling
  * la_symbind64. */
 void calls_redirect_slots(void);
+void calls_redirect(const struct object *object, uintptr_t *place, uintptr_t value);
+
+/* kernels/hooks.c; the table `kernel-calls` gives each of the driver's functions its event. */
+enum kernel_event {
+    OTHER_CALL,
+    START,
+    LAUNCH,
+    LAUNCH_CONFIGURED,
+    LAUNCH_COOPERATIVE,
+    LAUNCH_GRAPH,
+    LOAD_CODE,
+    LOAD_FILE,
+    UNLOAD,
+    GET_FUNCTION,
+    GET_KERNEL,
+    GET_FORM,
+    ALLOCATE,
+    ALLOCATE_ROWS,
+    ALLOCATE_IN_STREAM,
+    ALLOCATE_FROM_POOL,
+    FREE,
+    MAP,
+    UNMAP,
+    SHARE,
+    EXPORT_MAPPING,
+    IMPORT_MAPPING,
+    SET_POINTER_ATTRIBUTE,
+    ASK_FREE_MEMORY,
+    COPY,
+    MAKE_SURFACE,
+    MAKE_STREAM,
+    DESTROY_STREAM,
+    BEGIN_CAPTURE,
+    END_CAPTURE,
+    AWAIT_STREAM,
+    AWAIT_DEFAULT_STREAM,
+    AWAIT_CONTEXT,
+    MAKE_CONTEXT,
+    DESTROY_CONTEXT,
+    RETAIN_CONTEXT,
+    RELEASE_CONTEXT,
+};
+struct call {
+    uintptr_t target;
+    const long *registers, *stack;
+    enum kernel_event event;
+    bool is_per_thread; /* stream 0 is the thread's own */
+};
+enum kernel_event kernels_event_of(const char *name);
+/* Makes a call of the driver's. */
+long kernels_pass(const struct call *call, const struct object *library);
+/* Whether this thread is in a call that the module itself has made of the driver. */
+bool kernels_are_calling(void);
+
+/* call.c */
+/* From 0. Only for a function whose arguments are all integers or pointers. */
+uintptr_t call_argument(const struct call *call, size_t index);
+long call_make(const struct call *call);
 
 /* thunks.S has one entry for each slot. */
 extern const char thunks[] __attribute__((visibility("hidden")));

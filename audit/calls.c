@@ -37,6 +37,8 @@ static struct slot {
     const struct rule *rule; /* set last */
     const struct object *owner;
     char name[sizeof((struct progress *)0)->call];
+    enum kernel_event event;
+    bool is_drivers, is_per_thread;
 } slots[THUNK_COUNT];
 
 static struct progress *progress;
@@ -76,7 +78,8 @@ static const char *plain_name(const char *name)
     return name + (text_after(name, "PMPI_") != NULL);
 }
 
-uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t address)
+static uintptr_t watch(const struct object *owner, const char *name, uintptr_t address,
+ bool is_per_thread)
 {
     enum { MOST_PROBES = 64 };
     name = plain_name(name);
@@ -91,6 +94,9 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
         if (__sync_bool_compare_and_swap(&slot->target, 0, address)) {
             slot->owner = owner;
             text_append(slot->name, sizeof slot->name, name);
+            slot->is_drivers = text_equal(owner->library, "libcuda.so");
+            slot->event = kernels_event_of(name);
+            slot->is_per_thread = is_per_thread;
             __atomic_store_n(&slot->rule, rule, __ATOMIC_RELEASE);
         }
         if (slot->target == address && __atomic_load_n(&slot->rule, __ATOMIC_ACQUIRE) == rule)
@@ -100,7 +106,15 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
     return address;
 }
 
-static void redirect(const struct object *object, uintptr_t *place, uintptr_t value)
+uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t address)
+{
+    const char *ending = name + text_length(name);
+    while (ending > name && *ending != '_')
+        ending--;
+    return watch(owner, name, address, text_equal(ending, "_ptsz") || text_equal(ending, "_ptds"));
+}
+
+void calls_redirect(const struct object *object, uintptr_t *place, uintptr_t value)
 {
     const ElfW(Phdr) *guard = object_segment(object, PT_GNU_RELRO);
     uintptr_t page = (uintptr_t)place & -page_size;
@@ -139,7 +153,7 @@ void calls_redirect_slots(void)
                 continue;
             const ElfW(Sym) *symbol = object_definition(owner, name);
             if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
-                redirect(object, place, calls_watch(owner, name, *place));
+                calls_redirect(object, place, calls_watch(owner, name, *place));
         }
     }
 }
@@ -212,13 +226,13 @@ static void note_end(int pid, const int *status)
 
 static void after(const struct slot *slot, const long *arguments, long argument, int result)
 {
+    enum { PER_THREAD_FORM = 2 };
     void *pointer = system_pointer((uintptr_t)argument);
     switch (slot->rule->action) {
     case REAP: note_end(result, pointer); break;
     case LOOK_UP:
         if (!result && pointer)
-            *(uintptr_t *)pointer = calls_watch(
-                slot->owner, system_pointer((uintptr_t)arguments[0]), *(uintptr_t *)pointer);
+            *(uintptr_t *)pointer = watch(slot->owner, system_pointer((uintptr_t)arguments[0]), *(uintptr_t *)pointer, arguments[3] & PER_THREAD_FORM);
         break;
     case SWITCH_GPU: gpu_note_switch(); break;
     case USE_GPU: gpu_note_use(); break;
@@ -233,18 +247,6 @@ static void after(const struct slot *slot, const long *arguments, long argument,
     }
 }
 
-/* No watched function takes more than this from the stack; a function ignores the surplus. */
-#define WORDS(from, at)                                                                            \
-    from[at], from[(at) + 1], from[(at) + 2], from[(at) + 3], from[(at) + 4], from[(at) + 5]
-#define SIX long, long, long, long, long, long
-#if defined(__x86_64__)
-#define IN_REGISTERS(registers) WORDS(registers, 0)
-typedef long any_function(SIX, SIX, SIX, SIX, SIX, SIX);
-#else
-#define IN_REGISTERS(registers) WORDS(registers, 0), registers[6], registers[7]
-typedef long any_function(SIX, long, long, SIX, SIX, SIX, SIX, SIX);
-#endif
-
 long calls_pass(size_t index, const long *registers, const long *stack, uintptr_t caller)
 {
     const struct slot *slot = &slots[index];
@@ -254,9 +256,12 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
         argument = registers[slot->rule->argument - 1];
     before(slot, argument);
     bool is_counted = action >= MPI_START && progress;
-    long result = ((any_function *)system_pointer(slot->target))(
-        IN_REGISTERS(registers), WORDS(stack, 0), WORDS(stack, 6), WORDS(stack, 12),
-        WORDS(stack, 18), WORDS(stack, 24));
+    struct call call = {slot->target, registers, stack, slot->event, slot->is_per_thread};
+    long result;
+    if (slot->is_drivers)
+        result = kernels_pass(&call, slot->owner);
+    else
+        result = call_make(&call);
     if (is_counted)
         __atomic_fetch_sub(&progress->depth, 1, __ATOMIC_RELAXED);
     after(slot, registers, argument, (int)result);

@@ -130,6 +130,21 @@ void *object_export(const struct object *object, const char *name)
     return system_pointer(object->map->l_addr + symbol->st_value);
 }
 
+static const char *symbol_of(const struct object *object, const ElfW(Rela) * entry)
+{
+    const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
+    return (const char *)table_of(object, DT_STRTAB) + symbols[ELF64_R_SYM(entry->r_info)].st_name;
+}
+
+const ElfW(Rela) * object_import(const struct object *object, size_t *at, const char **name)
+{
+    const ElfW(Rela) *table = table_of(object, DT_JMPREL);
+    if (!table || *at >= object_tag(object, DT_PLTRELSZ) / sizeof *table)
+        return NULL;
+    *name = symbol_of(object, &table[*at]);
+    return &table[(*at)++];
+}
+
 const ElfW(Rela) *
     object_relocation(const struct object *object, unsigned type, size_t *at, const char **name)
 {
@@ -143,9 +158,7 @@ const ElfW(Rela) *
         const ElfW(Rela) *entry = &table[(*at)++];
         if (ELF64_R_TYPE(entry->r_info) != type)
             continue;
-        const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
-        *name =
-            (const char *)table_of(object, DT_STRTAB) + symbols[ELF64_R_SYM(entry->r_info)].st_name;
+        *name = symbol_of(object, entry);
         return entry;
     }
     return NULL;

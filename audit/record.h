@@ -8,6 +8,7 @@
  *   fail CALL STATUS CALLER TIMES      say MESSAGE                driver
  *   gpu NUMBER UUID                    join UUID                  buffer CALL
  *   enter CALL ARGUMENT                leave CALL                 world CALL ANSWER
+ *   kernels TOKEN
  *
  * No line is written twice, and their number has a limit. */
 #pragma once

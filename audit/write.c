@@ -167,6 +167,23 @@ void write_forget(uint64_t key)
         __atomic_store_n(counter, 0, __ATOMIC_RELAXED);
 }
 
+const char *write_folder(void)
+{
+    return records;
+}
+
+void *write_map_file(const char *path, size_t size)
+{
+    long descriptor = SYSTEM(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    long address = SYSTEM(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
+    SYSTEM(SYS_close, descriptor);
+    if (address < 0) {
+        write_remove_mark(RECORD_ALL_WRITTEN);
+        return NULL;
+    }
+    return system_pointer((uintptr_t)address);
+}
+
 struct progress *write_map_progress(void)
 {
     static const struct progress blank;

@@ -26,6 +26,13 @@ const char *demangle(const char *symbol)
     if (!str_starts(symbol, "_Z") || strlen(symbol) > LONGEST_SYMBOL ||
         count_references(symbol) > MOST_REFERENCES)
         return symbol;
+    return demangle_trusted(symbol);
+}
+
+const char *demangle_trusted(const char *symbol)
+{
+    if (!str_starts(symbol, "_Z"))
+        return symbol;
     char *demangled = __cxa_demangle(symbol, NULL, NULL, NULL);
     const char *result = demangled ? str_copy(demangled) : symbol;
     free(demangled);

@@ -2,3 +2,5 @@
 
 /* Demangles a C++ symbol. Any other name is returned unchanged. */
 const char *demangle(const char *symbol);
+/* The same without limits, for a symbol of a program that the user has had cuwhy run. */
+const char *demangle_trusted(const char *symbol);

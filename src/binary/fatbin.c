@@ -135,6 +135,21 @@ static size_t unpack_zstd(struct bytes packed, void *code, size_t size)
     return ZSTD_isError(status) ? SIZE_MAX : output.pos;
 }
 
+static struct bytes unpack(struct bytes packed, bool is_zstd, size_t most)
+{
+    char *full = heap_alloc(most);
+    size_t size;
+    if (is_zstd)
+        size = unpack_zstd(packed, full, most);
+    else
+        size = (size_t)LZ4_decompress_safe_partial((const char *)packed.data, full,
+                                                   (int)packed.size, (int)most, (int)most);
+    if (size <= most) /* both report errors as huge sizes */
+        return (struct bytes){(unsigned char *)full, size};
+    free(full);
+    return (struct bytes){0};
+}
+
 struct bytes fatbin_unpack(const struct fs_file *file, const struct fatbin_entry *entry,
                            size_t most)
 {
@@ -146,16 +161,20 @@ struct bytes fatbin_unpack(const struct fs_file *file, const struct fatbin_entry
     struct bytes packed = fs_read(file, entry->payload.offset, stored, stored_size);
     if (entry->packing == PACKED_NOT)
         return packed;
-    char *full = heap_alloc(most);
-    size_t size;
-    if (entry->packing == PACKED_ZSTD)
-        size = unpack_zstd(packed, full, most);
-    else
-        size = (size_t)LZ4_decompress_safe_partial(stored, full, (int)packed.size, (int)most,
-                                                   (int)most);
+    struct bytes code = unpack(packed, entry->packing == PACKED_ZSTD, most);
     free(stored);
-    if (size <= most) /* both report errors as huge sizes */
-        return (struct bytes){(unsigned char *)full, size};
-    free(full);
-    return (struct bytes){0};
+    return code;
+}
+
+struct bytes fatbin_unpack_whole(struct bytes entry, size_t most)
+{
+    struct fatbin_header header;
+    if (!fatbin_read_header(entry, entry.size, &header) || header.full_size > most)
+        return (struct bytes){0};
+    struct bytes stored = bytes_part(entry, header.header_size, header.packed_size);
+    if (header.flags & (FATBIN_LZ4 | FATBIN_ZSTD))
+        return unpack(stored, header.flags & FATBIN_ZSTD, header.full_size);
+    if (!stored.size)
+        return (struct bytes){0};
+    return (struct bytes){memcpy(heap_alloc(stored.size), stored.data, stored.size), stored.size};
 }

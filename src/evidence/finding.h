@@ -31,6 +31,7 @@ enum { NO_RANK = -1 };
 
 struct object;
 struct package;
+struct incident;
 typedef VEC(const struct object *) object_refs;
 
 /* Another cause that the same evidence allows. */
@@ -66,6 +67,8 @@ struct finding {
     object_refs objects; /* at fault: another copy of one of them may fix it */
     object_refs related; /* others that it names, such as the users of those */
     enum fault_place culprit;
+    const struct incident *incident; /* of the kernel that it is about */
+    const char *difference;          /* the word for how that kernel's results differ */
     package_need_list package_needs;
     VEC(struct library_need) library_needs;
     fix_list fixes;

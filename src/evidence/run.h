@@ -2,6 +2,7 @@
 #pragma once
 
 #include "evidence/finding.h"
+#include "evidence/kernels.h"
 #include "evidence/log.h"
 
 #include "evidence/object.h"
@@ -65,6 +66,7 @@ struct traced_process {
     bool has_joined; /* an NCCL communicator of several ranks */
     const char *joined_gpu;
     const char *gpu_buffer_call; /* the first MPI call that was given GPU memory */
+    struct kernel_activity *kernels; /* under `verify`, or after a fault */
 
     enum ending ending;
     int code; /* the exit status or the signal */
@@ -90,6 +92,7 @@ struct run {
     unsigned part_count;        /* how many saved runs were merged, or 0 */
     log_list outputs;           /* one for each merged run whose output gave clues */
     const char *last_line;      /* of the output, when it stalled; a snapshot does not keep it */
+    struct kernel_plan kernel_plan;
 };
 
 bool run_has_failed(const struct run *run);

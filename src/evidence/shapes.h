@@ -14,6 +14,7 @@ extern const struct shape package_shape, distribution_shape, damage_shape, shado
 extern const struct shape toolchain_shape, toolkit_shape, gpu_code_shape, clue_shape;
 extern const struct shape machine_shape, own_machine_shape, image_shape, container_host_shape;
 extern const struct shape gpu_health_shape, site_shape;
+extern const struct shape kernel_activity_shape, kernel_plan_shape;
 extern const char severities[];
 
 /* Whether each action that was read has the fields that its kind needs. */

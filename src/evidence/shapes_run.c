@@ -82,6 +82,7 @@ static const struct field traced_process_fields[] = {
     {ONE(traced_process, has_joined, FLAG)},
     {ONE(traced_process, joined_gpu, TEXT)},
     {ONE(traced_process, gpu_buffer_call, TEXT)},
+    {ONE(traced_process, kernels, POINTER), .shape = &kernel_activity_shape},
     {ONE(traced_process, ending, CHOICE), .choices = "unknown exit signal none"},
     {ONE(traced_process, code, NUMBER)},
     {ONE(traced_process, end_time, NUMBER)},
@@ -105,6 +106,7 @@ static const struct field run_fields[] = {
     {ONE(run, folded_count, NUMBER)},
     {ONE(run, part_count, NUMBER)},
     {LIST(run, outputs, STRUCT), .shape = &output_shape},
+    {ONE(run, kernel_plan, STRUCT), .shape = &kernel_plan_shape},
     {0},
 };
 const struct shape run_shape = {sizeof(struct run), run_fields, "runs"};

@@ -30,6 +30,8 @@ static void add_run(struct run *all, const struct run *part)
     all->ended = part->ended > all->ended ? part->ended : all->ended;
     all->folded_count += part->folded_count;
     all->part_count++;
+    if (part->kernel_plan.command || !all->kernel_plan.command)
+        all->kernel_plan = part->kernel_plan;
     traced_list ranks = {0};
     VEC_EACH_POINTER(process, part->processes) {
         process->job = 0;

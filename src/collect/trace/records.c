@@ -161,6 +161,11 @@ static void take_buffer(struct reader *reader, struct line line)
     reader->record->process->gpu_buffer_call = line.values[0];
 }
 
+static void take_kernels(struct reader *reader, struct line line)
+{
+    reader->record->kernel_token = line.values[0];
+}
+
 static void take_phase(struct traced_process *process, struct line line, enum mpi_phase phase)
 {
     if (phase <= process->phase)
@@ -233,6 +238,7 @@ static void read_file(struct reader *reader, const char *path)
         {"fail", take_fail},       {"say", take_say},           {"driver", take_driver},
         {"gpu", take_gpu},         {"join", take_join},         {"buffer", take_buffer},
         {"enter", take_enter},     {"leave", take_leave},       {"world", take_world},
+        {"kernels", take_kernels},
     };
     const char *pid = pattern_capture("^\\d+-(\\d+)(?:-\\d+)?$", path_name(path));
     char *rest = pid ? (char *)fs_read_all(fs_host(), path, RECORDS_LARGEST).data : NULL;

@@ -24,6 +24,7 @@ struct record {
     const char *execution; /* the last program that it tried to execute */
     long execution_time;
     bool is_spawn; /* that was to be in a new process */
+    const char *kernel_token; /* under which it has asked about its kernels */
     bool is_first; /* of its process */
 };
 typedef VEC(struct record *) record_list;

@@ -1,0 +1,306 @@
+/* What happens around each of the driver's calls, by the table `kernel-calls`. */
+#include "kernels.h"
+
+static bool is_started;
+
+static const struct {
+    const char *name;
+    enum kernel_event event;
+} events[] = {
+#include "kernel-calls.inc"
+};
+
+enum kernel_event kernels_event_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(events); i++) {
+        const char *rest = text_after(name, events[i].name);
+        if (rest && (!*rest || *rest == '_'))
+            return events[i].event;
+    }
+    return OTHER_CALL;
+}
+
+static void start(const struct object *library)
+{
+    static int lock;
+    basics_start();
+    lock_take(&lock);
+    if (!is_started) {
+        driver_start(library);
+        code_start();
+        ask_start();
+        dump_start();
+        if (plan.verifies)
+            prints_start(library);
+        __atomic_store_n(&is_started, true, __ATOMIC_RELEASE);
+    }
+    lock_release(&lock);
+}
+
+static bool is_being_captured(const struct launch *launch)
+{
+    int state = 0;
+    return quiet_has_captures() && !DRIVER(cuStreamIsCapturing, launch->stream, W(&state)) && state;
+}
+
+static enum check_outcome refusal_of(const struct launch *launch)
+{
+    word context = 0;
+    if (launch->kernel->refusal)
+        return launch->kernel->refusal;
+    if (launch->is_cooperative)
+        return SKIP_COOPERATIVE;
+    if (launch->kernel->is_slow)
+        return SKIP_SLOW;
+    if (quiet_has_captures())
+        return SKIP_GRAPH;
+    if (DRIVER(cuStreamGetCtx, launch->stream, W(&context)) || context != launch->context)
+        return SKIP_UNKNOWN_MEMORY;
+    return CHECK_DONE;
+}
+
+static enum check_outcome check_in_quiet(struct launch *launch)
+{
+    int status = quiet_begin();
+    long start_time = time_us();
+    enum check_outcome outcome = launch_outcome(launch, status);
+    if (status == CUDA_NOT_READY)
+        outcome = SKIP_BUSY;
+    else if (quiet_has_captures())
+        outcome = SKIP_GRAPH;
+    if (!outcome) {
+        history_settle(launch->context, 0, history_serial());
+        workspace_make(launch->context);
+        if (plan.scans)
+            outcome = not_finite_check(launch);
+        else
+            outcome = replay_check(launch);
+        replay_note_cost(time_us() - start_time);
+    }
+    quiet_end();
+    return outcome;
+}
+
+static void check(struct launch *launch)
+{
+    struct kernel *kernel = launch->kernel;
+    struct kernel_tally *own = &tally->kernels[kernel->number];
+    code_examine(kernel, launch->handle);
+    if (plan.scans && !not_finite_is_due(launch))
+        return;
+    if (!plan.scans && !replay_is_due(launch))
+        return;
+    enum check_outcome outcome = refusal_of(launch);
+    if (!outcome)
+        outcome = check_in_quiet(launch);
+    /* It may be one that waits for the host or a peer, as it would again. */
+    kernel->is_slow |= outcome == SKIP_SLOW;
+    own->is_checked |= !outcome;
+    if (outcome && own->skip != SKIP_STUCK)
+        own->skip = (uint8_t)outcome;
+    tally->checked_launches += !outcome;
+    tally->skipped_launches += outcome != CHECK_DONE;
+}
+
+/* Waiting gives a fault's place on the host too, but keeps the host and the GPU from working at
+ * the same time. So after the first launches, the GPU only notes which have ended. */
+static void verify(struct launch *launch, uint64_t count)
+{
+    if (launch->kernel)
+        check(launch);
+    if (launch->is_made)
+        return;
+    launch_make(launch);
+    if (launch->status)
+        return;
+    const struct kernel *kernel = launch->kernel;
+    bool may_wait = kernel && (kernel->is_slow || kernel->refusal == SKIP_PEERS);
+    if ((plan.synchronizes || count <= SYNCHRONIZED_LAUNCHES) && !may_wait && !quiet_has_captures())
+        launch_finish(launch);
+    else
+        history_mark(launch);
+}
+
+static void note_captured(const struct launch *launch)
+{
+    if (!plan.verifies || !launch->kernel)
+        return;
+    code_examine(launch->kernel, launch->handle);
+    tally->kernels[launch->kernel->number].skip = SKIP_GRAPH;
+}
+
+static void report_refusal(const struct launch *launch)
+{
+    enum { MOST_REPORTS = 4 };
+    static unsigned reports;
+    if (!launch->kernel || write_count(W(launch->kernel) + (unsigned)launch->status) != 1 ||
+        __atomic_add_fetch(&reports, 1, __ATOMIC_RELAXED) > MOST_REPORTS)
+        return;
+    struct question question = launch_question(launch, ASK_BAD_LAUNCH);
+    question.status = launch->status;
+    long socket = ask_begin(question);
+    ask_name(socket, launch->kernel->name);
+    ask_end(socket, &(struct answer){0}, NULL);
+}
+
+static int pass_launch(const struct call *call)
+{
+    struct launch launch = launch_read(call);
+    if (is_being_captured(&launch)) {
+        note_captured(&launch);
+        launch.status = (int)call_make(call);
+    } else if (plan.verifies) {
+        tally->graph_launches += call->event == LAUNCH_GRAPH;
+        tally->unnamed_launches += call->event != LAUNCH_GRAPH && !launch.kernel;
+        verify(&launch, __atomic_add_fetch(&tally->launches, 1, __ATOMIC_RELAXED));
+    } else {
+        launch_make(&launch);
+    }
+    if (launch.status == CUDA_OUT_OF_MEMORY && workspace_release(launch.context))
+        launch_make(&launch);
+    if (launch.fault)
+        history_report_fault(launch.fault, &launch);
+    else if (launch.status && !driver_is_fault(launch.status))
+        report_refusal(&launch);
+    return launch.status;
+}
+
+/* What a call has written through its argument. */
+static word result_of(const struct call *call, size_t index)
+{
+    return *(const word *)system_pointer(call_argument(call, index));
+}
+
+static void forget_context(word context)
+{
+    code_note_unload();
+    history_forget();
+    if (!plan.verifies || !context)
+        return;
+    quiet_forget_context(context);
+    regions_forget_context(context);
+    workspace_forget(context);
+}
+
+static void note_release(int device)
+{
+    unsigned flags = 0;
+    int is_active = 1;
+    DRIVER(cuDevicePrimaryCtxGetState, (word)device, W(&flags), W(&is_active));
+    if (!is_active)
+        forget_context(quiet_primary_context(device));
+}
+
+/* What both `run` and `verify` need to know. `serial` is the last launch before the call. */
+static void note_success(const struct call *call, uint64_t serial)
+{
+    word first = call_argument(call, 0);
+    word second = call_argument(call, 1);
+    const char *name = system_pointer(call_argument(call, 2));
+    switch (call->event) {
+    case GET_FUNCTION: code_note_child(result_of(call, 0), second, name, false); break;
+    case GET_KERNEL: code_note_child(result_of(call, 0), second, name, true); break;
+    case GET_FORM: code_note_child(result_of(call, 0), second, NULL, false); break;
+    case UNLOAD: code_note_unload(); break;
+    case BEGIN_CAPTURE: quiet_note_capture(1); break;
+    case AWAIT_STREAM: history_settle(driver_context(), launch_stream(call, first), serial); break;
+    case AWAIT_DEFAULT_STREAM: history_settle(driver_context(), launch_stream(call, 0), serial); break;
+    case AWAIT_CONTEXT: history_settle(driver_context(), 0, serial); break;
+    case DESTROY_CONTEXT: forget_context(first); break;
+    case RELEASE_CONTEXT: note_release((int)first); break;
+    default: break;
+    }
+}
+
+static void note_allocation(const struct call *call, word size, word stream)
+{
+    int state = 0;
+    /* What is allocated in a capture is there only while its graph runs. */
+    if (stream && quiet_has_captures() && !DRIVER(cuStreamIsCapturing, stream, W(&state)) && state)
+        return;
+    regions_add(result_of(call, 0), size, 0);
+}
+
+static void add_pool_to_free(const struct call *call)
+{
+    const struct workspace *workspace = workspace_of(driver_context());
+    size_t *available = system_pointer(call_argument(call, 0));
+    if (workspace && available)
+        *available += workspace->pool_size;
+}
+
+static void note_for_replays(const struct call *call)
+{
+    enum { SYNC_MEMOPS = 6 };
+    word first = call_argument(call, 0);
+    word second = call_argument(call, 1);
+    word third = call_argument(call, 2);
+    word fourth = call_argument(call, 3);
+    switch (call->event) {
+    case LOAD_CODE: code_note_image(result_of(call, 0), system_pointer(second)); break;
+    case LOAD_FILE: code_note_file(result_of(call, 0), system_pointer(second)); break;
+    case ALLOCATE: note_allocation(call, second, 0); break;
+    case ALLOCATE_ROWS: note_allocation(call, result_of(call, 1) * fourth, 0); break;
+    case ALLOCATE_IN_STREAM: note_allocation(call, second, launch_stream(call, third)); break;
+    case ALLOCATE_FROM_POOL: note_allocation(call, second, launch_stream(call, fourth)); break;
+    case MAP: regions_add(first, second, fourth); break;
+    case UNMAP: regions_remove(first, second); break;
+    case FREE: regions_remove(first, 1); break;
+    case SHARE: regions_share(second); break;
+    case EXPORT_MAPPING: regions_share_mapping(second); break;
+    case IMPORT_MAPPING: regions_share_mapping(result_of(call, 0)); break;
+    case SET_POINTER_ATTRIBUTE: /* MPI and NCCL set this before a network card writes there */
+        if ((int)second == SYNC_MEMOPS)
+            regions_share(third);
+        break;
+    case MAKE_SURFACE: regions_note_surface(); break;
+    case MAKE_STREAM: quiet_note_stream(result_of(call, 0)); break;
+    case MAKE_CONTEXT: quiet_note_context(result_of(call, 0), -1, false); break;
+    case RETAIN_CONTEXT: quiet_note_context(result_of(call, 0), (int)second, true); break;
+    case ASK_FREE_MEMORY: add_pool_to_free(call); break;
+    case COPY: not_finite_note_copy(first, third); break;
+    default: break;
+    }
+}
+
+static int pass_other(const struct call *call)
+{
+    enum { ILLEGAL_STATE = 401, UNMATCHED = 903, WRONG_THREAD = 908 };
+    uint64_t serial = history_serial();
+    if (plan.verifies && call->event == DESTROY_STREAM)
+        quiet_forget_stream(call_argument(call, 0));
+    int status = (int)call_make(call);
+    if (status == CUDA_OUT_OF_MEMORY && plan.verifies && !quiet_has_captures() &&
+        workspace_release(driver_context()))
+        status = (int)call_make(call);
+    if (call->event == END_CAPTURE && status != ILLEGAL_STATE && status != UNMATCHED &&
+        status != WRONG_THREAD)
+        quiet_note_capture(-1);
+    if (!status)
+        note_success(call, serial);
+    if (!status && plan.verifies)
+        note_for_replays(call);
+    return status;
+}
+
+long kernels_pass(const struct call *call, const struct object *library)
+{
+    if (!__atomic_load_n(&is_started, __ATOMIC_ACQUIRE)) {
+        long result = call_make(call);
+        if (call->event == START && !(int)result)
+            start(library);
+        return result;
+    }
+    if (plan.verifies)
+        quiet_enter_call();
+    int status;
+    if (call->event >= LAUNCH && call->event <= LAUNCH_GRAPH)
+        status = pass_launch(call);
+    else
+        status = pass_other(call);
+    if (driver_is_fault(status))
+        history_report_fault(status, NULL);
+    if (plan.verifies)
+        quiet_leave_call();
+    return status;
+}

@@ -1,0 +1,198 @@
+/* Putting memory back is safe only while nothing else uses the GPU. Every wait has a limit and
+ * only queries: work on the GPU may be waiting for the very launch that is being held up. */
+#include "kernels.h"
+
+enum { MOST_CONTEXTS = 64, MOST_STREAMS = 4096 };
+enum { PATIENCE_US = 3000000, WASTED_SHARE = 20, LONG_PATIENCE_US = 60000000 };
+
+static struct context {
+    word handle;
+    int device;
+    bool is_primary;
+} contexts[MOST_CONTEXTS];
+static struct stream {
+    word handle, context;
+} streams[MOST_STREAMS];
+static size_t context_count, stream_count;
+static bool has_too_many;
+static int lists, checker, calls, captures;
+static bool is_closed;
+
+/* A wait has run out, and the GPU has not been seen idle since. */
+static bool is_stuck;
+static long first_wait, wasted;
+
+void quiet_enter_call(void)
+{
+    for (;;) {
+        __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST);
+        if (!__atomic_load_n(&is_closed, __ATOMIC_SEQ_CST) || is_forked())
+            return;
+        __atomic_sub_fetch(&calls, 1, __ATOMIC_SEQ_CST);
+        for (long start = time_us(); __atomic_load_n(&is_closed, __ATOMIC_SEQ_CST);)
+            time_pause(start);
+    }
+}
+
+void quiet_leave_call(void)
+{
+    __atomic_sub_fetch(&calls, 1, __ATOMIC_SEQ_CST);
+}
+
+void quiet_note_context(word context, int device, bool is_primary)
+{
+    lock_take(&lists);
+    size_t at = 0;
+    while (at < context_count && contexts[at].handle != context)
+        at++;
+    has_too_many |= at == MOST_CONTEXTS;
+    if (at == context_count && at < MOST_CONTEXTS)
+        contexts[context_count++] = (struct context){context, device, is_primary};
+    lock_release(&lists);
+}
+
+void quiet_note_stream(word stream)
+{
+    word context = 0;
+    DRIVER(cuStreamGetCtx, stream, W(&context));
+    lock_take(&lists);
+    has_too_many |= stream_count == MOST_STREAMS;
+    if (stream_count < MOST_STREAMS)
+        streams[stream_count++] = (struct stream){stream, context};
+    lock_release(&lists);
+}
+
+static void forget_streams(word stream, word context)
+{
+    lock_take(&lists);
+    for (size_t i = stream_count; i--;)
+        if (streams[i].handle == stream || (context && streams[i].context == context))
+            streams[i] = streams[--stream_count];
+    lock_release(&lists);
+}
+
+void quiet_forget_stream(word stream)
+{
+    /* Its work goes on after it is destroyed, where no query can see it. */
+    if (!quiet_has_captures() && DRIVER(cuStreamQuery, stream) == CUDA_NOT_READY)
+        quiet_await(stream);
+    forget_streams(stream, 0);
+}
+
+void quiet_forget_context(word context)
+{
+    forget_streams(0, context);
+    lock_take(&lists);
+    for (size_t i = context_count; i--;)
+        if (contexts[i].handle == context)
+            contexts[i] = contexts[--context_count];
+    lock_release(&lists);
+}
+
+word quiet_primary_context(int device)
+{
+    word context = 0;
+    lock_take(&lists);
+    for (size_t i = 0; i < context_count; i++)
+        if (contexts[i].is_primary && contexts[i].device == device)
+            context = contexts[i].handle;
+    lock_release(&lists);
+    return context;
+}
+
+void quiet_note_capture(int change)
+{
+    if (change > 0 || quiet_has_captures())
+        __atomic_add_fetch(&captures, change, __ATOMIC_SEQ_CST);
+}
+
+bool quiet_has_captures(void)
+{
+    return __atomic_load_n(&captures, __ATOMIC_SEQ_CST) > 0;
+}
+
+/* No other thread is in the driver, so the lists stand still. */
+static int query_everything(word unused)
+{
+    (void)unused;
+    if (__atomic_load_n(&calls, __ATOMIC_SEQ_CST) > 1 || has_too_many)
+        return CUDA_NOT_READY;
+    if (quiet_has_captures())
+        return 0; /* a query would spoil the capture; the caller gives up */
+    word current = driver_context();
+    /* The default stream stands for the threads' own streams too. */
+    int status = DRIVER(cuStreamQuery, LEGACY_STREAM);
+    for (size_t i = 0; i < stream_count && !status; i++)
+        status = DRIVER(cuStreamQuery, streams[i].handle);
+    for (size_t i = 0; i < context_count && !status; i++) {
+        word popped;
+        if (contexts[i].handle == current || DRIVER(cuCtxPushCurrent, contexts[i].handle) != 0)
+            continue;
+        status = DRIVER(cuStreamQuery, LEGACY_STREAM);
+        DRIVER(cuCtxPopCurrent, W(&popped));
+    }
+    return status;
+}
+
+static int query_stream(word stream)
+{
+    return DRIVER(cuStreamQuery, stream);
+}
+
+static int await(int (*query)(word), word stream, long limit)
+{
+    long start = time_us();
+    int status;
+    while ((status = query(stream)) == CUDA_NOT_READY && time_us() - start < limit)
+        time_pause(start);
+    return status;
+}
+
+/* Waits that run out may take a share of the run's time. */
+static int await_patiently(int (*query)(word), word stream)
+{
+    enum { LEAST_US = 2000 };
+    long start = time_us();
+    if (!first_wait)
+        first_wait = start;
+    long limit = 2 * PATIENCE_US + (start - first_wait) / WASTED_SHARE - wasted;
+    if (limit > PATIENCE_US)
+        limit = PATIENCE_US;
+    if (is_stuck || limit < LEAST_US)
+        limit = 0;
+    int status = await(query, stream, limit);
+    if (status == CUDA_NOT_READY) {
+        is_stuck = true;
+        wasted += limit;
+    }
+    return status;
+}
+
+int quiet_begin(void)
+{
+    /* The thread that waits for its turn has launched nothing yet. */
+    quiet_leave_call();
+    lock_take(&checker);
+    __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&is_closed, true, __ATOMIC_SEQ_CST);
+    int status = await_patiently(query_everything, 0);
+    if (!status && !quiet_has_captures())
+        is_stuck = false;
+    return status;
+}
+
+void quiet_end(void)
+{
+    __atomic_store_n(&is_closed, false, __ATOMIC_SEQ_CST);
+    lock_release(&checker);
+}
+
+int quiet_await(word stream)
+{
+    return await_patiently(query_stream, stream);
+}
+
+int quiet_await_long(word stream)
+{
+    return await(query_stream, stream, LONG_PATIENCE_US);
+}

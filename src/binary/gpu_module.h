@@ -1,0 +1,15 @@
+/* What one module of GPU code holds beside its kernels. */
+#pragma once
+
+#include "binary/elf_file.h"
+
+struct gpu_module {
+    bool is_read;
+    str_list variables; /* those that a kernel can write */
+    bool has_managed, uses_heap, has_lines;
+};
+
+/* From a cubin, PTX, or one entry of a fatbin. */
+struct gpu_module gpu_module_read(struct bytes code);
+/* Whether some of the first modules of a file were built with -lineinfo or -G. */
+bool gpu_modules_have_lines(const struct elf_file *elf);
