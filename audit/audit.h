@@ -20,6 +20,12 @@ void *system_pointer(uintptr_t address);
 size_t text_length(const char *text);
 /* What follows `prefix`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
+/* What follows `part` in `text`, or NULL. */
+const char *text_find(const char *text, const char *part);
+/* The value of the setting that starts with `prefix`, or NULL. */
+const char *text_setting(char **settings, const char *prefix);
+/* Decimal, or octal or hexadecimal as in C. */
+size_t text_number(const char *text);
 bool text_equal(const char *a, const char *b);
 /* Truncates what does not fit. */
 void text_append(char *buffer, size_t size, const char *text);
@@ -39,6 +45,10 @@ void write_line(const char *const *fields);
 /* False when that line is there already. */
 bool write_line_once(const char *const *fields);
 void write_forget(uint64_t key);
+/* Removes all that this program has written. */
+void write_take_back(void);
+/* An O_PATH descriptor of a file in the folder of records. */
+long write_open_in_folder(const char *name);
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define WRITE(...) write_line(FIELDS(__VA_ARGS__))
 #define WRITE_ONCE(...) write_line_once(FIELDS(__VA_ARGS__))
@@ -51,7 +61,13 @@ struct object {
     const ElfW(Phdr) * segments;
     size_t segment_count;
     const char *library; /* its name in the table `traced-calls`, or NULL */
+    const ElfW(Rela) * relocations;
+    size_t relocation_count;
     bool is_redirected;
+    /* For static_tls.c. */
+    bool is_from_start, has_static_tls;
+    bool awaits_tls;      /* it reaches TLS that no loaded object defines */
+    ElfW(Rela) * pinning; /* what the loader takes for its relocations */
 };
 struct object *objects_add(const struct link_map *map, const ElfW(Phdr) * segments, size_t count);
 /* NULL past the last. */
@@ -60,6 +76,11 @@ struct object *objects_holding(uintptr_t address);
 const char *object_path(const struct object *object);
 const ElfW(Phdr) * object_segment(const struct object *object, unsigned type);
 uintptr_t object_tag(const struct object *object, long tag);
+/* What a tag of the dynamic section points to, or NULL. */
+void *object_table(const struct object *object, long tag);
+/* Also where the loader has made the memory read-only. */
+bool object_write(const struct object *object, uintptr_t *place, uintptr_t value);
+bool object_exports_tls(const struct object *object);
 void *object_export(const struct object *object, const char *name);
 const ElfW(Sym) * object_definition(const struct object *object, const char *name);
 /* The next relocation of this type from `*at` on, with its symbol's name. */
@@ -86,10 +107,39 @@ void gpu_note_join(void);
 void gpu_note_buffer(const char *call, long buffer);
 
 /* static_tls.c */
-/* Whether the start-up can go on under audit with this library loaded. */
-bool static_tls_fits(const struct object *object);
+/* For each object of the program's own namespace, before it is relocated. It may not return. */
+void static_tls_add(struct object *object);
+/* Once the first objects are relocated. Later calls do nothing. */
+void static_tls_finish_start(void);
+
+/* restart.c */
+#define TLS_TUNABLE "glibc.rtld.optional_static_tls"
+enum { TLS_TUNABLE_DEFAULT = 512 };
+/* Takes what a restart has added out of the environment. */
+void restart_prepare(char **given, char **environment);
+/* The static TLS that this start has beyond what the user asked for. */
+size_t restart_reserve(void);
+size_t restart_users_tunable(void);
+/* Whether a debugger or a tracer would tell of the exec. */
+bool restart_would_show(void);
+/* These two return only if they fail. */
+void restart_with_reserve(size_t size);
+void restart_untraced(const char *file, const char *why);
+/* Takes the module out of LD_AUDIT, for the programs that this one executes. */
+bool restart_leave_environment(void);
+/* Under auditing, the loader calls calloc before anything is initialised, which clang's
+ * ThreadSanitizer does not survive. Between these two calls, a crash starts the program untraced.
+ */
+void restart_guard(const char *allocator);
+void restart_stop_guarding(void);
+
+/* terminal.c */
+/* Before a call that asks about the terminal's jobs, or that changes it. */
+void terminal_take(int descriptor, bool changes_it);
+/* After tcgetattr. */
+void terminal_correct_modes(int descriptor, void *answer);
 
 /* main.c */
 extern char program_path[];
 extern uintptr_t page_size, loader_base;
-extern bool has_extra_tls;
+extern const char *executed_path; /* as exec was given it */

@@ -1,8 +1,5 @@
 /* Intercepts the functions of the traced-calls table. It never changes an argument or a result,
  * except for the addresses that cuGetProcAddress returns. */
-#include <sys/mman.h>
-#include <sys/syscall.h>
-
 #include "audit.h"
 #include "thunks.h"
 
@@ -10,6 +7,9 @@ enum action {
     NONE,
     REAP,
     EXECUTE,
+    ASK_TERMINAL,
+    SET_TERMINAL,
+    READ_MODES,
     CHECK, /* from here to JOIN, a result other than 0 is a failure */
     LOOK_UP,
     START_DRIVER,
@@ -100,22 +100,6 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
     return address;
 }
 
-static void redirect(const struct object *object, uintptr_t *place, uintptr_t value)
-{
-    const ElfW(Phdr) *guard = object_segment(object, PT_GNU_RELRO);
-    uintptr_t page = (uintptr_t)place & -page_size;
-    uintptr_t start = 0;
-    if (guard)
-        start = object->map->l_addr + guard->p_vaddr;
-    bool is_guarded =
-        guard && page >= (start & -page_size) && page < ((start + guard->p_memsz) & -page_size);
-    if (is_guarded && SYSTEM(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *place = value;
-    if (is_guarded)
-        SYSTEM(SYS_mprotect, page, page_size, PROT_READ);
-}
-
 void calls_redirect_slots(void)
 {
 #if defined(__x86_64__)
@@ -139,7 +123,7 @@ void calls_redirect_slots(void)
                 continue;
             const ElfW(Sym) *symbol = object_definition(owner, name);
             if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
-                redirect(object, place, calls_watch(owner, name, *place));
+                object_write(object, place, calls_watch(owner, name, *place));
         }
     }
 }
@@ -181,6 +165,8 @@ static void before(const struct slot *slot, long argument)
         if (system_can_read((uintptr_t)argument))
             WRITE_ONCE("execute", system_pointer((uintptr_t)argument), slot->name);
         break;
+    case ASK_TERMINAL: terminal_take((int)argument, false); break;
+    case SET_TERMINAL: terminal_take((int)argument, true); break;
     case START_DRIVER: gpu_start(slot->owner); break;
     case JOIN:
         if ((int)argument > 1)
@@ -215,6 +201,10 @@ static void after(const struct slot *slot, const long *arguments, long argument,
     void *pointer = system_pointer((uintptr_t)argument);
     switch (slot->rule->action) {
     case REAP: note_end(result, pointer); break;
+    case READ_MODES:
+        if (!result)
+            terminal_correct_modes((int)arguments[0], pointer);
+        break;
     case LOOK_UP:
         if (!result && pointer)
             *(uintptr_t *)pointer = calls_watch(

@@ -10,16 +10,19 @@
 
 char program_path[PATH_MAX];
 uintptr_t page_size, loader_base;
-bool has_extra_tls;
+const char *executed_path;
 
 static const char *const recorded_variables[] = {
 #include "traced-variables.inc"
 };
 
-static char **arguments, **settings;
+static const char *const emulators[] = {
+#include "emulators.inc"
+};
+
 static const ElfW(Phdr) * program_segments;
 static size_t program_segment_count;
-static bool is_recording, has_started, is_adding, has_new_objects;
+static bool is_recording, is_adding, has_new_objects;
 
 /* The search in progress. The loader's lock guards it. */
 static struct {
@@ -28,24 +31,7 @@ static struct {
     unsigned flag;
 } search;
 
-/* What follows `part` in `text`, or NULL. */
-static const char *find(const char *text, const char *part)
-{
-    for (; *text; text++)
-        if (text_after(text, part))
-            return text_after(text, part);
-    return NULL;
-}
-
-static char **setting_of(const char *prefix)
-{
-    for (char **setting = settings; *setting; setting++)
-        if (text_after(*setting, prefix))
-            return setting;
-    return NULL;
-}
-
-static void read_auxiliary_vector(void)
+static void read_auxiliary_vector(char **settings)
 {
     char **end = settings;
     while (*end)
@@ -57,6 +43,7 @@ static void read_auxiliary_vector(void)
         case AT_PHNUM: program_segment_count = value; break;
         case AT_PAGESZ: page_size = value; break;
         case AT_BASE: loader_base = value; break;
+        case AT_EXECFN: executed_path = system_pointer(value); break;
         default: break;
         }
     }
@@ -73,22 +60,24 @@ static const char *absolute(const char *path)
     return whole;
 }
 
-__attribute__((constructor)) static void start(int count, char **given, char **environment)
+__attribute__((constructor)) static void start(int count, char **arguments, char **settings)
 {
     static struct utsname system;
-    arguments = given;
-    settings = environment;
     if (!count || !settings)
         return;
-    char **folder = setting_of(RECORD_VARIABLE "=");
-    read_auxiliary_vector();
-    char **tunables = setting_of("GLIBC_TUNABLES=");
-    has_extra_tls = tunables && find(*tunables, RECORD_TLS_TUNABLE);
+    const char *folder = text_setting(settings, RECORD_VARIABLE "=");
+    read_auxiliary_vector(settings);
+    restart_prepare(arguments, settings);
     /* Without a base, the loader itself was run, and has moved the program's name to the front. */
     if (!loader_base ||
         SYSTEM(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program_path, PATH_MAX - 1) < 0)
         text_append(program_path, PATH_MAX, absolute(arguments[0]));
-    is_recording = folder && write_start(*folder + sizeof RECORD_VARIABLE);
+    for (size_t i = 0; i < COUNT_OF(emulators); i++) {
+        const char *rest = text_find(program_path, emulators[i]);
+        if (rest && !*rest)
+            restart_leave_environment();
+    }
+    is_recording = folder && write_start(folder);
     if (!is_recording)
         return;
     SYSTEM(SYS_uname, &system);
@@ -97,24 +86,6 @@ __attribute__((constructor)) static void start(int count, char **given, char **e
         for (size_t i = 0; i < COUNT_OF(recorded_variables); i++)
             if (text_after(*setting, recorded_variables[i]))
                 WRITE("setting", *setting);
-}
-
-/* Nothing of the program has run yet, so it can start again without this module, which cuwhy has
- * put last in LD_AUDIT. */
-static void start_again_untraced(const char *library)
-{
-    if (!loader_base)
-        return;
-    char **list = setting_of("LD_AUDIT=");
-    if (!list)
-        return;
-    char *end = *list + text_length("LD_AUDIT=");
-    for (char *at = end; *at; at++)
-        if (*at == ':')
-            end = at;
-    *end = '\0';
-    WRITE("untraced", library);
-    SYSTEM(SYS_execve, program_path, arguments, settings);
 }
 
 /* glibc 2.17 crashes on a version above its own, and on aarch64, 2.35 and later refuse version 1.
@@ -134,7 +105,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     if (flag == LA_SER_ORIG) {
         search.name[0] = '\0';
         const char *wanted = name;
-        if (find(name, "/") && *name != '$')
+        if (text_find(name, "/") && *name != '$')
             wanted = absolute(name);
         text_append(search.name, sizeof search.name, wanted);
         search.user = object_path(objects_at(*cookie));
@@ -160,8 +131,11 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
             WRITE("load", search.user, search.name, absolute(map->l_name), NUMBER(search.flag));
         search.name[0] = '\0';
     }
-    if (object && !is_program && !has_started && space == LM_ID_BASE && !static_tls_fits(object))
-        start_again_untraced(map->l_name);
+    if (object && space == LM_ID_BASE)
+        static_tls_add(object);
+    if (object && object->is_from_start && object_definition(object, "calloc") &&
+        !object_definition(object, "gnu_get_libc_version"))
+        restart_guard(object_path(object));
     if (object && object->library)
         return LA_FLG_BINDFROM | LA_FLG_BINDTO;
     return LA_FLG_BINDFROM;
@@ -183,7 +157,8 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
 {
     if (flag == LA_ACT_CONSISTENT && cookie) {
         is_adding = false;
-        has_started = true;
+        static_tls_finish_start();
+        restart_stop_guarding();
     }
 }
 

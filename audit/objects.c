@@ -1,4 +1,8 @@
 /* The loaded objects, read from memory: the module cannot call dlsym. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
 #include "audit.h"
 
 enum { MOST_OBJECTS = 4096 };
@@ -6,17 +10,33 @@ enum { MOST_OBJECTS = 4096 };
 static struct object objects[MOST_OBJECTS];
 static size_t object_count;
 
+/* patchelf may move the headers to where offsets and addresses differ. NULL if there is no room. */
+static const ElfW(Phdr) * read_segments(const char *path, const ElfW(Ehdr) * header)
+{
+    static ElfW(Phdr) pool[2048];
+    static size_t used;
+    ElfW(Phdr) *segments = pool + used;
+    if (header->e_phnum > COUNT_OF(pool) - used)
+        return NULL;
+    long size = (long)(header->e_phnum * sizeof *pool);
+    long descriptor = SYSTEM(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long got = SYSTEM(SYS_pread64, descriptor, segments, size, header->e_phoff);
+    SYSTEM(SYS_close, descriptor);
+    if (got != size)
+        return NULL;
+    used += header->e_phnum;
+    return segments;
+}
+
 /* The loader's lock is held. */
 struct object *objects_add(const struct link_map *map, const ElfW(Phdr) * segments, size_t count)
 {
     const ElfW(Ehdr) *header = system_pointer(map->l_addr);
     if (!segments && system_can_read(map->l_addr) && text_after((const char *)header, ELFMAG)) {
         segments = system_pointer(map->l_addr + header->e_phoff);
-        /* patchelf may move them to where offsets and addresses differ. */
-        if (header->e_phoff + header->e_phnum * sizeof *segments <= 4096)
-            count = header->e_phnum;
-        else
-            count = 0;
+        count = header->e_phnum;
+        if (header->e_phoff + count * sizeof *segments > 4096)
+            segments = read_segments(map->l_name, header);
     }
     size_t at = 0;
     while (at < object_count && objects[at].map)
@@ -27,7 +47,11 @@ struct object *objects_add(const struct link_map *map, const ElfW(Phdr) * segmen
     }
     if (!segments)
         count = 0;
-    objects[at] = (struct object){map, segments, count, calls_library_of(map->l_name)};
+    struct object added = {map, segments, count, calls_library_of(map->l_name)};
+    added.relocations = object_table(&added, DT_RELA);
+    if (added.relocations)
+        added.relocation_count = object_tag(&added, DT_RELASZ) / sizeof *added.relocations;
+    objects[at] = added;
     __atomic_store_n(&object_count, object_count + (at == object_count), __ATOMIC_RELEASE);
     return &objects[at];
 }
@@ -81,7 +105,7 @@ uintptr_t object_tag(const struct object *object, long tag)
 }
 
 /* The loader relocates these addresses in most objects, but not in all. */
-static void *table_of(const struct object *object, long tag)
+void *object_table(const struct object *object, long tag)
 {
     uintptr_t address = object_tag(object, tag);
     if (address && address < object->map->l_addr)
@@ -91,8 +115,8 @@ static void *table_of(const struct object *object, long tag)
 
 static const ElfW(Sym) * if_named(const struct object *object, size_t index, const char *name)
 {
-    const ElfW(Sym) *symbol = (const ElfW(Sym) *)table_of(object, DT_SYMTAB) + index;
-    const char *strings = table_of(object, DT_STRTAB);
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)object_table(object, DT_SYMTAB) + index;
+    const char *strings = object_table(object, DT_STRTAB);
     if (symbol->st_shndx == SHN_UNDEF || !text_equal(strings + symbol->st_name, name))
         return NULL;
     return symbol;
@@ -100,8 +124,8 @@ static const ElfW(Sym) * if_named(const struct object *object, size_t index, con
 
 const ElfW(Sym) * object_definition(const struct object *object, const char *name)
 {
-    const uint32_t *gnu = table_of(object, DT_GNU_HASH);
-    const uint32_t *sysv = table_of(object, DT_HASH);
+    const uint32_t *gnu = object_table(object, DT_GNU_HASH);
+    const uint32_t *sysv = object_table(object, DT_HASH);
     const ElfW(Sym) *symbol = NULL;
     if (!gnu || !gnu[0]) {
         for (size_t i = 1; sysv && i < sysv[1] && !symbol; i++)
@@ -120,6 +144,51 @@ const ElfW(Sym) * object_definition(const struct object *object, const char *nam
     return symbol;
 }
 
+bool object_write(const struct object *object, uintptr_t *place, uintptr_t value)
+{
+    const ElfW(Phdr) *guard = object_segment(object, PT_GNU_RELRO);
+    uintptr_t page = (uintptr_t)place & -page_size;
+    uintptr_t start = 0;
+    if (guard)
+        start = object->map->l_addr + guard->p_vaddr;
+    bool is_guarded =
+        guard && page >= (start & -page_size) && page < ((start + guard->p_memsz) & -page_size);
+    if (is_guarded && SYSTEM(SYS_mprotect, page, page_size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    *place = value;
+    if (is_guarded)
+        SYSTEM(SYS_mprotect, page, page_size, PROT_READ);
+    return true;
+}
+
+static size_t count_symbols(const struct object *object)
+{
+    const uint32_t *gnu = object_table(object, DT_GNU_HASH);
+    const uint32_t *sysv = object_table(object, DT_HASH);
+    if (sysv)
+        return sysv[1];
+    if (!gnu)
+        return 0;
+    const uint32_t *buckets = gnu + 4 + 2 * (size_t)gnu[2];
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < gnu[0]; i++)
+        if (buckets[i] > last)
+            last = buckets[i];
+    while (last && !(buckets[gnu[0] + last - gnu[1]] & 1))
+        last++;
+    return last + 1;
+}
+
+bool object_exports_tls(const struct object *object)
+{
+    const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
+    for (size_t i = count_symbols(object); i--;)
+        if (ELF64_ST_TYPE(symbols[i].st_info) == STT_TLS && symbols[i].st_shndx != SHN_UNDEF &&
+            ELF64_ST_BIND(symbols[i].st_info) != STB_LOCAL)
+            return true;
+    return false;
+}
+
 void *object_export(const struct object *object, const char *name)
 {
     if (!object || !object->map)
@@ -133,19 +202,15 @@ void *object_export(const struct object *object, const char *name)
 const ElfW(Rela) *
     object_relocation(const struct object *object, unsigned type, size_t *at, const char **name)
 {
-    const ElfW(Rela) *table = table_of(object, DT_RELA);
-    size_t count = 0;
-    if (table)
-        count = object_tag(object, DT_RELASZ) / sizeof *table;
     if (!*at)
         *at = object_tag(object, DT_RELACOUNT);
-    while (*at < count) {
-        const ElfW(Rela) *entry = &table[(*at)++];
+    while (*at < object->relocation_count) {
+        const ElfW(Rela) *entry = &object->relocations[(*at)++];
         if (ELF64_R_TYPE(entry->r_info) != type)
             continue;
-        const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
-        *name =
-            (const char *)table_of(object, DT_STRTAB) + symbols[ELF64_R_SYM(entry->r_info)].st_name;
+        const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
+        *name = (const char *)object_table(object, DT_STRTAB) +
+                symbols[ELF64_R_SYM(entry->r_info)].st_name;
         return entry;
     }
     return NULL;

@@ -4,7 +4,8 @@
  *
  *   start PROGRAM PARENT FOLDER HOST   setting NAME=VALUE         main
  *   ask USER NAME                      load USER NAME PATH FLAG   drop PATH
- *   execute PATH CALL                  untraced WHY               reap PID STATUS
+ *   execute PATH CALL                  untraced FILE WHY          reap PID STATUS
+ *   cramped LIBRARY                    terminal
  *   fail CALL STATUS CALLER TIMES      say MESSAGE                driver
  *   gpu NUMBER UUID                    join UUID                  buffer CALL
  *   enter CALL ARGUMENT                leave CALL                 world CALL ANSWER
@@ -24,9 +25,9 @@
 #define RECORD_ALL_WRITTEN "all-written"
 #define RECORD_WITHIN_LIMITS "within-limits"
 
-/* The static TLS that cuwhy asks glibc for, to make up for what auditing takes. */
-#define RECORD_TLS_TUNABLE "glibc.rtld.optional_static_tls"
-enum { RECORD_EXTRA_TLS = 8192 };
+/* With DEVICE-NUMBER of a pseudo-terminal of cuwhy's, a socket in the folder. Whoever connects gets
+ * the real terminal. */
+#define RECORD_TERMINAL_PREFIX "terminal-"
 
 /* A rank keeps this mapped, so that cuwhy can see where it is without stopping it. */
 struct progress {

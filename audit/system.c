@@ -1,5 +1,7 @@
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "audit.h"
 
@@ -30,10 +32,13 @@ long system_call(long number, long a, long b, long c, long d, long e, long f)
 #endif
 }
 
-/* The kernel reads the mask before it rejects the request. */
+/* The kernel reads the word, finds another value, and returns. Valgrind and sandboxes know futex.
+ */
 bool system_can_read(uintptr_t address)
 {
-    return address && SYSTEM(SYS_rt_sigprocmask, -1, address, 0, 8) == -EINVAL;
+    enum { UNLIKELY = 0x5bd1e995 };
+    return address && SYSTEM(SYS_futex, address & -sizeof(int), FUTEX_WAIT_PRIVATE, UNLIKELY,
+                             &(struct timespec){0}) != -EFAULT;
 }
 
 void *system_pointer(uintptr_t address)
@@ -56,6 +61,41 @@ const char *text_after(const char *text, const char *prefix)
         if (*text++ != *prefix++)
             return NULL;
     return text;
+}
+
+const char *text_find(const char *text, const char *part)
+{
+    for (; *text; text++)
+        if (text_after(text, part))
+            return text_after(text, part);
+    return NULL;
+}
+
+const char *text_setting(char **settings, const char *prefix)
+{
+    for (; *settings; settings++)
+        if (text_after(*settings, prefix))
+            return text_after(*settings, prefix);
+    return NULL;
+}
+
+size_t text_number(const char *text)
+{
+    size_t base = 10;
+    if (*text == '0')
+        base = 8;
+    if (text_after(text, "0x") || text_after(text, "0X")) {
+        base = 16;
+        text += 2;
+    }
+    for (size_t number = 0;; text++) {
+        size_t digit = (size_t)(*text - '0');
+        if (digit > 9)
+            digit = (unsigned char)((*text | ' ') - 'a') + 10U;
+        if (digit >= base)
+            return number;
+        number = number * base + digit;
+    }
 }
 
 bool text_equal(const char *a, const char *b)

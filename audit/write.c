@@ -17,6 +17,8 @@ enum {
 
 static char records[LONGEST_FOLDER], prefix[LONGEST_FOLDER];
 static long owner;
+static long own_start =
+    -1; /* in the file, which an earlier program of this process may have begun */
 static struct {
     uint64_t key;
     unsigned count;
@@ -29,15 +31,26 @@ static long now(void)
     return time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
-void write_remove_mark(const char *mark)
+static long call_in_folder(long call, const char *name, int flags)
 {
-    char path[LONGEST_FOLDER + 32];
+    char path[LONGEST_FOLDER + 64];
     path[0] = '\0';
     text_append(path, sizeof path, records);
     text_append(path, sizeof path, "/");
-    text_append(path, sizeof path, mark);
-    if (records[0])
-        SYSTEM(SYS_unlinkat, AT_FDCWD, path, 0);
+    text_append(path, sizeof path, name);
+    if (!records[0])
+        return -1;
+    return SYSTEM(call, AT_FDCWD, path, flags);
+}
+
+void write_remove_mark(const char *mark)
+{
+    call_in_folder(SYS_unlinkat, mark, 0);
+}
+
+long write_open_in_folder(const char *name)
+{
+    return call_in_folder(SYS_openat, name, O_PATH | O_CLOEXEC);
 }
 
 /* A write past the limit on file sizes would kill the program, which may lower it at any time. */
@@ -133,6 +146,8 @@ void write_line(const char *const *fields)
     }
     pieces[count - 1].iov_base = RECORD_LINE_END;
     long descriptor = open_own("", O_WRONLY | O_APPEND);
+    if (own_start < 0)
+        own_start = SYSTEM(SYS_lseek, descriptor, 0, SEEK_END);
     long size = 0;
     for (size_t i = 0; i < count; i++)
         size += (long)pieces[i].iov_len;
@@ -141,6 +156,15 @@ void write_line(const char *const *fields)
         write_remove_mark(RECORD_ALL_WRITTEN);
     if (written > 0 && written < size) /* half a line would spoil the next */
         SYSTEM(SYS_ftruncate, descriptor, SYSTEM(SYS_lseek, descriptor, -written, SEEK_CUR));
+    SYSTEM(SYS_close, descriptor);
+}
+
+void write_take_back(void)
+{
+    if (own_start < 0)
+        return;
+    long descriptor = open_own("", O_WRONLY);
+    SYSTEM(SYS_ftruncate, descriptor, own_start);
     SYSTEM(SYS_close, descriptor);
 }
 

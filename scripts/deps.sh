@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing, or lists a group's packages.
-# Usage: deps.sh [--list] GROUP...   (build, test, java, cluster, browser, compilers, dist, cross, fuzz, lint, bench)
+# Usage: deps.sh [--list] GROUP...   (build, test, java, cluster, browser, compilers, ordinary, dist, cross, fuzz, lint, bench)
 set -eu
 
 packages_of() {
@@ -16,6 +16,9 @@ packages_of() {
     cluster) echo slurmd slurmctld slurm-client munge openmpi-bin libmpich12 ;;
     browser) echo chromium fonts-dejavu-core ;;
     compilers) echo clang ninja-build ;;
+    ordinary) echo rustc golang-go nodejs ruby php-cli lua5.4 guile-3.0 gawk gfortran libclang-rt-dev \
+        valgrind gdb ripgrep shellcheck sqlite3 jq xz-utils openssl curl rsync git busybox fakeroot \
+        less most man-db vim nano htop whiptail fzf tmux ;;
     dist) echo python3 python3-venv git ccache ;;
     cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     fuzz) echo clang libclang-rt-dev llvm ;;

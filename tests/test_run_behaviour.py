@@ -1,22 +1,20 @@
 """A command behaves under `cuwhy run` as it does without."""
 
-import fcntl
 import os
-import pty
 import random
 import re
 import resource
 import shutil
 import signal
-import struct
 import subprocess
 import termios
 from pathlib import Path
 
 import pytest
-from support import cuwhy, runs
-from support.root import require
+from support import cuwhy, runs, tls
+from support.root import LOADER, require
 from support.runs import compile_c, start, traced
+from support.terminal import Terminal
 
 PIPE = subprocess.PIPE
 HELLO = '#include <stdio.h>\nint main(void) { puts("hello"); }'
@@ -148,25 +146,24 @@ def test_a_daemon_goes_on_undisturbed(tmp_path):
     assert process.wait(60) == 0
     (tmp_path / "go").touch()
     assert process.communicate() == (b"later\n", b"")
+    runs.wait_until(lambda: not list(tmp_path.glob("cuwhy*")))
 
 
-class Terminal:
-    def __init__(self, *command):
-        self.master, slave = pty.openpty()
-        self.resize(31, 97)
-        self.seen = b""
-        self.process = subprocess.Popen(
-            ["setsid", "-c", *command], env=runs.ENV, stdin=slave, stdout=slave, stderr=slave
-        )
-        os.close(slave)
-
-    def resize(self, rows, columns):
-        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-
-    def read_until(self, text):
-        while text not in self.seen:
-            self.seen += os.read(self.master, 4096)
-        return self.seen
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_the_module_stays_as_long_as_a_daemons_later_children(tmp_path, is_killed):
+    (tmp_path / "second").write_text("sleep 0.3; /bin/echo later")
+    first = "(echo ready; while [ ! -e go ]; do sleep 0.05; done; setsid -f sh second) &"
+    script = first + " wait" * is_killed
+    process = start(
+        *QUIET, "sh", "-c", script, stdout=PIPE, stderr=PIPE, cwd=tmp_path, env={"TMPDIR": tmp_path}
+    )
+    assert process.stdout.readline() == b"ready\n"
+    if is_killed:
+        process.kill()
+    process.wait(60)
+    (tmp_path / "go").touch()
+    assert process.communicate() == (b"later\n", b"")
+    runs.wait_until(lambda: not list(tmp_path.glob("cuwhy*")))
 
 
 def test_a_terminal_stays_a_terminal():
@@ -203,28 +200,218 @@ def test_control_c_at_a_terminal(tmp_path):
     assert terminal.process.wait(60) == 11
 
 
+PAGER = r"""
+    #include <fcntl.h>
+    #include <stdio.h>
+    #include <termios.h>
+    #include <unistd.h>
+    int main(void) {
+        int keys = open(ttyname(2), O_RDONLY);
+        struct termios before, raw;
+        char key;
+        puts("first");
+        tcgetattr(keys, &before);
+        raw = before;
+        cfmakeraw(&raw);
+        tcsetattr(keys, TCSADRAIN, &raw);
+        puts("ready");
+        if (read(keys, &key, 1) != 1) return 1;
+        tcsetattr(keys, TCSADRAIN, &before);
+        puts("last");
+        return key;
+    }"""
+
+
+def test_a_pager_has_the_real_terminal(tmp_path):
+    pager = compile_c(tmp_path / "pager", PAGER)
+
+    def talk(*prefix):
+        with Terminal(*prefix, pager) as terminal:
+            terminal.read_until(b"ready")
+            terminal.type(b"q")
+            return terminal.finish(), terminal.seen, terminal.modes()
+
+    alone = talk()
+    assert alone[:2] == (ord("q"), b"first\r\nready\nlast\r\n")
+    assert talk(cuwhy.BINARY, "run", "-o", tmp_path / "report", "--") == alone
+    assert "the later output of pager" in (tmp_path / "report").read_text()
+
+
+def test_an_untraced_pager_gets_its_keys(tmp_path):
+    pager = compile_c(tmp_path / "pager", PAGER, "-static")
+    with Terminal(cuwhy.BINARY, "run", *QUIET, pager) as terminal:
+        terminal.read_until(b"ready")
+        terminal.type(b"q")
+        assert terminal.finish() == ord("q")
+
+
+def test_output_on_a_terminal_is_read_after_a_password():
+    script = "stty -echo; stty echo; stty -g <&1; echo 'CUDA error: out of memory'; exit 1"
+    with Terminal(cuwhy.BINARY, "run", "sh", "-c", script) as terminal:
+        assert terminal.finish() == 1
+        assert b"in the output, line 2" in terminal.seen
+        assert b"later output" not in terminal.seen
+
+
+def shell(*prefix):
+    terminal = Terminal(*prefix, "bash", "--norc", env=runs.ENV | {"PS1": "$? >"})
+    terminal.read_until(b"0 >")
+    return terminal
+
+
+def test_a_shell_has_job_control():
+    with shell(cuwhy.BINARY, "run", *QUIET) as terminal:
+        terminal.type(b"sh -c 'echo up$?; exec cat'\n")
+        terminal.read_until(b"up0")
+        terminal.type(b"\x1a")
+        terminal.read_until(b"148 >")
+        terminal.type(b"exit 3\nexit 3\n")  # the first only warns of the job
+        assert terminal.finish() == 3
+
+
+@pytest.mark.parametrize(
+    ("script", "key", "status"),
+    [
+        ("echo up$?", b"\x1a", 148),
+        ("echo up$?; kill -STOP $$", b"", 147),
+        ('trap "sleep 0.2; echo tidy$?; kill -STOP $$" TSTP; echo up$?; read x', b"\x1a", 147),
+    ],
+)
+def test_cuwhy_stops_when_the_command_has(script, key, status):
+    with shell() as terminal:
+        terminal.type(f"{cuwhy.BINARY} run -- sh -c '{script}; read x; exit $x'\n".encode())
+        terminal.read_until(b"up0")
+        terminal.type(key)
+        assert (b"tidy0" in terminal.read_until(b"%d >" % status)) == ("tidy" in script)
+        terminal.type(b"fg\n")
+        terminal.read_until(b"exit $x'")
+        terminal.type(b"7\n7\n")
+        terminal.read_until(b"7 >")
+
+
+def test_cuwhy_goes_on_when_only_the_command_is_continued():
+    with Terminal(cuwhy.BINARY, "run", *QUIET, "sh", "-c", "echo $$; kill -STOP $$") as terminal:
+        pid = int(terminal.read_until(b"\n"))
+        assert os.WIFSTOPPED(os.waitpid(terminal.process.pid, os.WUNTRACED)[1])
+        os.kill(pid, signal.SIGCONT)
+        assert terminal.finish() == 0
+
+
+def test_a_command_in_a_group_of_its_own_may_read_the_terminal():
+    with shell() as terminal:
+        terminal.type(f"{cuwhy.BINARY} run timeout 100 sh -c 'echo up$?; read x; exit $x'\n".encode())
+        terminal.read_until(b"up0")
+        terminal.type(b"7\n")
+        terminal.read_until(b"7 >")
+
+
 def test_without_capture_the_output_is_untouched():
     reader, writer = os.pipe()
     start("--no-capture", *QUIET, "readlink", "/proc/self/fd/1", stdout=writer).wait(60)
     assert os.read(reader, 99).decode() == f"pipe:[{os.fstat(writer).st_ino}]\n"
 
 
-@pytest.mark.parametrize(("size", "is_traced"), [(512, True), (4096, True), (200_000, False)])
-@pytest.mark.parametrize("user", ["library", "program"])
-def test_static_tls(tmp_path, size, is_traced, user):
-    model = "-ftls-model=initial-exec" if user == "library" else "-ftls-model=global-dynamic"
-    library = f"__thread char big[{size}]; int touch(void) {{ return big[1]; }}"
-    use = "touch()" if user == "library" else "big[1]"
-    source = f"extern __thread char big[]; int touch(void); int main(void) {{ return 3 + {use}; }}"
-    program = compile_c(
-        tmp_path / "app",
-        source,
-        compile_c(tmp_path / "libbig.so", library, model),
-        f"-Wl,-rpath,{tmp_path}",
-    )
-    report = traced("sh", "-c", f"{program}; exit $?")
-    assert (report.status, report.stderr) == (3, "")
-    assert ("libbig.so needs more static TLS" not in report.text) == is_traced
+def test_static_tls_at_the_start(tmp_path):
+    for user in tls.USERS:
+        report = traced(tls.at_start(tmp_path / user, user, 20_000))
+        assert (report.status, report.stderr, report["unchecked"]) == (3, "", []), user
+        assert [len(report["processes"]), report.object("libbig.so")["state"]] == [1, "loaded"]
+
+
+@pytest.mark.parametrize("way", ["link", "script", "loader"])
+def test_a_program_cannot_tell_that_it_started_again(tmp_path, way):
+    source = r"""#include <stdio.h>
+        #include <string.h>
+        #include <sys/auxv.h>
+        #include <sys/prctl.h>
+        int touch(void);
+        int main(int count, char **words, char **settings) {
+            char name[17] = "";
+            prctl(PR_GET_NAME, name);
+            printf("%s %s\n", name, (char *)getauxval(AT_EXECFN));
+            while (*words) puts(*words++);
+            for (; *settings; settings++)
+                if (strncmp(*settings, "LD_AUDIT=", 9) && strncmp(*settings, "CUWHY_TRACE=", 12))
+                    puts(*settings);
+            unsigned long *entry = (unsigned long *)settings + 1;
+            while (*entry && *entry != AT_PAGESZ) entry += 2;
+            printf("%lu\n", entry[1]);
+            return touch();
+        }"""
+    program = compile_c(tmp_path / "app", source, *tls.library(tmp_path, "big", 20_000))
+    (tmp_path / "link").symlink_to(program)
+    (tmp_path / "script").write_text(f"#!{program} -x\n")
+    (tmp_path / "script").chmod(0o755)
+    command = [LOADER, "--argv0", "other", program] if way == "loader" else [tmp_path / way]
+    env = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=0x400"}
+    alone = subprocess.check_output([*command, "a", ""], env=runs.ENV | env, text=True)
+    report = traced(*command, "a", "", env=env)
+    assert (report.stdout, report.object("libbig.so")["state"]) == (alone, "loaded")
+
+
+@pytest.mark.parametrize("at_start", [8, 20_000])
+@pytest.mark.parametrize(("opened", "labels"), [(1500, []), (2500, ["error[static-tls-exhausted]"])])
+def test_dlopen_has_as_much_static_tls_as_alone(tmp_path, at_start, opened, labels):
+    command = [tls.opener(tmp_path, at_start), tls.library(tmp_path, "late", opened)[0]]
+    alone = subprocess.run(command, capture_output=True, text=True, check=False)
+    report = traced(*command)
+    assert (report.status, report.stdout, report.labels) == (alone.returncode, alone.stdout, labels)
+
+
+def test_an_opened_library_reaches_the_tls_of_one_from_the_start(tmp_path):
+    report = traced(tls.opener(tmp_path, 20_000, tls.DYNAMIC), tls.reacher(tmp_path)[0])
+    assert (report.status, report.stdout, report["unchecked"]) == (0, "", [])
+
+
+def test_an_allocator_has_static_tls(tmp_path):
+    source = """void *__libc_malloc(unsigned long); static __thread volatile int calls;
+        void *malloc(unsigned long size) { calls++; return __libc_malloc(size); }"""
+    shim = compile_c(tmp_path / "libshim.so", source)
+    report = traced("env", f"LD_PRELOAD={shim}", "sh", "-c", "echo fine")
+    assert (report.status, report.stdout, report["unchecked"]) == (0, "fine\n", [])
+
+
+def test_an_allocator_that_cannot_be_called_early_runs_untraced(tmp_path):
+    source = """void *__libc_calloc(unsigned long, unsigned long);
+        static void *(*volatile next)(unsigned long, unsigned long);
+        void *calloc(unsigned long count, unsigned long size) { return next(count, size); }
+        int main(void) { next = __libc_calloc; return 3; }"""
+    report = traced(compile_c(tmp_path / "app", source))
+    assert (report.status, report.labels) == (3, [])
+
+
+def test_tls_that_is_too_aligned_for_auditing_runs_untraced(tmp_path):
+    report = traced(tls.at_start(tmp_path, "library", 8, alignment=4096))
+    assert (report.status, report.stderr, report.labels) == (3, "", [])
+    assert "libbig.so needs more static TLS" in report.text
+
+
+def test_tracing_takes_the_blame_for_a_dlopen_that_it_broke(tmp_path):
+    command = [tls.opener(tmp_path, 8, tls.DYNAMIC, alignment=4096), tls.reacher(tmp_path)[0]]
+    subprocess.run(command, check=True)
+    report = traced(*command)
+    assert (report.status, report.labels) == (1, ["error[tracing-interfered]"])
+
+
+def test_a_sandbox_that_forbids_the_tracing(tmp_path):
+    source = """#include <linux/seccomp.h>
+        #include <linux/filter.h>
+        #include <sys/prctl.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int main(void) {
+            struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_openat, 0, 1),
+                BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps});
+            return execv("/absent", (char *[]){"absent", 0}) + 1;
+        }"""
+    program = compile_c(tmp_path / "app", source)
+    subprocess.run([program], check=True)
+    report = traced(program, cwd=tmp_path)
+    assert report.status == -signal.SIGSYS
+    assert [finding["id"] for finding in report["findings"]] == ["tracing-interfered"]
 
 
 def test_jemalloc_is_traced():

@@ -438,4 +438,5 @@ def test_a_program_whose_environment_was_cleared(
 
 
 def test_a_call_of_ldconfig_loses_nothing() -> None:
-    assert CLEAN in cuwhy.run("run", "--", "sh", "-c", "/sbin/ldconfig -p; :").stderr
+    text = cuwhy.run("run", "--", "sh", "-c", "/sbin/ldconfig -p; :").stderr
+    assert (CLEAN in text, "ldconfig" in text) == (True, False)

@@ -165,9 +165,10 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
     session.monitor.folder = session.tracer.records;
     if (!watch_start(
             watch,
-            (struct watch_plan){
-                plan->command, tracer_settings(&session.tracer, request->environment.inherited),
-                plan->timeout_ms, plan->silence_ms, plan->captures, tracer_remove, &session.tracer},
+            (struct watch_plan){plan->command,
+                                tracer_settings(&session.tracer, request->environment.inherited),
+                                plan->timeout_ms, plan->silence_ms, plan->captures, tracer_remove,
+                                &session.tracer, .records = session.tracer.records},
             error)) {
         tracer_remove(&session.tracer);
         return false;

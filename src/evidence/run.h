@@ -49,6 +49,7 @@ struct traced_process {
     int pid, parent;
     const char *program, *host;
     const char *untraced;              /* why nothing is known of it */
+    str_list cramped;                  /* libraries that tracing may have left no static TLS */
     const struct process_model *model; /* equal ones are shared */
 
     int rank, rank_count; /* by the launcher: NO_RANK and 0 without one */

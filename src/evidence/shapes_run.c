@@ -65,6 +65,7 @@ static const struct field traced_process_fields[] = {
     {ONE(traced_process, program, TEXT), .is_required = true},
     {ONE(traced_process, host, TEXT), .is_required = true},
     {ONE(traced_process, untraced, TEXT)},
+    {LIST(traced_process, cramped, TEXT)},
     {ONE_AS("image", traced_process, model, POINTER), .shape = &process_model_shape},
     {ONE(traced_process, rank, NUMBER)},
     {ONE(traced_process, rank_count, NUMBER)},

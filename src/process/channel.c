@@ -3,12 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
+#include "audit/record.h"
 #include "base/str.h"
 
 static void open_terminal(struct channel *channel)
@@ -68,7 +72,7 @@ void channel_open_both(struct channel channels[2], bool captures)
     struct stat status[2] = {0};
     bool is_open[2];
     for (int i = 0; i < 2; i++) {
-        channels[i] = (struct channel){CHANNEL_UNSEEN, STDOUT_FILENO + i, -1, -1};
+        channels[i] = (struct channel){CHANNEL_UNSEEN, STDOUT_FILENO + i, -1, -1, -1};
         is_open[i] = captures && fstat(channels[i].sink, &status[i]) == 0;
     }
     if (is_open[0])
@@ -79,13 +83,96 @@ void channel_open_both(struct channel channels[2], bool captures)
         open_one(&channels[1], &status[1]);
 }
 
-/* curses sets the input modes through its output descriptor, so they are copied to the real
- * terminal. */
+void channel_listen(struct channel *channel, const char *folder)
+{
+    struct stat status;
+    if (channel->kind != CHANNEL_TERMINAL || fstat(channel->entry, &status) != 0)
+        return;
+    /* The folder's own path may be too long for an address. */
+    int place = open(folder, O_PATH | O_CLOEXEC);
+    struct sockaddr_un address = {AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path,
+             "/proc/self/fd/%d/" RECORD_TERMINAL_PREFIX "%ld-%ld", place, (long)status.st_dev,
+             (long)status.st_rdev);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+        listen(listener, SOMAXCONN) == 0)
+        channel->listener = listener;
+    else
+        close(listener);
+    close(place);
+}
+
+void channel_give_terminal(const struct channel *channel, int asker)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof(int))];
+    } control = {.room = {0}};
+    control.header = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(control.room + CMSG_LEN(0), &channel->sink, sizeof(int));
+    sendmsg(asker,
+            &(struct msghdr){.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control},
+            MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static int open_again(int terminal)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", terminal);
+    return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+/* Linux refuses even an empty read while another process waits in one. */
+static bool has_reader(const struct channel *channel)
+{
+    char name[64];
+    if (ptsname_r(channel->source, name, sizeof name) != 0)
+        return false;
+    int slave = open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    bool has = read(slave, name, 0) < 0 && errno == EAGAIN;
+    close(slave);
+    return has;
+}
+
+void channel_pass_input_on(struct channel *channel)
+{
+    if (channel->kind != CHANNEL_TERMINAL || channel->source < 0 ||
+        poll(&(struct pollfd){channel->sink, POLLIN}, 1, 0) != 1)
+        return;
+    pid_t foreground = tcgetpgrp(channel->sink);
+    struct termios modes;
+    if ((foreground > 0 && foreground != getpgrp()) || !has_reader(channel) ||
+        tcgetattr(channel->source, &modes) != 0)
+        return;
+    /* A byte at a time where there are no lines, so that keys typed ahead stay for the shell. */
+    unsigned char keys[4096];
+    int real = open_again(channel->sink);
+    ssize_t count = read(real, keys, modes.c_lflag & ICANON ? sizeof keys : 1);
+    close(real);
+    if (count < 0)
+        return;
+    if (count == 0)
+        keys[count++] = modes.c_cc[VEOF];
+    modes.c_lflag |= EXTPROC; /* the real terminal has echoed and edited them */
+    tcsetattr(channel->source, TCSANOW, &modes);
+    if (write(channel->source, keys, (size_t)count) < 0)
+        return;
+}
+
+/* A program that runs untraced may set the input modes through its output descriptor, so they are
+ * copied to the real terminal. */
 static void pass_modes_on(struct channel *channel)
 {
     struct termios now = channel->modes;
     struct termios real;
-    if (tcgetattr(channel->source, &now) != 0 || tcgetattr(channel->sink, &real) != 0 ||
+    if (tcgetattr(channel->source, &now) != 0)
+        return;
+    now.c_lflag = (now.c_lflag & ~(tcflag_t)EXTPROC) | (channel->modes.c_lflag & EXTPROC);
+    if (tcgetattr(channel->sink, &real) != 0 ||
         (now.c_lflag == channel->modes.c_lflag && now.c_iflag == channel->modes.c_iflag &&
          memcmp(now.c_cc, channel->modes.c_cc, sizeof now.c_cc) == 0))
         return;
@@ -131,12 +218,17 @@ void channel_close(struct channel *channel)
 {
     close(channel->source);
     close(channel->sink);
-    channel->source = -1;
+    if (channel->listener >= 0)
+        close(channel->listener);
+    channel->source = channel->listener = -1;
 }
 
 bool channel_resize(const struct channel *channel)
 {
     struct winsize size;
+    struct winsize before;
     return channel->kind == CHANNEL_TERMINAL && ioctl(channel->sink, TIOCGWINSZ, &size) == 0 &&
+           ioctl(channel->source, TIOCGWINSZ, &before) == 0 &&
+           memcmp(&size, &before, sizeof size) != 0 &&
            ioctl(channel->source, TIOCSWINSZ, &size) == 0;
 }

@@ -1,5 +1,6 @@
 #include "process/descendants.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,7 +21,9 @@ enum {
 
 static bool read_status(pid_t pid, long fields[FIELDS_READ])
 {
-    struct bytes text = fs_load(fs_host(), str_format("/proc/%d/stat", pid), 1024);
+    char path[32]; /* not in the arena: some callers ask for days */
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    struct bytes text = fs_load(fs_host(), path, 1024);
     char *at = NULL;
     if (text.data)
         at = strrchr((const char *)text.data, ')');
@@ -35,6 +38,36 @@ static bool read_status(pid_t pid, long fields[FIELDS_READ])
     return is_read;
 }
 
+static bool is_alive(const long fields[FIELDS_READ])
+{
+    return fields[STATE] != 'Z' || fields[THREADS] > 1;
+}
+
+bool descendants_is_alive(pid_t pid)
+{
+    long fields[FIELDS_READ];
+    return read_status(pid, fields) && is_alive(fields);
+}
+
+bool descendants_is_stopped(pid_t pid)
+{
+    long fields[FIELDS_READ];
+    return read_status(pid, fields) && fields[STATE] == 'T';
+}
+
+bool descendants_has_stopped_child(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, pid);
+    char *children = (char *)fs_load(fs_host(), path, 1024).data;
+    bool has = false;
+    pid_t child;
+    for (char *at = children; at && !has && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+        has = getpgid(child) == pid && descendants_is_stopped(child);
+    free(children);
+    return has;
+}
+
 pid_list descendants_list(pid_t left_out)
 {
     struct link {
@@ -45,8 +78,7 @@ pid_list descendants_list(pid_t left_out)
     VEC_EACH_POINTER(name, names) {
         long fields[FIELDS_READ];
         pid_t pid = str_number(name);
-        if (pid > 0 && pid != left_out && read_status(pid, fields) &&
-            (fields[STATE] != 'Z' || fields[THREADS] > 1))
+        if (pid > 0 && pid != left_out && read_status(pid, fields) && is_alive(fields))
             VEC_PUSH(links, (struct link){pid, (pid_t)fields[PARENT]});
     }
     pid_list found = {0};

@@ -9,6 +9,11 @@ typedef VEC(pid_t) pid_list;
 
 /* The live descendants, parents first, without `left_out`. */
 pid_list descendants_list(pid_t left_out);
+bool descendants_is_alive(pid_t pid);
+/* By a signal, not by a debugger. */
+bool descendants_is_stopped(pid_t pid);
+/* In the process group that `pid` leads. */
+bool descendants_has_stopped_child(pid_t pid);
 /* The descendants that use no processor time during a short sample. */
 pid_list descendants_idle(pid_t left_out);
 /* A process's count of major page faults. */

@@ -79,8 +79,10 @@ static void close_others(const struct relay *relay)
         int descriptor = str_number(name);
         bool is_used = descriptor == relay->socket;
         for (size_t i = 0; i < COUNT_OF(relay->channels); i++)
-            is_used |= relay->channels[i].source >= 0 && (descriptor == relay->channels[i].source ||
-                                                          descriptor == relay->channels[i].sink);
+            is_used |=
+                relay->channels[i].source >= 0 && (descriptor == relay->channels[i].source ||
+                                                   descriptor == relay->channels[i].listener ||
+                                                   descriptor == relay->channels[i].sink);
         if (!is_used)
             close(descriptor);
     }
@@ -98,11 +100,23 @@ static void take_signals(struct shared *shared)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+static void answer_for_terminal(struct relay *relay, struct channel *channel)
+{
+    enum { PIECES_IN_A_TERMINAL = 64 };
+    int asker = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (asker < 0)
+        return;
+    forward(relay, channel, PIECES_IN_A_TERMINAL);
+    if (channel->source >= 0)
+        channel_give_terminal(channel, asker);
+    close(asker);
+}
+
 static void serve(struct relay *relay, void (*clean_up)(void *), void *context)
 {
     enum { PIECES_TO_FLUSH = 4096 };
     for (;;) {
-        struct pollfd waits[5] = {{relay->socket, POLLIN}};
+        struct pollfd waits[7] = {{relay->socket, POLLIN}};
         bool is_wanted = relay->socket >= 0;
         bool must_poll = false;
         for (size_t i = 0; i < COUNT_OF(relay->channels); i++) {
@@ -110,6 +124,7 @@ static void serve(struct relay *relay, void (*clean_up)(void *), void *context)
             bool is_stream = channel->source >= 0 && channel->kind != CHANNEL_FILE;
             waits[1 + i] = (struct pollfd){-1, POLLIN};
             waits[3 + i] = (struct pollfd){-1, 0};
+            waits[5 + i] = (struct pollfd){channel->listener, POLLIN};
             if (is_stream) {
                 waits[1 + i].fd = channel->source;
                 waits[3 + i].fd = channel->sink;
@@ -126,6 +141,9 @@ static void serve(struct relay *relay, void (*clean_up)(void *), void *context)
                 channel_close(channel);
             bool flushes = waits[0].revents || channel->kind == CHANNEL_FILE;
             forward(relay, channel, flushes ? PIECES_TO_FLUSH : 1);
+            if (waits[5 + i].revents)
+                answer_for_terminal(relay, channel);
+            channel_pass_input_on(channel);
         }
         char request;
         if (waits[0].revents &&
@@ -137,12 +155,14 @@ static void serve(struct relay *relay, void (*clean_up)(void *), void *context)
     }
 }
 
-struct relay *relay_start(bool captures, void (*clean_up)(void *), void *context,
-                          struct error *error)
+struct relay *relay_start(bool captures, const char *folder, void (*clean_up)(void *),
+                          void *context, struct error *error)
 {
     struct relay *relay = ARENA_NEW(struct relay);
     int ends[2];
     channel_open_both(relay->channels, captures);
+    for (size_t i = 0; i < COUNT_OF(relay->channels); i++)
+        channel_listen(&relay->channels[i], folder);
     relay->shared = mmap(NULL, sizeof *relay->shared, PROT_READ | PROT_WRITE,
                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (relay->shared == MAP_FAILED ||
@@ -183,6 +203,8 @@ void relay_close_command_ends(struct relay *relay)
             close(channel->entry);
         if (channel->source >= 0 && channel->kind != CHANNEL_TERMINAL)
             close(channel->source);
+        if (channel->listener >= 0)
+            close(channel->listener);
     }
 }
 
@@ -243,6 +265,6 @@ bool relay_also_got(struct relay *relay, int signal)
 
 bool relay_resize(const struct relay *relay)
 {
-    bool has_terminal = channel_resize(&relay->channels[0]);
-    return channel_resize(&relay->channels[1]) || has_terminal;
+    bool has_changed = channel_resize(&relay->channels[0]);
+    return channel_resize(&relay->channels[1]) || has_changed;
 }

@@ -16,9 +16,9 @@ struct kept_output {
     bool has_gap;
 };
 
-/* `clean_up` runs in the relay if cuwhy is killed. */
-struct relay *relay_start(bool captures, void (*clean_up)(void *), void *context,
-                          struct error *error);
+/* `folder` is that of the records. `clean_up` runs in the relay if cuwhy is killed. */
+struct relay *relay_start(bool captures, const char *folder, void (*clean_up)(void *),
+                          void *context, struct error *error);
 pid_t relay_pid(const struct relay *relay);
 /* Call the first in the command's process before the exec, and the second in cuwhy after the fork.
  */
@@ -36,5 +36,5 @@ long relay_last_output(const struct relay *relay);
 struct kept_output relay_kept(const struct relay *relay);
 /* Whether the relay has just had this signal too, which shows that the whole group has. */
 bool relay_also_got(struct relay *relay, int signal);
-/* Passes the terminal's new size on. False when there is no terminal in between. */
+/* Passes the terminal's size on. True if that has changed. */
 bool relay_resize(const struct relay *relay);

@@ -17,6 +17,7 @@
 #include "fs/fs.h"
 #include "fs/save.h"
 #include "process/child.h"
+#include "process/cleaner.h"
 
 extern const struct embedded_file audit_files[];
 
@@ -82,7 +83,7 @@ bool tracer_prepare(struct tracer *tracer, bool may_be_multi_node, struct error 
     const char *parents[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm", cache_folder()};
     struct bytes module = EMBEDDED_BYTES(audit_files);
     size_t tried = 0;
-    *tracer = (struct tracer){0};
+    *tracer = (struct tracer){.owner = getpid()};
     while (!make_folders(tracer, parents[tried]))
         if (++tried == COUNT_OF(parents))
             return error_set(error, "no temporary folder can be written; set TMPDIR to one");
@@ -124,11 +125,6 @@ str_list tracer_settings(const struct tracer *tracer, str_list settings)
     VEC_PUSH(modules, tracer->module);
     set(&result, "LD_AUDIT", str_join(modules, ":"));
     set(&result, RECORD_VARIABLE, tracer->records);
-    str_list tunables = str_words(environment_get(&before, "GLIBC_TUNABLES"), ":");
-    const char *own = pattern_capture(".*" RECORD_TLS_TUNABLE "=(\\w+)", str_join(tunables, ":"));
-    VEC_PUSH(tunables, str_format(RECORD_TLS_TUNABLE "=%lu",
-                                  strtoul(str_or(own, "512"), NULL, 0) + RECORD_EXTRA_TLS));
-    set(&result, "GLIBC_TUNABLES", str_join(tunables, ":"));
     return result;
 }
 
@@ -139,14 +135,20 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+static void remove_folder(const char *folder)
+{
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
 void tracer_remove(void *context)
 {
     const struct tracer *tracer = context;
-    const char *top;
-    if (tracer->keeps_module)
-        top = tracer->records;
-    else
-        top = tracer->folder;
-    nftw(top, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    rmdir(tracer->folder);
+    /* Where cuwhy was killed, nobody knows what the command has left running. */
+    bool may_be_needed = tracer->keeps_module || getpid() != tracer->owner;
+    if (!may_be_needed || !str_starts(tracer->module, tracer->folder)) {
+        remove_folder(tracer->folder);
+    } else if (access(tracer->folder, F_OK) == 0) {
+        remove_folder(tracer->records);
+        cleaner_start(tracer->folder, descendants_list(0), remove_folder);
+    }
 }

@@ -11,11 +11,12 @@
 #include "base/clock.h"
 #include "fs/fs.h"
 #include "process/descendants.h"
+#include "process/job_control.h"
 
 enum { TICK_MS = 100, TERM_WAIT_MS = 3000, KILL_WAIT_MS = 2000 };
 
-static const int passed_on[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
-                                SIGALRM, SIGURG, SIGXCPU, SIGPWR,  SIGWINCH, SIGIO};
+static const int passed_on[] = {SIGHUP, SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2, SIGALRM,
+                                SIGURG, SIGXCPU, SIGPWR,  SIGWINCH, SIGIO,   SIGTSTP, SIGCONT};
 
 static _Noreturn void become_command(struct watch *watch, const struct sigaction *on_child,
                                      int failure_pipe)
@@ -44,7 +45,7 @@ bool watch_start(struct watch *watch, struct watch_plan plan, struct error *erro
     sigprocmask(SIG_BLOCK, &watch->signals, &watch->mask_before);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &on_child);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* orphans stay among cuwhy's descendants */
-    watch->relay = relay_start(plan.captures, plan.clean_up, plan.context, error);
+    watch->relay = relay_start(plan.captures, plan.records, plan.clean_up, plan.context, error);
     if (!watch->relay)
         return false;
     if (pipe2(ends, O_CLOEXEC) != 0 || (watch->pid = fork()) < 0)
@@ -67,21 +68,46 @@ bool watch_start(struct watch *watch, struct watch_plan plan, struct error *erro
 static void reap(struct watch *watch)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        if (pid == watch->pid) {
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;)
+        if (pid == watch->pid && WIFSTOPPED(status)) {
+            watch->stopped_by = WSTOPSIG(status);
+        } else if (pid == watch->pid) {
             watch->status = status;
             watch->has_ended = true;
         }
 }
 
+/* The terminal's own SIGWINCH may have come before the pseudo-terminal had the new size. */
+static void follow_size(const struct watch *watch)
+{
+    if (relay_resize(watch->relay))
+        job_control_tell_size(relay_pid(watch->relay));
+}
+
 /* A terminal or a scheduler signals the whole group, and the command must not get it twice. */
 static void pass_on(struct watch *watch, int signal)
 {
-    bool was_resized = signal == SIGWINCH && relay_resize(watch->relay);
-    if ((was_resized || !relay_also_got(watch->relay, signal) ||
-         getpgid(watch->pid) != getpgrp()) &&
-        !watch->has_ended)
+    if (signal == SIGWINCH || signal == SIGCONT)
+        follow_size(watch);
+    bool was_for_group = relay_also_got(watch->relay, signal);
+    pid_t group = getpgid(watch->pid);
+    if (watch->has_ended || (was_for_group && group == getpgrp()))
+        return;
+    if (was_for_group && group == watch->pid && (signal == SIGTSTP || signal == SIGCONT))
+        killpg(group, signal);
+    else
         kill(watch->pid, signal);
+}
+
+/* cuwhy stops after the command, which may first want to put the terminal in order. */
+static void follow_stop(struct watch *watch)
+{
+    long deadline = 0;
+    if (watch->plan.timeout_ms)
+        deadline = watch->started + watch->plan.timeout_ms;
+    relay_flush(watch->relay);
+    job_control_stop_with(watch->pid, watch->stopped_by, deadline);
+    watch->stopped_by = 0;
 }
 
 enum watch_event watch_next(struct watch *watch)
@@ -91,10 +117,14 @@ enum watch_event watch_next(struct watch *watch)
         pass_on(watch, watch->interrupt.si_signo);
     watch->interrupt.si_signo = 0;
     for (reap(watch); !watch->has_ended; reap(watch)) {
+        if (watch->stopped_by)
+            follow_stop(watch);
         long now = clock_ms();
         long last_output = relay_last_output(watch->relay);
         if (now >= watch->next_tick) {
             watch->next_tick = now + TICK_MS;
+            follow_size(watch);
+            job_control_lend_terminal(watch->pid);
             return WATCH_TICK;
         }
         if (plan->timeout_ms && now - watch->started >= plan->timeout_ms && !watch->has_timed_out) {
@@ -161,6 +191,7 @@ void watch_finish(struct watch *watch)
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTSTP);
     sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 

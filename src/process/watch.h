@@ -11,13 +11,15 @@ struct watch_plan {
     bool captures;
     void (*clean_up)(void *context); /* if cuwhy is killed */
     void *context;
+    const char *records; /* the folder */
 };
 
 struct watch {
     struct watch_plan plan;
     struct relay *relay;
     pid_t pid;
-    int status; /* as wait gives it */
+    int status;     /* as wait gives it */
+    int stopped_by; /* a signal, or 0 */
     bool has_ended, has_timed_out;
     long started, next_tick, silence_told;
     sigset_t signals, mask_before;
@@ -40,7 +42,7 @@ enum watch_event watch_next(struct watch *watch);
 void watch_end_all(struct watch *watch);
 /* Whether something that the command started is still there. */
 bool watch_has_survivors(const struct watch *watch);
-/* Lets Ctrl-C act on cuwhy again. The other signals, SIGIO among them, stay blocked. */
+/* Lets Ctrl-C and Ctrl-Z act on cuwhy again. The other signals, SIGIO among them, stay blocked. */
 void watch_finish(struct watch *watch);
 /* Exits with the command's status, or dies by the same signal. */
 _Noreturn void watch_exit_as_command(int status);

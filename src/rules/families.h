@@ -57,6 +57,7 @@ void rules_linking(struct judge *judge);
 void rules_job(struct judge *judge);
 void rules_failed_calls(struct judge *judge);
 void rules_output(struct judge *judge);
+void rules_tracing(struct judge *judge);
 void rules_first_failure(struct judge *judge);
 void rules_verification(struct judge *judge);
 void rules_rates(struct judge *judge);

@@ -127,6 +127,7 @@ static void phase_observations(struct judge *judge)
         rules_job(judge);
         rules_failed_calls(judge);
         rules_output(judge);
+        rules_tracing(judge);
         rules_first_failure(judge);
     }
     if (judge->evidence->verification) {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import releases
-from support import cuwhy, graphs, runs
+from support import cuwhy, graphs, runs, tls
 
 
 def loader_of(name):
@@ -57,3 +57,29 @@ def test_a_run_is_traced(tmp_path, name):
     report = runs.traced(runs.compile_c(tmp_path / "app", source, driver, *old, f"-Wl,-I{loader}"))
     assert (report.status, report.stderr, report.labels) == (0, "", ["warning[cuda-call-failed]"])
     assert Path(report.object("libc.so.6")["path"]).parent == loader.parent
+
+
+@pytest.mark.parametrize("name", ["glibc-2_17", "glibc-2_28"])
+def test_static_tls(tmp_path, name):
+    loader = loader_of(name)
+    libraries = [loader.with_name(file) for file in ("libc.so.6", "libdl.so.2")]
+    old = ["-nostdlib", "-w", *libraries, loader, f"-Wl,-rpath,{loader.parent}"]
+    start = "__attribute__((force_align_arg_pointer)) void _start(void)"
+    has_tunable = b"optional_static_tls" in loader.read_bytes()
+
+    def build(folder, body, *needed):
+        source = f"{start} {{ {body} }}"
+        return runs.compile_c(folder / "app", source, *needed, *old, f"-Wl,-I{loader}")
+
+    big = tls.library(tmp_path, "big", 20_000, tls.DYNAMIC, flags=old)
+    report = runs.traced(build(tmp_path, "exit(3 + reach());", *tls.reacher(tmp_path, old), *big))
+    assert (report.status, report.stderr, report.labels) == (3, "", [])
+    assert (report["unchecked"] == []) == has_tunable
+
+    small = tls.library(tmp_path, "small", 1000, flags=old)
+    late = tls.library(tmp_path, "late", 1000, flags=old)[0]
+    body = f"""void *dlopen(); char *dlerror(); touch();
+        if (dlopen("{late}", 2)) exit(0); puts(dlerror()); exit(1);"""
+    program = build(tmp_path, body, *small)
+    subprocess.run([program], check=True)
+    assert runs.traced(program).labels == ([] if has_tunable else ["error[tracing-interfered]"])

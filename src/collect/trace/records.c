@@ -117,8 +117,19 @@ static void take_execute(struct reader *reader, struct line line)
 
 static void take_untraced(struct reader *reader, struct line line)
 {
-    reader->record->process->untraced = str_format(
-        "%s needs more static TLS than glibc leaves under auditing", path_name(line.values[0]));
+    reader->record->process->untraced =
+        str_format("%s %s", path_name(line.values[0]), line.values[1]);
+}
+
+static void take_cramped(struct reader *reader, struct line line)
+{
+    VEC_PUSH(reader->record->process->cramped, line.values[0]);
+}
+
+static void take_terminal(struct reader *reader, struct line line)
+{
+    (void)line;
+    reader->record->took_terminal = true;
 }
 
 static void take_reap(struct reader *reader, struct line line)
@@ -230,9 +241,10 @@ static void read_file(struct reader *reader, const char *path)
         {"ask", take_load},        {"load", take_load},         {"setting", take_setting},
         {"start", take_start},     {"main", take_main},         {"drop", take_drop},
         {"execute", take_execute}, {"untraced", take_untraced}, {"reap", take_reap},
-        {"fail", take_fail},       {"say", take_say},           {"driver", take_driver},
-        {"gpu", take_gpu},         {"join", take_join},         {"buffer", take_buffer},
-        {"enter", take_enter},     {"leave", take_leave},       {"world", take_world},
+        {"cramped", take_cramped}, {"terminal", take_terminal}, {"fail", take_fail},
+        {"say", take_say},         {"driver", take_driver},     {"gpu", take_gpu},
+        {"join", take_join},       {"buffer", take_buffer},     {"enter", take_enter},
+        {"leave", take_leave},     {"world", take_world},
     };
     const char *pid = pattern_capture("^\\d+-(\\d+)(?:-\\d+)?$", path_name(path));
     char *rest = pid ? (char *)fs_read_all(fs_host(), path, RECORDS_LARGEST).data : NULL;

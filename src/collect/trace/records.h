@@ -20,6 +20,7 @@ struct record {
     str_list settings;
     VEC(struct load_event) loads;
     bool reached_main, started_driver;
+    bool took_terminal;    /* its output no longer passes through cuwhy */
     bool was_replaced;     /* by an exec */
     const char *execution; /* the last program that it tried to execute */
     long execution_time;

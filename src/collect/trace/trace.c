@@ -8,6 +8,7 @@
 #include "collect/trace/failures.h"
 #include "collect/trace/ranks.h"
 #include "collect/trace/replay.h"
+#include "facts/table.h"
 
 /* The file itself, or a script's interpreter. */
 static const char *program_for(const char *path)
@@ -89,6 +90,17 @@ static bool has_successor(const struct trace *trace, const struct record *record
     return false;
 }
 
+/* The command has ended while a child of it, which has the module, was only just starting. */
+static bool is_yet_to_record(const struct record *record)
+{
+    enum { LONGEST = 1 << 20 };
+    if (record->is_spawn || !str_equal(record->place, records_own_place()))
+        return false;
+    struct bytes settings =
+        fs_read_all(fs_host(), str_format("/proc/%d/environ", record->process->pid), LONGEST);
+    return settings.data && memmem(settings.data, settings.size, "/audit-", strlen("/audit-"));
+}
+
 /* Whether the program that `record` executed did start, and left no record. `path` is NULL if it
  * is not on cuwhy's own PATH. */
 static bool left_no_record(const struct trace *trace, const struct run *run,
@@ -96,7 +108,7 @@ static bool left_no_record(const struct trace *trace, const struct run *run,
 {
     enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
     /* A child's record is dropped if it repeats an earlier one. */
-    if (record->is_spawn && run->folded_count)
+    if ((record->is_spawn && run->folded_count) || is_yet_to_record(record))
         return false;
     if (path)
         return can_start(program_for(path)) && !has_successor(trace, record, program_for(path));
@@ -166,13 +178,26 @@ static bool uses_gpu_or_mpi(const struct process_model *model)
     return process_uses_cuda(model) || process_mpi(model);
 }
 
-static void note_untraced(struct collector *collector, const struct traced_process *process)
+static void note_untraced(struct collector *collector, const struct trace *trace,
+                          const struct traced_process *process)
 {
-    collector_add_gap(collector, str_format("what %s loaded and called", process->program),
-                      "it ran untraced: %s", process->untraced);
-    /* It is static, and Python's ctypes.util.find_library runs it in many a healthy job. */
-    if (!str_starts(path_name(process->program), "ldconfig"))
-        collector_mark_loss(collector);
+    if (trace->records.count &&
+        table_find("harmless-programs", "name", path_name(process->program)))
+        return;
+    collector_add_loss(collector, str_format("what %s loaded and called", process->program),
+                       "it ran untraced: %s", process->untraced);
+}
+
+static void note_terminal(struct collector *collector, record_list records)
+{
+    str_list names = {0};
+    VEC_EACH_POINTER(record, records)
+        if (record->took_terminal)
+            str_list_add_once(&names, path_name(record->process->program));
+    if (names.count)
+        collector_add_gap(collector, str_format("the later output of %s", str_join_some(names, 4)),
+                          "a program that takes control of the terminal writes straight to it, as "
+                          "do its children");
 }
 
 static void note_losses(struct collector *collector, const struct trace *trace)
@@ -206,13 +231,14 @@ void trace_collect(struct collector *collector, const struct trace *trace, struc
         if (evidence->host && str_equal(record->place, records_own_place()))
             process->host = evidence->host; /* as the scheduler names it */
         if (process->untraced)
-            note_untraced(collector, process);
+            note_untraced(collector, trace, process);
         else
             process->model = replay_record(&replay, record);
         collector_has_room(collector, process->failures.count, MOST_FAILURES,
                            "a process's later kinds of failed call");
         VEC_PUSH(run->processes, process);
     }
+    note_terminal(collector, records);
     note_losses(collector, trace);
     collector->setup = setup;
     /* The program that matters comes before its launcher and its shells. */
