@@ -28,6 +28,7 @@ target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 # Nor is the audit module, which has no libc. It must not touch the registers of float arguments.
 table_to_c(run.rec traced-calls [[{"@0@", "@1@", @2@, @3@}]])
 table_to_c(run.rec traced-variables [["@0@"]])
+table_to_c(run.rec emulators [["/@0@"]])
 table_to_c(kernels.rec kernel-calls [[{"@0@", @1@}]])
 table_to_c(kernels.rec kernel-faults [[@0@]])
 file(GLOB_RECURSE audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)

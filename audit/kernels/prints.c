@@ -24,7 +24,7 @@ static void watch(const struct object *library, const char *name, uintptr_t *pla
              at++)
             if (object_export(other, name))
                 print_targets[i] = W(object_export(other, name));
-        calls_redirect(library, place, W(print_stubs) + i * STUB_SIZE);
+        object_write(library, place, W(print_stubs) + i * STUB_SIZE);
     }
 }
 
