@@ -28,6 +28,7 @@ target_link_libraries(cuwhy-probe PRIVATE -l:libdl.so.2)
 # Nor is the audit module, which has no libc. It must not touch the registers of float arguments.
 table_to_c(run.rec traced-calls [[{"@0@", "@1@", @2@, @3@}]])
 table_to_c(run.rec traced-variables [["@0@"]])
+table_to_c(run_memory.rec memory-calls [[{"@0@", @1@}]])
 file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.c audit/*.S)
 add_library(cuwhy-audit MODULE ${audit_sources})
 target_include_directories(cuwhy-audit PRIVATE "${CMAKE_BINARY_DIR}")

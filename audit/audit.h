@@ -21,6 +21,8 @@ size_t text_length(const char *text);
 /* What follows `prefix`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_equal(const char *a, const char *b);
+/* A final * in the pattern matches any ending. */
+bool text_fits(const char *pattern, const char *text);
 /* Truncates what does not fit. */
 void text_append(char *buffer, size_t size, const char *text);
 struct digits {
@@ -36,6 +38,10 @@ unsigned write_count(uint64_t key);
 /* `mark` is RECORD_ALL_WRITTEN or RECORD_WITHIN_LIMITS. */
 void write_remove_mark(const char *mark);
 void write_line(const char *const *fields);
+/* Makes it the only line of the process's file with this suffix. */
+void write_replace(const char *suffix, const char *const *fields);
+/* The time, as the lines have it. */
+long write_now(void);
 /* False when that line is there already. */
 bool write_line_once(const char *const *fields);
 void write_forget(uint64_t key);
@@ -80,10 +86,25 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
 
 /* gpu.c */
 void gpu_start(const struct object *library);
+/* This thread's GPU, or -1. */
+int gpu_current(void);
+struct uuid {
+    char text[40];
+};
+/* Empty when it is not known. */
+struct uuid gpu_uuid(int device);
+/* Of this thread's GPU. Both stay as they are when it cannot be told. */
+void gpu_ask_memory(size_t *free, size_t *total);
 void gpu_note_switch(void);
 void gpu_note_use(void);
 void gpu_note_join(void);
 void gpu_note_buffer(const char *call, long buffer);
+
+/* memory.c. The calls are the driver's. */
+const struct memory_call *memory_call_named(const char *name);
+void memory_before(const struct memory_call *call, const long *arguments);
+void memory_after(const struct memory_call *call, const char *name, const long *arguments,
+                  int status);
 
 /* static_tls.c */
 /* Whether the start-up can go on under audit with this library loaded. */

@@ -36,6 +36,7 @@ static struct slot {
     uintptr_t target;
     const struct rule *rule; /* set last */
     const struct object *owner;
+    const struct memory_call *memory; /* NULL outside the driver */
     char name[sizeof((struct progress *)0)->call];
 } slots[THUNK_COUNT];
 
@@ -53,17 +54,10 @@ const char *calls_library_of(const char *path)
     return NULL;
 }
 
-static bool fits(const char *pattern, const char *name)
-{
-    while (*pattern && *pattern == *name)
-        pattern++, name++;
-    return *pattern == '*' || *pattern == *name;
-}
-
 static const struct rule *rule_for(const char *library, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (fits(rules[i].name, name) && (!library || text_equal(rules[i].library, library))) {
+        if (text_fits(rules[i].name, name) && (!library || text_equal(rules[i].library, library))) {
             if (!rules[i].action)
                 return NULL;
             return &rules[i];
@@ -90,6 +84,8 @@ uintptr_t calls_watch(const struct object *owner, const char *name, uintptr_t ad
         struct slot *slot = &slots[at];
         if (__sync_bool_compare_and_swap(&slot->target, 0, address)) {
             slot->owner = owner;
+            if (text_equal(owner->library, "libcuda.so"))
+                slot->memory = memory_call_named(name);
             text_append(slot->name, sizeof slot->name, name);
             __atomic_store_n(&slot->rule, rule, __ATOMIC_RELEASE);
         }
@@ -253,6 +249,8 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
     if (slot->rule->argument)
         argument = registers[slot->rule->argument - 1];
     before(slot, argument);
+    if (slot->memory)
+        memory_before(slot->memory, registers);
     bool is_counted = action >= MPI_START && progress;
     long result = ((any_function *)system_pointer(slot->target))(
         IN_REGISTERS(registers), WORDS(stack, 0), WORDS(stack, 6), WORDS(stack, 12),
@@ -262,5 +260,7 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
     after(slot, registers, argument, (int)result);
     if ((int)result && action >= CHECK && action <= JOIN)
         note_failure(slot, (int)result, caller);
+    if (slot->memory)
+        memory_after(slot->memory, slot->name, registers, (int)result);
     return result;
 }

@@ -6,6 +6,7 @@ enum { THREAD_MARKS = 256, MOST_MESSAGES = 200 };
 static struct {
     int (*current_context)(void **context);
     int (*current_device)(int *device);
+    int (*memory_info)(size_t *free, size_t *total);
     int (*uuid_of)(unsigned char *uuid, int device);
     int (*describe_pointer)(unsigned count, const int *attributes, void **answers, long pointer);
 } driver;
@@ -48,6 +49,7 @@ void gpu_start(const struct object *library)
         return;
     driver.current_context = object_export(library, "cuCtxGetCurrent");
     driver.current_device = object_export(library, "cuCtxGetDevice");
+    driver.memory_info = object_export(library, "cuMemGetInfo_v2");
     driver.describe_pointer = object_export(library, "cuPointerGetAttributes");
     /* The second form tells the instances of a partitioned GPU apart. */
     driver.uuid_of = object_export(library, "cuDeviceGetUuid_v2");
@@ -60,9 +62,8 @@ void gpu_start(const struct object *library)
         listen(take_message, NULL, &handle);
 }
 
-/* -1 when there is none. Asking for the device without a context would add an error to the driver's
- * log. */
-static int current_device(void)
+/* Asking for the device without a context would add an error to the driver's log. */
+int gpu_current(void)
 {
     void *context = NULL;
     int device = -1;
@@ -72,16 +73,18 @@ static int current_device(void)
     return device;
 }
 
-struct uuid {
-    char text[40];
-};
+void gpu_ask_memory(size_t *free, size_t *total)
+{
+    if (driver.memory_info && gpu_current() >= 0)
+        driver.memory_info(free, total);
+}
 
-static struct uuid uuid_of(int device)
+struct uuid gpu_uuid(int device)
 {
     unsigned char bytes[16] = {0};
     struct uuid uuid = {""};
     char *at = uuid.text;
-    if (!driver.uuid_of || driver.uuid_of(bytes, device) != 0)
+    if (device < 0 || !driver.uuid_of || driver.uuid_of(bytes, device) != 0)
         return uuid;
     for (size_t i = 0; i < sizeof bytes; i++) {
         if (i >= 4 && i <= 10 && i % 2 == 0)
@@ -102,23 +105,23 @@ void gpu_note_use(void)
     uintptr_t thread = this_thread();
     if (__atomic_load_n(mark_of(thread), __ATOMIC_RELAXED) == thread)
         return;
-    int device = current_device();
+    int device = gpu_current();
     if (device < 0)
         return;
     __atomic_store_n(mark_of(thread), thread, __ATOMIC_RELAXED);
     has_used_a_gpu = true;
     if (write_count(thread * 1009 + (unsigned)device) == 1)
-        WRITE("gpu", NUMBER(device), uuid_of(device).text);
+        WRITE("gpu", NUMBER(device), gpu_uuid(device).text);
 }
 
 void gpu_note_join(void)
 {
-    int device = current_device();
+    int device = gpu_current();
     gpu_note_use();
     if (device < 0)
         WRITE_ONCE("join", "");
     else
-        WRITE_ONCE("join", uuid_of(device).text);
+        WRITE_ONCE("join", gpu_uuid(device).text);
 }
 
 void gpu_note_buffer(const char *call, long buffer)

@@ -9,7 +9,10 @@
  *   gpu NUMBER UUID                    join UUID                  buffer CALL
  *   enter CALL ARGUMENT                leave CALL                 world CALL ANSWER
  *
- * No line is written twice, and their number has a limit. */
+ * No line is written twice, and their number has a limit. Only the latest lack of GPU memory is
+ * kept, as the first line of a file with RECORD_MEMORY_SUFFIX. GOT is the largest block since.
+ *
+ *   short CALL SINCE GPU UUID ASKED FREE TOTAL HELD GOT HAS-LAUNCHED */
 #pragma once
 
 #include <stdint.h>
@@ -18,6 +21,7 @@
 #define RECORD_FIELD_END "\x1f"
 #define RECORD_LINE_END "\x1e"
 #define RECORD_PROGRESS_SUFFIX ".mpi"
+#define RECORD_MEMORY_SUFFIX ".memory"
 
 /* Empty files that cuwhy puts in the folder. A process removes one when that ceases to be true,
  * which takes neither room nor a descriptor. */

@@ -64,6 +64,13 @@ bool text_equal(const char *a, const char *b)
     return rest && !*rest;
 }
 
+bool text_fits(const char *pattern, const char *text)
+{
+    while (*pattern && *pattern == *text)
+        pattern++, text++;
+    return *pattern == '*' || *pattern == *text;
+}
+
 void text_append(char *buffer, size_t size, const char *text)
 {
     size_t at = text_length(buffer);

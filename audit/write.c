@@ -10,7 +10,7 @@
 enum {
     MOST_KEYS = 16384,
     MOST_PROBES = 64,
-    MOST_FIELDS = 10,
+    MOST_FIELDS = 14,
     LONGEST_FOLDER = 512,
     ROOM = 16 << 20
 };
@@ -22,7 +22,7 @@ static struct {
     unsigned count;
 } counters[MOST_KEYS];
 
-static long now(void)
+long write_now(void)
 {
     struct timespec time = {0, 0};
     SYSTEM(SYS_clock_gettime, CLOCK_REALTIME, &time);
@@ -66,7 +66,7 @@ bool write_start(const char *folder)
     text_append(prefix, sizeof prefix, "/");
     text_append(prefix, sizeof prefix, NUMBER(record_place(boot, pid_namespace)));
     text_append(prefix, sizeof prefix, "-");
-    owner = now() ^ SYSTEM(SYS_getpid) << 40;
+    owner = write_now() ^ SYSTEM(SYS_getpid) << 40;
     return true;
 }
 
@@ -110,11 +110,11 @@ unsigned write_count(uint64_t key)
     return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
 }
 
-void write_line(const char *const *fields)
+static void write_to(const char *suffix, int flags, const char *const *fields)
 {
     if (!prefix[0])
         return;
-    struct digits head[] = {text_digits(owner), text_digits(now()),
+    struct digits head[] = {text_digits(owner), text_digits(write_now()),
                             text_digits(SYSTEM(SYS_gettid))};
     struct iovec pieces[2 * MOST_FIELDS];
     size_t count = 0;
@@ -132,7 +132,7 @@ void write_line(const char *const *fields)
         pieces[count++] = (struct iovec){RECORD_FIELD_END, 1};
     }
     pieces[count - 1].iov_base = RECORD_LINE_END;
-    long descriptor = open_own("", O_WRONLY | O_APPEND);
+    long descriptor = open_own(suffix, O_WRONLY | flags);
     long size = 0;
     for (size_t i = 0; i < count; i++)
         size += (long)pieces[i].iov_len;
@@ -142,6 +142,17 @@ void write_line(const char *const *fields)
     if (written > 0 && written < size) /* half a line would spoil the next */
         SYSTEM(SYS_ftruncate, descriptor, SYSTEM(SYS_lseek, descriptor, -written, SEEK_CUR));
     SYSTEM(SYS_close, descriptor);
+}
+
+void write_line(const char *const *fields)
+{
+    write_to("", O_APPEND, fields);
+}
+
+/* What is left of a longer line before it is never read. */
+void write_replace(const char *suffix, const char *const *fields)
+{
+    write_to(suffix, 0, fields);
 }
 
 static uint64_t key_of(const char *const *fields)

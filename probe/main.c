@@ -1,4 +1,5 @@
 /* Asks the driver about itself: `probe nvml LIBRARY` or `probe cuda LIBRARY`.
+ * `probe memory LIBRARY` asks NVML only who uses each GPU, which is quicker.
  * Each answer is a line of tab-separated fields, printed as soon as it is known:
  *   started | unloadable WHY | status CODE | driver VERSION | cuda NUMBER
  *   gpu STATUS SM UUID BUS NAME | health FIELD NUMBER | holder PID MIB | done
@@ -171,9 +172,29 @@ static void describe_mig(void *device)
     say("mig_instances", count);
 }
 
+/* `kind` is "Compute" or "Graphics". */
+static void describe_holders(void *device, const char *kind)
+{
+    enum { MOST_HOLDERS = 256, NEWEST = 3, OLDEST = 2 };
+    static struct {
+        unsigned pid;
+        unsigned long long bytes, instances;
+    } holders[MOST_HOLDERS];
+    for (int version = NEWEST; version >= OLDEST; version--) {
+        char name[TEXT];
+        unsigned count = MOST_HOLDERS;
+        snprintf(name, sizeof name, "nvmlDeviceGet%sRunningProcesses_v%d", kind, version);
+        if (CALL(name, (void *, void *, void *), device, &count, holders))
+            continue;
+        for (unsigned i = 0; i < count && i < MOST_HOLDERS; i++)
+            dprintf(STDOUT_FILENO, "holder\t%u\t%llu\n", holders[i].pid,
+                    ~holders[i].bytes ? holders[i].bytes >> 20 : 0);
+        return;
+    }
+}
+
 static void describe_use(void *device)
 {
-    enum { MOST_HOLDERS = 256 };
     say_number(device, "nvmlDeviceGetComputeMode", "compute_mode");
     /* The first version counts what the driver reserves as used. */
     unsigned long long memory[5] = {sizeof memory | SECOND_VERSION};
@@ -182,22 +203,10 @@ static void describe_use(void *device)
         say("memory_mib", (memory[1] ? memory[1] : memory[2]) >> 20);
         say("used_mib", memory[4] >> 20);
     }
-    static struct {
-        unsigned pid;
-        unsigned long long bytes, instances;
-    } holders[MOST_HOLDERS];
-    unsigned count = MOST_HOLDERS;
-    if (CALL("nvmlDeviceGetComputeRunningProcesses_v3", (void *, void *, void *), device, &count,
-             holders) &&
-        CALL("nvmlDeviceGetComputeRunningProcesses_v2", (void *, void *, void *), device, &count,
-             holders))
-        return;
-    for (unsigned i = 0; i < count && i < MOST_HOLDERS; i++)
-        dprintf(STDOUT_FILENO, "holder\t%u\t%llu\n", holders[i].pid,
-                ~holders[i].bytes ? holders[i].bytes >> 20 : 0);
+    describe_holders(device, "Compute");
 }
 
-static void describe_nvml_gpu(unsigned index)
+static void describe_nvml_gpu(unsigned index, int is_for_memory)
 {
     void *device = NULL;
     int major = 0;
@@ -219,6 +228,11 @@ static void describe_nvml_gpu(unsigned index)
             pci.bus, name);
     if (status != 0)
         return;
+    if (is_for_memory) {
+        describe_use(device);
+        describe_holders(device, "Graphics");
+        return;
+    }
     describe_errors(device);
     describe_clocks(device);
     describe_links(device);
@@ -227,7 +241,7 @@ static void describe_nvml_gpu(unsigned index)
     describe_use(device);
 }
 
-static void ask_nvml(void)
+static void ask_nvml(int is_for_memory)
 {
     int status = CALL("nvmlInit_v2", (void), );
     dprintf(STDOUT_FILENO, "status\t%d\n", status);
@@ -242,7 +256,7 @@ static void ask_nvml(void)
         dprintf(STDOUT_FILENO, "cuda\t%d\n", cuda);
     CALL("nvmlDeviceGetCount_v2", (unsigned *), &count);
     for (unsigned i = 0; i < count; i++)
-        describe_nvml_gpu(i);
+        describe_nvml_gpu(i, is_for_memory);
 }
 
 static void describe_cuda_gpu(int index)
@@ -282,10 +296,10 @@ int main(int argc, char **argv)
     library = dlopen(argv[2], RTLD_LAZY);
     if (!library)
         dprintf(STDOUT_FILENO, "unloadable\t%s\n", dlerror());
-    else if (strcmp(argv[1], "nvml") == 0)
-        ask_nvml();
-    else
+    else if (strcmp(argv[1], "cuda") == 0)
         ask_cuda();
+    else
+        ask_nvml(strcmp(argv[1], "memory") == 0);
     dprintf(STDOUT_FILENO, "done\n");
     /* Closing first lets cuwhy continue without waiting for the driver's slow teardown. */
     close(STDOUT_FILENO);

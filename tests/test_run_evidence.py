@@ -129,7 +129,7 @@ def test_every_way_of_binding(tmp_path, cpu_driver, gpus, flags):
     [
         ({"INIT_STATUS": 803}, "exit=1", "error[driver-compat-unsupported]"),
         ({"GPUS": 0}, "exit=1", "error[driver-missing]"),
-        ({"GPUS": 0}, "exit=0", "note[driver-missing]"),
+        ({"GPUS": 0}, "exit=0", "note[gpu-unused]"),
         ({"LD_LIBRARY_PATH": ""}, "exit=0", "error[driver-missing]"),
     ],
 )

@@ -59,6 +59,7 @@ static struct look take_look(struct session *session, enum outcome outcome)
     if (run_has_stalled(look.run))
         look.trace.stopped = stacks_take(watch->pid, relay_pid(watch->relay));
     look.trace.records = records_read(session->tracer.records);
+    shortages_add_looks(&session->monitor.memory, look.trace.records);
     look.trace.losses = records_losses(session->tracer.records);
     look.trace.temporary_folder = path_folder(session->tracer.folder);
     look.output = relay_kept(watch->relay);
@@ -163,6 +164,7 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
         return false;
     records_prepare(session.tracer.records);
     session.monitor.folder = session.tracer.records;
+    session.monitor.memory.environment = &request->environment;
     if (!watch_start(
             watch,
             (struct watch_plan){

@@ -8,6 +8,19 @@
 #include "base/path.h"
 #include "evidence/evidence.h"
 
+bool shortage_is_over(const struct shortage *shortage)
+{
+    return shortage->asked > 0 && shortage->got >= shortage->asked;
+}
+
+const struct gpu_health *shortage_use(const struct shortage *shortage)
+{
+    VEC_EACH(use, shortage->uses)
+        if (str_equal(use->uuid, shortage->uuid))
+            return use->health;
+    return NULL;
+}
+
 bool run_has_failed(const struct run *run)
 {
     return run->outcome != OUTCOME_EXIT || run->code;
@@ -65,6 +78,15 @@ job_ranks_list run_jobs(const struct run *run)
         VEC_PUSH(*VEC_LAST(jobs), rank);
     }
     return jobs;
+}
+
+const struct clue *run_clue(const struct run *run, const char *signature)
+{
+    VEC_EACH(output, run->outputs)
+        VEC_EACH_POINTER(clue, output->clues)
+            if (str_equal(clue->signature, signature))
+                return clue;
+    return NULL;
 }
 
 const char *traced_label(const struct traced_process *process)

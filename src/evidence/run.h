@@ -2,6 +2,7 @@
 #pragma once
 
 #include "evidence/finding.h"
+#include "evidence/health.h"
 #include "evidence/log.h"
 
 #include "evidence/object.h"
@@ -15,10 +16,32 @@ struct failed_call {
     const char *caller; /* a file's name */
     bool is_inner;      /* made by a library of the stack, which may have coped */
     bool is_question;   /* healthy programs meet it too */
+    bool is_after_fork; /* in a fork of a process that had started the driver */
     int thread;
     long time;         /* as clock_wall gives it, like all times here */
     unsigned times;    /* at least */
     str_list messages; /* from the driver's log */
+};
+
+/* The use of one GPU's memory, as NVML gave it soon after a process ran short. */
+struct memory_use {
+    const char *uuid;
+    const struct gpu_health *health;
+};
+
+/* The latest time that the driver had no GPU memory for a process. Sizes are in bytes. */
+struct shortage {
+    const char *call;
+    long time;
+    int gpu; /* as the process numbers it, or -1 */
+    const char *uuid;
+    long asked;        /* 0: the call names no size. Below 0: it is past 2^63 */
+    long free, total;  /* at that moment; both are 0 without a context */
+    long held;         /* what the process had allocated there, without its context and code */
+    long got;          /* its largest allocation since */
+    bool has_launched; /* a kernel, since */
+    VEC(struct memory_use) uses;
+    long uses_time;
 };
 
 struct gpu_use {
@@ -61,6 +84,7 @@ struct traced_process {
     int abort_code;
 
     VEC(struct failed_call) failures;
+    struct shortage *shortage; /* or NULL */
     VEC(struct gpu_use) gpus;
     bool has_joined; /* an NCCL communicator of several ranks */
     const char *joined_gpu;
@@ -92,6 +116,11 @@ struct run {
     const char *last_line;      /* of the output, when it stalled; a snapshot does not keep it */
 };
 
+/* The process has since been given as much as it had asked for. */
+bool shortage_is_over(const struct shortage *shortage);
+/* What NVML said of its GPU, or NULL. */
+const struct gpu_health *shortage_use(const struct shortage *shortage);
+
 bool run_has_failed(const struct run *run);
 /* It was looked at before it ended. */
 bool run_has_stalled(const struct run *run);
@@ -100,6 +129,9 @@ const char *run_describe(const struct run *run);
 /* The ranks of each launch, in order. */
 typedef VEC(traced_list) job_ranks_list;
 job_ranks_list run_jobs(const struct run *run);
+
+/* The first clue of this signature in the output, or NULL. */
+const struct clue *run_clue(const struct run *run, const char *signature);
 
 /* "rank 1", or "python3 (process 41)" */
 const char *traced_label(const struct traced_process *process);

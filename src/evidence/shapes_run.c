@@ -34,6 +34,7 @@ static const struct field failed_call_fields[] = {
     {ONE(failed_call, caller, TEXT), .is_required = true},
     {ONE(failed_call, is_inner, FLAG)},
     {ONE(failed_call, is_question, FLAG)},
+    {ONE(failed_call, is_after_fork, FLAG)},
     {ONE(failed_call, thread, NUMBER)},
     {ONE(failed_call, time, NUMBER)},
     {ONE(failed_call, times, NUMBER)},
@@ -41,6 +42,30 @@ static const struct field failed_call_fields[] = {
     {0},
 };
 static const struct shape failed_call_shape = {sizeof(struct failed_call), failed_call_fields};
+
+static const struct field memory_use_fields[] = {
+    {ONE(memory_use, uuid, TEXT), .is_required = true},
+    {ONE(memory_use, health, POINTER), .shape = &gpu_health_shape, .is_required = true},
+    {0},
+};
+static const struct shape memory_use_shape = {sizeof(struct memory_use), memory_use_fields};
+
+static const struct field shortage_fields[] = {
+    {ONE(shortage, call, TEXT), .is_required = true},
+    {ONE(shortage, time, NUMBER)},
+    {ONE(shortage, gpu, NUMBER)},
+    {ONE(shortage, uuid, TEXT)},
+    {ONE(shortage, asked, NUMBER)},
+    {ONE(shortage, free, NUMBER)},
+    {ONE(shortage, total, NUMBER)},
+    {ONE(shortage, held, NUMBER)},
+    {ONE(shortage, got, NUMBER)},
+    {ONE(shortage, has_launched, FLAG)},
+    {LIST(shortage, uses, STRUCT), .shape = &memory_use_shape},
+    {ONE(shortage, uses_time, NUMBER)},
+    {0},
+};
+static const struct shape shortage_shape = {sizeof(struct shortage), shortage_fields, "shortages"};
 
 static const struct field gpu_use_fields[] = {
     {ONE(gpu_use, thread, NUMBER)},
@@ -78,6 +103,7 @@ static const struct field traced_process_fields[] = {
     {ONE(traced_process, phase_time, NUMBER)},
     {ONE(traced_process, abort_code, NUMBER)},
     {LIST(traced_process, failures, STRUCT), .shape = &failed_call_shape},
+    {ONE(traced_process, shortage, POINTER), .shape = &shortage_shape},
     {LIST(traced_process, gpus, STRUCT), .shape = &gpu_use_shape},
     {ONE(traced_process, has_joined, FLAG)},
     {ONE(traced_process, joined_gpu, TEXT)},

@@ -177,6 +177,25 @@ static json_t *number_if(bool applies, int number)
     return applies ? number_or_null(number) : json_null();
 }
 
+static json_t *size_json(long bytes, bool is_known)
+{
+    return is_known ? json_integer(bytes) : json_null();
+}
+
+static json_t *shortage_json(const struct shortage *shortage)
+{
+    if (!shortage || shortage_is_over(shortage))
+        return json_null();
+    const struct gpu_health *health = shortage_use(shortage);
+    return json_pack(
+        "{so so so so so so so so}", "call", json_text(shortage->call), "device",
+        number_if(shortage->gpu >= 0, shortage->gpu), "uuid", json_text(shortage->uuid), "asked",
+        size_json(shortage->asked, shortage->asked > 0), "free",
+        size_json(shortage->free, shortage->total), "total",
+        size_json(shortage->total, shortage->total), "held", json_integer(shortage->held),
+        "holders", health ? json_holders(health) : json_null());
+}
+
 static json_t *traced_json(const struct traced_process *process, const char *target)
 {
     int rank = process->is_the_rank ? process->rank : NO_RANK;
@@ -201,6 +220,7 @@ static json_t *traced_json(const struct traced_process *process, const char *tar
                          call->status, "caller", json_text(call->caller), "thread", call->thread,
                          "times", (json_int_t)(call->times ? call->times : 1), "messages",
                          json_texts(call->messages)));
+    json_object_set_new(record, "out_of_memory", shortage_json(process->shortage));
     VEC_EACH(stack, process->stacks)
         append(record, "stacks",
                json_pack("{si sI so}", "thread", stack->thread, "threads",

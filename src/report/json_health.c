@@ -2,18 +2,24 @@
 
 #include "report/json_finding.h"
 
+json_t *json_holders(const struct gpu_health *health)
+{
+    json_t *holders = json_array();
+    VEC_EACH(holder, health->holders)
+        json_array_append_new(holders, json_pack("{si so si}", "pid", holder->pid, "name",
+                                                 json_text(holder->name), "mib", holder->mib));
+    return holders;
+}
+
 static json_t *gpu_json(const struct machine *machine, const struct gpu *gpu)
 {
     json_t *readings = json_object();
-    json_t *holders = json_array();
     reading_list known = gpu_health_readings(gpu->health);
     VEC_EACH(reading, known)
         json_object_set_new(readings, reading->name, json_integer(reading->value));
-    VEC_EACH(holder, gpu->health->holders)
-        json_array_append_new(holders, json_pack("{si so si}", "pid", holder->pid, "name",
-                                                 json_text(holder->name), "mib", holder->mib));
     return json_pack("{si so so so}", "device", (int)(gpu - machine->gpus.items), "bus_id",
-                     json_text(gpu->bus_id), "readings", readings, "holders", holders);
+                     json_text(gpu->bus_id), "readings", readings, "holders",
+                     json_holders(gpu->health));
 }
 
 static json_t *xids_json(const struct node_health *health)

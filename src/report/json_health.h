@@ -6,3 +6,4 @@
 
 /* The report's `health`, for a machine that has it. */
 json_t *json_health(const struct machine *machine);
+json_t *json_holders(const struct gpu_health *health);

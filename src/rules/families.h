@@ -55,8 +55,10 @@ void rules_spelling(struct judge *judge);
 void rules_linking(struct judge *judge);
 /* For a run, last: they weigh what the others have found. */
 void rules_job(struct judge *judge);
+void rules_fork(struct judge *judge);
 void rules_failed_calls(struct judge *judge);
 void rules_output(struct judge *judge);
+void rules_unused_gpu(struct judge *judge);
 void rules_first_failure(struct judge *judge);
 void rules_verification(struct judge *judge);
 void rules_rates(struct judge *judge);

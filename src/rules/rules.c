@@ -125,8 +125,10 @@ static void phase_observations(struct judge *judge)
 {
     if (judge->evidence->run) {
         rules_job(judge);
+        rules_fork(judge);
         rules_failed_calls(judge);
         rules_output(judge);
+        rules_unused_gpu(judge);
         rules_first_failure(judge);
     }
     if (judge->evidence->verification) {

@@ -110,6 +110,9 @@ static void add_gpu(struct reply *reply, str_list fields)
 static void add_holder(struct gpu_health *health, str_list fields)
 {
     int pid = str_number(field(fields, 1));
+    VEC_EACH(known, health->holders)
+        if (known->pid == pid && known->mib == str_number(field(fields, 2)))
+            return; /* it both computes and draws */
     const char *name = fs_read_text(fs_host(), str_format("/proc/%d/comm", pid));
     VEC_PUSH(health->holders, (struct holder){pid, str_number(field(fields, 2)), name});
 }
@@ -167,7 +170,7 @@ struct question {
 };
 
 static struct question ask(const struct environment *environment, const struct machine *machine,
-                           const char *api, const char *library)
+                           const char *api, const char *library, int seconds)
 {
     struct question question = {.reply.status = STATUS_NOT_ASKED};
     const char *path = find_own(environment, machine, library);
@@ -180,7 +183,7 @@ static struct question ask(const struct environment *environment, const struct m
     struct error error;
     question.is_asked =
         child_start(EMBEDDED_BYTES(probe_files), arguments, settings,
-                    child_probe_seconds(environment, DEFAULT_SECONDS), &question.child, &error);
+                    child_probe_seconds(environment, seconds), &question.child, &error);
     if (!question.is_asked)
         question.problem = str_format("the probe could not start (%s)", error.message);
     return question;
@@ -245,8 +248,8 @@ struct driver_questions *driver_ask(const struct environment *environment,
                                     const struct machine *machine)
 {
     struct driver_questions *questions = ARENA_NEW(struct driver_questions);
-    questions->cuda = ask(environment, machine, "cuda", "libcuda.so.1");
-    questions->nvml = ask(environment, machine, "nvml", "libnvidia-ml.so.1");
+    questions->cuda = ask(environment, machine, "cuda", "libcuda.so.1", DEFAULT_SECONDS);
+    questions->nvml = ask(environment, machine, "nvml", "libnvidia-ml.so.1", DEFAULT_SECONDS);
     return questions;
 }
 
@@ -262,4 +265,14 @@ void driver_take_answers(const struct driver_questions *questions,
     machine->answers.cuda_status = cuda.reply.status;
     if (!take_gpus(machine, nvml.reply))
         take_gpus(machine, cuda.reply);
+}
+
+gpu_list driver_ask_memory(const struct environment *environment, const struct machine *machine)
+{
+    enum { SECONDS = 5 }; /* a run's signals wait meanwhile */
+    struct question question = ask(environment, machine, "memory", "libnvidia-ml.so.1", SECONDS);
+    if (!question.is_asked)
+        return (gpu_list){0};
+    struct reply reply = parse_reply(child_finish(&question.child, "\ndone\n").output);
+    return reply.done ? reply.gpus : (gpu_list){0};
 }

@@ -14,3 +14,5 @@ struct driver_questions *driver_ask(const struct environment *environment,
 /* Waits for them, and adds their answers to what the files of the live machine say. */
 void driver_take_answers(const struct driver_questions *questions,
                          const struct environment *environment, struct machine *machine);
+/* The GPUs, with their memory and its holders as they are now. None if NVML does not answer. */
+gpu_list driver_ask_memory(const struct environment *environment, const struct machine *machine);

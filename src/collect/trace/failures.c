@@ -5,7 +5,7 @@
 #include "facts/libraries.h"
 
 /* A runtime's call fails this soon after the driver's call inside it. */
-enum { SAME_EVENT_US = 200000, NCCL_CUDA_ERROR = 1 };
+enum { SAME_EVENT_US = 200000, NCCL_CUDA_ERROR = 1, NOT_INITIALIZED = 3 };
 
 static bool fits(const struct row *row, const char *column, const char *text)
 {
@@ -70,4 +70,22 @@ void failures_add_message(struct driver_log *log, struct traced_process *process
                      (struct failed_call){row_text(implied, "call"), row_number(implied, "status"),
                                           path_name(process->program), .thread = thread,
                                           .time = time});
+}
+
+bool failures_is_unready(const struct failed_call *call)
+{
+    return call->status == NOT_INITIALIZED && pattern_matches("^cu(da)?[A-Z]", call->name) &&
+           !table_match("families", "name", library_stem(call->caller));
+}
+
+void failures_blame_fork(struct traced_process *process, struct failed_call first)
+{
+    bool has_one = false;
+    VEC_EACH(call, process->failures) {
+        call->is_after_fork = failures_is_unready(call);
+        has_one |= call->is_after_fork;
+    }
+    first.is_after_fork = first.is_question = true;
+    if (!has_one)
+        VEC_PUSH(process->failures, first);
 }

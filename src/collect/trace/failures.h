@@ -16,3 +16,8 @@ struct driver_log {
 void failures_add(struct driver_log *log, struct traced_process *process, struct failed_call call);
 void failures_add_message(struct driver_log *log, struct traced_process *process,
                           const char *message, int thread, long time);
+/* The driver said that it is not initialised. */
+bool failures_is_unready(const struct failed_call *call);
+/* Marks such failures of a fork. `first` may have been taken for a mere question, which is all that
+ * a static runtime shows. */
+void failures_blame_fork(struct traced_process *process, struct failed_call first);

@@ -45,6 +45,18 @@ static char *load(int folder, const char *name, size_t size)
     return text;
 }
 
+static void note_shortage(struct monitor *monitor, int folder, const char *name)
+{
+    enum { SINCE = LINE_VALUES + 1, LONGEST = 512 };
+    char *text = load(folder, name, LONGEST);
+    char *rest = text;
+    const char *fields[LINE_MOST_FIELDS];
+    long time = records_next_line(&rest, fields) ? strtol(fields[SINCE], NULL, 10) : 0;
+    if (time > monitor->memory.latest_shortage)
+        monitor->memory.latest_shortage = time;
+    free(text);
+}
+
 /* False when time ran out. */
 static bool read_ahead(struct monitor *monitor, char *rest, long deadline)
 {
@@ -96,6 +108,9 @@ static void retire_record(struct monitor *monitor, int folder, const char *name,
     char from[NAME_MAX + 8];
     char to[NAME_MAX + 64];
     bool has_failed = strstr(text, RECORD_LINE_END "fail" RECORD_FIELD_END);
+    snprintf(from, sizeof from, "%s" RECORD_MEMORY_SUFFIX, name);
+    if (has_failed)
+        note_shortage(monitor, folder, from);
     uint64_t hash = hash_of(text);
     snprintf(key, sizeof key, "%" PRIx64, hash);
     /* On a full disk it stays where it is. Its next turn must not take it for its own repeat. */
@@ -109,13 +124,14 @@ static void retire_record(struct monitor *monitor, int folder, const char *name,
     monitor->folded_count += !is_kept;
     if (is_kept)
         map_put(&monitor->ended, str_copy(key), NULL);
-    for (int is_progress = 0; is_progress < 2; is_progress++) {
-        const char *suffix = is_progress ? RECORD_PROGRESS_SUFFIX : "";
+    static const char *const suffixes[] = {"", RECORD_PROGRESS_SUFFIX, RECORD_MEMORY_SUFFIX};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = suffixes[i];
         snprintf(from, sizeof from, "%s%s", name, suffix);
         snprintf(to, sizeof to, RECORDS_ENDED "/%s-%lu%s", name, monitor->kept_count, suffix);
         if (!is_kept)
             unlinkat(folder, from, 0);
-        else if (renameat(folder, from, folder, to) != 0 && !is_progress)
+        else if (renameat(folder, from, folder, to) != 0 && !*suffix)
             unlinkat(folder, RECORD_ALL_WRITTEN, 0);
     }
 }
@@ -137,6 +153,10 @@ void monitor_step(struct monitor *monitor)
         }
         if (!str_starts(name, place) || name[strlen(place)] != '-')
             continue;
+        if (str_ends(name, RECORD_MEMORY_SUFFIX)) {
+            note_shortage(monitor, folder, name);
+            continue;
+        }
         bool has_ended = kill(str_number(name + strlen(place) + 1), 0) != 0 && errno == ESRCH;
         if (fstatat(folder, name, &status, 0) != 0 || status.st_size > RECORDS_LARGEST ||
             (!has_ended && status.st_mtime + 1 < monitor->last_time))
@@ -152,4 +172,5 @@ void monitor_step(struct monitor *monitor)
         monitor->last_time = now;
     if (listing)
         closedir(listing);
+    shortages_watch(&monitor->memory);
 }

@@ -58,7 +58,7 @@ static enum sign sign_of(const struct record *record)
         return SIGN_CALLS_MPI;
     if (record->process->has_joined)
         return SIGN_JOINS_NCCL;
-    if (record->started_driver)
+    if (record->driver_time)
         return SIGN_STARTS_DRIVER;
     VEC_EACH(load, record->loads)
         if (str_starts(load->name, "libmpi"))

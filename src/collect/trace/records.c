@@ -91,8 +91,7 @@ static void take_main(struct reader *reader, struct line line)
 
 static void take_driver(struct reader *reader, struct line line)
 {
-    (void)line;
-    reader->record->started_driver = true;
+    reader->record->driver_time = line.time;
 }
 
 static void take_load(struct reader *reader, struct line line)
@@ -129,11 +128,15 @@ static void take_reap(struct reader *reader, struct line line)
 
 static void take_fail(struct reader *reader, struct line line)
 {
-    failures_add(&reader->log, reader->record->process,
-                 (struct failed_call){line.values[0], (int)strtol(line.values[1], NULL, 10),
-                                      path_name(line.values[2]), .thread = line.thread,
-                                      .time = line.time,
-                                      .times = (unsigned)str_number(line.values[3])});
+    struct failed_call call = {line.values[0],
+                               (int)strtol(line.values[1], NULL, 10),
+                               path_name(line.values[2]),
+                               .thread = line.thread,
+                               .time = line.time,
+                               .times = (unsigned)str_number(line.values[3])};
+    failures_add(&reader->log, reader->record->process, call);
+    if (!reader->record->unready.name && failures_is_unready(&call))
+        reader->record->unready = call;
 }
 
 static void take_say(struct reader *reader, struct line line)
@@ -221,6 +224,25 @@ static void read_progress(struct traced_process *process, const char *path)
         process->still_ms = clock_ms() - (long)progress.seen_at;
 }
 
+static void read_shortage(struct record *record, const char *path)
+{
+    enum { CALL = LINE_VALUES, SINCE, GPU, UUID, ASKED, FREE, TOTAL, HELD, GOT, HAS_LAUNCHED };
+    char *rest = (char *)fs_read_text(fs_host(), path);
+    const char *fields[LINE_MOST_FIELDS];
+    long numbers[LINE_MOST_FIELDS];
+    if (!records_next_line(&rest, fields) || !str_equal(fields[LINE_OWNER], record->owner))
+        return;
+    for (size_t i = 0; i < LINE_MOST_FIELDS; i++)
+        numbers[i] = strtol(fields[i], NULL, 10);
+    record->process->shortage = ARENA_NEW(struct shortage);
+    *record->process->shortage = (struct shortage){
+        fields[CALL],      numbers[SINCE],
+        (int)numbers[GPU], *fields[UUID] ? str_format("GPU-%s", fields[UUID]) : NULL,
+        numbers[ASKED],    numbers[FREE],
+        numbers[TOTAL],    numbers[HELD],
+        numbers[GOT],      numbers[HAS_LAUNCHED]};
+}
+
 static void read_file(struct reader *reader, const char *path)
 {
     static const struct {
@@ -240,6 +262,7 @@ static void read_file(struct reader *reader, const char *path)
     reader->pid = str_number(pid);
     reader->record = NULL;
     reader->log = (struct driver_log){0};
+    size_t first = reader->records.count;
     for (const char *fields[LINE_MOST_FIELDS]; records_next_line(&rest, fields);) {
         struct line line = {fields + LINE_VALUES, strtol(fields[LINE_TIME], NULL, 10),
                             str_number(fields[LINE_THREAD])};
@@ -249,8 +272,23 @@ static void read_file(struct reader *reader, const char *path)
             if (str_equal(kinds[i].kind, fields[LINE_KIND]))
                 kinds[i].take(reader, line);
     }
+    for (size_t i = first; i < reader->records.count; i++)
+        if (reader->records.items[i]->process->failures.count)
+            read_shortage(reader->records.items[i], str_format("%s" RECORD_MEMORY_SUFFIX, path));
     if (reader->record && reader->record->process->phase)
         read_progress(reader->record->process, str_format("%s" RECORD_PROGRESS_SUFFIX, path));
+}
+
+/* A fork that had to start the driver itself would have a line of its own for that. */
+static bool has_inherited_driver(record_list all, const struct record *record)
+{
+    if (!record->unready.name || record->driver_time)
+        return false;
+    VEC_EACH_POINTER(other, all)
+        if (str_equal(other->owner, record->owner) && other->driver_time &&
+            other->driver_time < record->time)
+            return true;
+    return false;
 }
 
 /* A fork has its parent's program, settings and libraries. */
@@ -264,7 +302,7 @@ static void inherit(struct record *record, const struct record *parent)
     record->folder = parent->folder;
     record->settings = parent->settings;
     record->reached_main = true;
-    if (!own.count && !record->started_driver && !record->process->phase &&
+    if (!own.count && !record->driver_time && !record->process->phase &&
         !record->process->failures.count)
         return;
     record->loads = (__typeof__(own)){0};
@@ -314,6 +352,8 @@ record_list records_read(const char *folder)
     reader.records = (record_list){0};
     VEC_EACH_POINTER(record, all) {
         const struct record *starter = map_get(&reader.starters, record->owner);
+        if (has_inherited_driver(all, record))
+            failures_blame_fork(record->process, record->unready);
         if (starter && starter != record)
             inherit(record, starter);
         if (starter)

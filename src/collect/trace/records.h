@@ -19,16 +19,18 @@ struct record {
     long time;
     str_list settings;
     VEC(struct load_event) loads;
-    bool reached_main, started_driver;
-    bool was_replaced;     /* by an exec */
-    const char *execution; /* the last program that it tried to execute */
+    bool reached_main;
+    long driver_time;           /* when it started the driver, or 0 */
+    struct failed_call unready; /* its first call that found the driver not started */
+    bool was_replaced;          /* by an exec */
+    const char *execution;      /* the last program that it tried to execute */
     long execution_time;
     bool is_spawn; /* that was to be in a new process */
     bool is_first; /* of its process */
 };
 typedef VEC(struct record *) record_list;
 
-enum { LINE_KIND, LINE_OWNER, LINE_TIME, LINE_THREAD, LINE_VALUES, LINE_MOST_FIELDS = 8 };
+enum { LINE_KIND, LINE_OWNER, LINE_TIME, LINE_THREAD, LINE_VALUES, LINE_MOST_FIELDS = 14 };
 /* Cuts the next whole line off `*rest`, and into fields; absent ones are "". */
 bool records_next_line(char **rest, const char *fields[LINE_MOST_FIELDS]);
 /* Puts the marks of audit/record.h in the folder, before the command starts. */

@@ -103,6 +103,15 @@ struct finding *log_finding_of_status(const struct row *status, const char *text
     return candidate_make(&message, cause)->finding;
 }
 
+struct finding *log_finding_of_cause(const char *name)
+{
+    const struct row *cause = table_find("causes", "name", name);
+    struct finding *finding =
+        candidate_make(&(struct message){&(struct clue){.text = ""}, cause}, cause)->finding;
+    finding->key = KEY(name);
+    return finding;
+}
+
 const struct log_rule log_status_rules[] = {
     {"status", apply_status, NULL, "status message"},
     {"status-in-source", NULL, "name"},

@@ -6,6 +6,7 @@
 #include "rules/families.h"
 #include "rules/log/confirm.h"
 #include "rules/log/status.h"
+#include "rules/run/memory.h"
 
 enum { MOST_LATER = 3 };
 
@@ -27,12 +28,17 @@ const char *calls_key(const struct failed_call *call)
 
 const struct failed_call *calls_main_failure(const struct traced_process *process, bool has_failed)
 {
-    VEC_EACH(call, process->failures)
+    const struct failed_call *found = memory_fatal_refusal(process, has_failed);
+    if (found)
+        return found;
+    VEC_EACH(call, process->failures) {
+        if (call->is_after_fork || (call->is_question && memory_was_refused(process, call)))
+            continue;
         if (!call->is_inner && !call->is_question)
             return call;
-    if (has_failed && process->failures.count)
-        return VEC_LAST(process->failures);
-    return NULL;
+        found = call;
+    }
+    return has_failed ? found : NULL;
 }
 
 static void add_details(struct finding *finding, const struct traced_process *process,
@@ -68,6 +74,14 @@ static struct finding *report_call(struct judge *judge, const struct failed_call
     return finding;
 }
 
+static struct finding *report_refusal(struct judge *judge, const struct traced_process *process,
+                                      const struct failed_call *call, enum severity severity)
+{
+    const char *outcome = severity == SEVERITY_ERROR ? "" : "; the program went on";
+    return conclusions_add(judge->conclusions, severity, "cuda-call-failed", STAGE_RUN,
+                           calls_key(call), "%s%s", memory_title(process, call), outcome);
+}
+
 static struct finding *finding_for(struct judge *judge, const struct failed_call *call,
                                    enum severity severity)
 {
@@ -91,7 +105,7 @@ static struct finding *finding_for(struct judge *judge, const struct failed_call
 static const struct failed_call *asked_for_a_gpu(const struct traced_process *process)
 {
     VEC_EACH(call, process->failures)
-        if (call->is_question && !call->is_inner &&
+        if (call->is_question && !call->is_inner && !call->is_after_fork &&
             status_blames_the_stack(status_of_call(call->name, call->status)))
             return call;
     return NULL;
@@ -119,12 +133,13 @@ static void check_absent_driver(struct judge *judge, const struct traced_process
 struct group {
     const struct failed_call *call; /* the first member's */
     traced_list members;
+    bool was_coped_with; /* as far as the calls show */
 };
 
 static enum severity severity_of(const struct run *run, const struct group *group)
 {
     bool has_failed = traced_has_failed(group->members.items[0]);
-    if (group->call->is_question && !has_failed)
+    if (group->was_coped_with && !(has_failed && run_clue(run, "out-of-memory")))
         return SEVERITY_NOTE;
     if (run_has_failed(run) && (has_failed || run_has_stalled(run)))
         return SEVERITY_ERROR;
@@ -135,12 +150,17 @@ static void report_group(struct judge *judge, const struct group *group)
 {
     const struct failed_call *call = group->call;
     const struct traced_process *first = group->members.items[0];
+    bool is_refusal = memory_was_refused(first, call);
     struct finding *finding = NULL;
     if (first->has_joined && str_starts(call->name, "nccl"))
         finding = judge_finding_of(judge, "ranks-share-gpu");
     if (!finding) {
         size_t known = judge->conclusions->findings.count;
-        finding = finding_for(judge, call, severity_of(judge->evidence->run, group));
+        enum severity severity = severity_of(judge->evidence->run, group);
+        if (is_refusal)
+            finding = report_refusal(judge, first, call, severity);
+        else
+            finding = finding_for(judge, call, severity);
         bool is_new = judge->conclusions->findings.count > known;
         if (is_new && group->members.count == 1 && first->is_the_rank)
             finding->rank = first->rank;
@@ -148,6 +168,8 @@ static void report_group(struct judge *judge, const struct group *group)
     const char *times = call->times > 1 ? str_format(", at least %u times", call->times) : "";
     finding_add_evidence(finding, "%s, from %s%s: %s", traced_labels(group->members), call->caller,
                          times, calls_describe(call));
+    if (is_refusal)
+        memory_describe(judge, finding, first);
     add_details(finding, first, call);
 }
 
@@ -159,19 +181,29 @@ void rules_failed_calls(struct judge *judge)
     VEC_EACH_POINTER(process, run->processes) {
         const struct failed_call *call =
             calls_main_failure(process, traced_has_failed(process) && run_has_failed(run));
+        bool was_coped_with = !call;
         if (!call)
+            call = memory_lesser_refusal(process);
+        if (!call) {
             call = asked_for_a_gpu(process);
+            was_coped_with = !traced_has_failed(process);
+        }
         check_absent_driver(judge, process);
         if (!call)
             continue;
         struct group *group = map_get(&by_key, calls_key(call));
         if (!group) {
             group = ARENA_NEW(struct group);
-            group->call = call;
+            *group = (struct group){call, .was_coped_with = was_coped_with};
             map_put(&by_key, calls_key(call), group);
             VEC_PUSH(groups, group);
         }
         VEC_PUSH(group->members, process);
+        if (group->was_coped_with && !was_coped_with) { /* the one that did not cope comes first */
+            *VEC_LAST(group->members) = group->members.items[0];
+            group->members.items[0] = process;
+            *group = (struct group){call, group->members};
+        }
     }
     VEC_EACH_POINTER(group, groups)
         report_group(judge, group);

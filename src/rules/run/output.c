@@ -48,6 +48,10 @@ static struct finding *find_cause(const struct judge *judge, struct printed prin
     /* A missing symbol has a better cause, where the files show one. */
     static const char *const of_symbols[] = {"library-mixed-releases", "library-version-mismatch",
                                              "mpi-abi-mismatch", "abi-mismatch"};
+    VEC_EACH_POINTER(finding, judge->conclusions->findings)
+        if (!finding->line && finding->severity > SEVERITY_NOTE &&
+            str_equal(finding_identity(finding), finding_identity(printed.finding)))
+            return finding;
     if (printed.finding->severity == SEVERITY_NOTE)
         return NULL;
     struct finding *found = log_confirmation(printed.finding, judge->evidence, judge->conclusions);
