@@ -2,18 +2,18 @@
 #include "audit.h"
 
 enum use {
-    OTHER,
-    HOST,
-    ALLOCATE,
-    PITCHED,
-    MANAGED,
-    CREATE,
-    MAP,
-    UNMAP,
-    FREE,
-    RETAIN,
-    RESET,
-    LAUNCH
+    USE_OTHER,
+    USE_HOST,
+    USE_ALLOCATE,
+    USE_PITCHED,
+    USE_MANAGED,
+    USE_CREATE,
+    USE_MAP,
+    USE_UNMAP,
+    USE_FREE,
+    USE_RETAIN,
+    USE_RESET,
+    USE_LAUNCH
 };
 
 static const struct memory_call {
@@ -154,9 +154,9 @@ static int device_of_properties(long properties)
 static void note_request(enum use use, const char *name, const long *arguments, int status)
 {
     long size = arguments[1];
-    if (use == PITCHED && __builtin_mul_overflow(arguments[2], arguments[3], &size))
+    if (use == USE_PITCHED && __builtin_mul_overflow(arguments[2], arguments[3], &size))
         size = -1;
-    int device = use == CREATE ? device_of_properties(arguments[2]) : gpu_current();
+    int device = use == USE_CREATE ? device_of_properties(arguments[2]) : gpu_current();
     if (device < 0)
         return;
     if (status) {
@@ -164,7 +164,7 @@ static void note_request(enum use use, const char *name, const long *arguments, 
         return;
     }
     /* Managed memory gives way to any other. */
-    if (use != MANAGED)
+    if (use != USE_MANAGED)
         put(*(uintptr_t *)system_pointer((uintptr_t)arguments[0]), size, device);
     note_grant(size, device);
 }
@@ -172,26 +172,26 @@ static void note_request(enum use use, const char *name, const long *arguments, 
 /* Before the call, since another thread may get the same address as soon as it is free. */
 void memory_before(const struct memory_call *call, const long *arguments)
 {
-    if (call->use == FREE)
+    if (call->use == USE_FREE)
         take((uintptr_t)arguments[0]);
-    else if (call->use == UNMAP)
+    else if (call->use == USE_UNMAP)
         take_range((uintptr_t)arguments[0], (size_t)arguments[1]);
 }
 
 void memory_after(const struct memory_call *call, const char *name, const long *arguments,
                   int status)
 {
-    if ((status && status != OUT_OF_MEMORY) || call->use == HOST)
+    if ((status && status != OUT_OF_MEMORY) || call->use == USE_HOST)
         return;
-    if (call->use >= ALLOCATE && call->use <= CREATE) {
+    if (call->use >= USE_ALLOCATE && call->use <= USE_CREATE) {
         note_request(call->use, name, arguments, status);
     } else if (status) {
-        note_refusal(name, 0, call->use == RETAIN ? (int)arguments[1] : gpu_current());
-    } else if (call->use == LAUNCH) {
+        note_refusal(name, 0, call->use == USE_RETAIN ? (int)arguments[1] : gpu_current());
+    } else if (call->use == USE_LAUNCH) {
         note_launch();
-    } else if (call->use == RESET) {
+    } else if (call->use == USE_RESET) {
         take_device((int)arguments[0]);
-    } else if (call->use == MAP) {
+    } else if (call->use == USE_MAP) {
         /* The handle is often released at once, and the memory then lasts as long as its mapping.
          */
         struct block block = take((uintptr_t)arguments[3]);
