@@ -124,7 +124,7 @@ static int scan_range(const struct saved *saved, word start, word before, word f
 
 /* For each type and each special value in it, what lies around the first. */
 static void send_hits(const struct saved *saved, long socket, const struct buffer *buffer,
-                      const struct scan *scan, enum part_kind kind)
+                      const struct scan *scan, enum sent_kind kind)
 {
     for (unsigned type = 0; type < FLOAT_TYPE_COUNT; type++) {
         for (unsigned special = 0; special < SPECIAL_COUNT; special++) {

@@ -73,7 +73,7 @@ struct question {
     uint32_t unused;
 };
 
-enum part_kind {
+enum sent_kind {
     PART_END,
     PART_NAME,
     PART_CODE,      /* a cubin, PTX, or one entry of a fatbin */

@@ -125,8 +125,8 @@ struct place {
 
 static struct place place_of(word address)
 {
-    enum { CONTEXT = 1, TYPE = 2, IS_MANAGED = 8, DEVICE = 9, START = 11, SIZE = 12 };
-    static const int attributes[] = {CONTEXT, START, SIZE, TYPE, IS_MANAGED, DEVICE};
+    enum { CONTEXT = 1, TYPE = 2, IS_MANAGED = 8, DEVICE = 9, RANGE = 11, SIZE = 12 };
+    static const int attributes[] = {CONTEXT, RANGE, SIZE, TYPE, IS_MANAGED, DEVICE};
     struct place place = {0};
     void *answers[] = {&place.context, &place.start,      &place.size,
                        &place.type,    &place.is_managed, &place.device};

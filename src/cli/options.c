@@ -41,6 +41,9 @@ enum {
     PYPI_ONLY,
     EXTRA,
     STAGE,
+    FIND_NAN,
+    SYNC,
+    MEMORY,
     VERSION
 };
 
@@ -111,18 +114,18 @@ static const struct {
      "check tree fix snapshot diff"},
     {{"timeout", required_argument, NULL, TIMEOUT},
      "--timeout SECONDS",
-     "run: then print stack traces and kill it; verify: the limit for one call",
+     "print the command's stacks and kill it; without one, verify's limit for a call",
      "run verify",
      true},
     {{"hang-after", required_argument, NULL, HANG_AFTER},
      "--hang-after SECONDS",
-     "run: report after this long without output, and keep running",
-     "run",
+     "report after this long without output, and keep the command running",
+     "run verify",
      true},
     {{"no-capture", no_argument, NULL, NO_CAPTURE},
      "--no-capture",
-     "run: do not capture or read the command's output",
-     "run",
+     "do not capture or read the command's output",
+     "run verify",
      true},
     {{"device", required_argument, NULL, DEVICE},
      "--device N",
@@ -137,6 +140,21 @@ static const struct {
     {{"for", required_argument, NULL, FOR},
      "--for DURATION",
      "verify: then stress-test the GPUs this long, such as 90s, 10m or 2h",
+     "verify",
+     true},
+    {{"nan", no_argument, NULL, FIND_NAN},
+     "--nan",
+     "verify: in place of replays, find the command's first NaN or infinity",
+     "verify",
+     true},
+    {{"sync", no_argument, NULL, SYNC},
+     "--sync",
+     "verify: wait for every launch of the command, to place any fault at its lines",
+     "verify",
+     true},
+    {{"memory", required_argument, NULL, MEMORY},
+     "--memory SIZE",
+     "verify: the most GPU memory to take for copies of the command's (default 8G)",
      "verify",
      true},
     {{"snapshot", required_argument, NULL, SNAPSHOT},
@@ -223,6 +241,14 @@ const char *options_misplaced(const struct options *options, const char *command
     return NULL;
 }
 
+const char *options_first_given(const struct options *options, const char *names)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (options->given >> i & 1 && str_list_has(str_words(names, " "), known[i].option.name))
+            return known[i].option.name;
+    return NULL;
+}
+
 /* The position of `word` among `choices`, or -1. */
 static int choice(const char *choices, const char *word)
 {
@@ -276,6 +302,19 @@ static bool take_duration(const char *option, long *milliseconds, struct error *
     return true;
 }
 
+static bool take_size(unsigned long *bytes, struct error *error)
+{
+    char *unit;
+    double mebibytes = strtod(optarg, &unit);
+    if (*unit == 'G' || *unit == 'g')
+        mebibytes *= 1024;
+    if (!pattern_matches("(?i)^\\d{0,6}\\.?\\d{1,6}[MG](i?B)?\\z", optarg) || mebibytes < 1)
+        return error_set(error, "--memory takes a size of 1M or more, such as 512M or 2G, not '%s'",
+                         optarg);
+    *bytes = (unsigned long)mebibytes << 20;
+    return true;
+}
+
 static bool take(int code, struct options *options, struct error *error)
 {
     switch (code) {
@@ -320,6 +359,9 @@ static bool take(int code, struct options *options, struct error *error)
         else
             options->device = str_number(optarg);
         break;
+    case FIND_NAN: options->finds_nan = true; break;
+    case SYNC: options->synchronizes = true; break;
+    case MEMORY: return take_size(&options->budget, error);
     case SCRIPT: options->script = true; break;
     case SHELL:
         options->shell = shell_named(str_or(optarg, "sh"));
@@ -369,6 +411,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         if (options->arguments.count == 2 && str_equal(options->arguments.items[0], "run"))
             break;
     }
+    options->dashed_count = (size_t)(argc - optind);
     for (; optind < argc; optind++)
         VEC_PUSH(options->arguments, argv[optind]);
     return true;

@@ -9,6 +9,7 @@ enum colour { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 struct options {
     str_list arguments;
+    size_t dashed_count; /* how many of those follow `--` */
     enum format format;
     enum colour colour;
     const char *output, *root, *driver, *host, *target, *entry;
@@ -21,7 +22,8 @@ struct options {
     unsigned long seed;
     int device;
     unsigned long long given; /* a bit for each option */
-    bool leaves_output;
+    unsigned long budget; /* in bytes; 0 if it is not given */
+    bool leaves_output, finds_nan, synchronizes;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;
     bool is_for_pypi, script, redacts, here, strict, verbose, wants_help, wants_version;
@@ -30,6 +32,8 @@ struct options {
 bool options_parse(int argc, char **argv, struct options *options, struct error *error);
 /* A message for an option that belongs to other commands, or NULL. */
 const char *options_misplaced(const struct options *options, const char *command);
+/* The first of these options, named without dashes and parted by spaces, that is given; or NULL. */
+const char *options_first_given(const struct options *options, const char *names);
 struct option_help {
     const char *name, *usage, *help;
     const char *commands; /* NULL for all */

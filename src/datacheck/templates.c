@@ -128,4 +128,8 @@ void check_templates(void)
         check_values(status, "fix", (str_list){0});
         check_actions(status, "fix");
     }
+    TABLE_EACH(maker, "kernel-makers") {
+        check_values(maker, "fix", str_list_of("xla_flags"));
+        check_actions(maker, "fix");
+    }
 }

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/pattern.h"
+#include "collect/kernels/watch.h"
 #include "collect/log/log.h"
 #include "collect/trace/monitor.h"
 #include "collect/trace/trace.h"
@@ -25,6 +26,7 @@ struct session {
     struct tracer tracer;
     struct watch watch;
     struct monitor monitor;
+    struct kernel_watch kernels;
     long started;
 };
 
@@ -63,6 +65,7 @@ static struct look take_look(struct session *session, enum outcome outcome)
     look.trace.losses = records_losses(session->tracer.records);
     look.trace.temporary_folder = path_folder(session->tracer.folder);
     look.output = relay_kept(watch->relay);
+    kernel_watch_collect(&session->kernels, look.trace.records, look.output.text);
     return look;
 }
 
@@ -108,6 +111,7 @@ static void report(struct session *session, struct look *look)
     collector->wants_build_ids = true;
     read_output(session, collector, look);
     trace_collect(collector, &look->trace, look->run);
+    look->run->kernel_plan = kernel_watch_plan(&session->kernels, collector, look->run);
     diagnose_finish(session->request, collector);
     diagnose_judge(session->request, diagnosis);
     session->plan->report(diagnosis, session->plan->context);
@@ -127,8 +131,11 @@ static struct look follow(struct session *session)
     for (;;) {
         switch (watch_next(watch)) {
         case WATCH_ENDED: return look;
-        case WATCH_ASKED:
-        case WATCH_TICK: monitor_step(&session->monitor); break;
+        case WATCH_ASKED: kernel_watch_answer(&session->kernels); break;
+        case WATCH_TICK:
+            kernel_watch_answer(&session->kernels);
+            monitor_step(&session->monitor);
+            break;
         case WATCH_INTERRUPTED:
             /* At a second Ctrl-C the job has half ended, so the first look is kept. */
             if (!look.run || clock_ms() - look.time > ENDS_SOON_MS) {
@@ -165,6 +172,12 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
     records_prepare(session.tracer.records);
     session.monitor.folder = session.tracer.records;
     session.monitor.memory.environment = &request->environment;
+    if (!kernel_watch_prepare(&session.kernels, session.tracer.records, plan->kernels) &&
+        plan->kernels.verifies) {
+        tracer_remove(&session.tracer);
+        return error_set(error, "no socket can be made in %s; set TMPDIR to another folder",
+                         path_folder(session.tracer.folder));
+    }
     if (!watch_start(
             watch,
             (struct watch_plan){plan->command,
@@ -176,7 +189,9 @@ bool diagnose_run(const struct diagnosis_request *request, const struct run_plan
         return false;
     }
     plan->on_start();
+    kernel_watch_signal(&session.kernels);
     struct look look = follow(&session);
+    kernel_watch_end(&session.kernels);
     watch_finish(watch);
     relay_flush(watch->relay);
     *status = watch->has_timed_out ? W_EXITCODE(RUN_TIMED_OUT, 0) : watch->status;

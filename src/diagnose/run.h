@@ -12,6 +12,7 @@ struct run_plan {
     /* Called for each silence, and at the end. */
     void (*report)(struct diagnosis *diagnosis, const void *context);
     const void *context;
+    struct kernel_plan kernels;
 };
 
 enum { RUN_TIMED_OUT = 124 };

@@ -36,7 +36,7 @@ struct not_finite {
     unsigned repeats;      /* later steps that overflowed there too */
 };
 
-struct kernel_fault {
+struct device_fault {
     int status;
     str_list suspects; /* where it is not known which of them it was; the latest first */
     bool has_more_suspects, is_in_replay;
@@ -59,7 +59,7 @@ struct incident {
 
     struct result_difference difference;
     struct not_finite not_finite;
-    struct kernel_fault fault;
+    struct device_fault fault;
 };
 
 struct skipped_kernel {

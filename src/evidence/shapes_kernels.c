@@ -41,18 +41,18 @@ static const struct field not_finite_fields[] = {
 static const struct shape not_finite_shape = {sizeof(struct not_finite), not_finite_fields};
 
 static const struct field fault_fields[] = {
-    {ONE(kernel_fault, status, NUMBER)},
-    {LIST(kernel_fault, suspects, TEXT)},
-    {ONE(kernel_fault, has_more_suspects, FLAG)},
-    {ONE(kernel_fault, is_in_replay, FLAG)},
-    {ONE(kernel_fault, has_line_information, FLAG)},
-    {ONE(kernel_fault, was_dumped, FLAG)},
-    {ONE(kernel_fault, device_file, TEXT)},
-    {ONE(kernel_fault, assertion, TEXT)},
-    {ONE(kernel_fault, device_line, NUMBER)},
+    {ONE(device_fault, status, NUMBER)},
+    {LIST(device_fault, suspects, TEXT)},
+    {ONE(device_fault, has_more_suspects, FLAG)},
+    {ONE(device_fault, is_in_replay, FLAG)},
+    {ONE(device_fault, has_line_information, FLAG)},
+    {ONE(device_fault, was_dumped, FLAG)},
+    {ONE(device_fault, device_file, TEXT)},
+    {ONE(device_fault, assertion, TEXT)},
+    {ONE(device_fault, device_line, NUMBER)},
     {0},
 };
-static const struct shape fault_shape = {sizeof(struct kernel_fault), fault_fields};
+static const struct shape fault_shape = {sizeof(struct device_fault), fault_fields};
 
 static const struct field incident_fields[] = {
     {ONE(incident, kind, CHOICE), .choices = "differs not-finite fault refused"},

@@ -8,6 +8,7 @@
 #include "report/command.h"
 #include "report/json_finding.h"
 #include "report/json_health.h"
+#include "report/json_kernels.h"
 #include "report/report.h"
 
 enum { SCHEMA = 1 };
@@ -240,12 +241,8 @@ static void add_run(json_t *report, const struct run *run, const char *target)
                      (json_int_t)run->folded_count, "target", json_text(target)));
     VEC_EACH_POINTER(process, run->processes)
         append(report, "processes", traced_json(process, target));
-}
-
-static json_t *real_or_null(const char *number)
-{
-    json_t *real = number ? json_real(strtod(number, NULL)) : NULL;
-    return real ? real : json_null();
+    if (run->kernel_plan.verifies)
+        json_object_set_new(report, "kernels", json_kernel_coverage(run));
 }
 
 static json_t *measurement_json(const struct verification *verification,
@@ -278,8 +275,8 @@ static json_t *verification_json(const struct diagnosis *diagnosis)
                          json_text(test->layer), "library", json_text(test->library), "device",
                          number_or_null(test->gpu), "result", gpu_test_result(test), "detail",
                          json_text(str_or(test->wrong, str_or(test->unrepeatable, test->problem))),
-                         "error", real_or_null(test->error), "allowed",
-                         real_or_null(test->allowed)));
+                         "error", json_real_or_null(test->error), "allowed",
+                         json_real_or_null(test->allowed)));
     VEC_EACH(rate, verification->rates)
         append(record, "soak",
                json_pack("{si so sI sI s[iii]}", "device", rate->gpu, "type", json_text(rate->type),

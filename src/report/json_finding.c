@@ -1,5 +1,7 @@
 #include "report/json_finding.h"
 
+#include <stdlib.h>
+
 #include "base/escape.h"
 #include "facts/secrets.h"
 #include "report/command.h"
@@ -100,6 +102,32 @@ static void add_log_fields(json_t *record, const struct finding *finding)
                                      (json_int_t)finding->count, "alternatives", alternatives));
 }
 
+static json_t *count_or_null(unsigned long count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
+json_t *json_real_or_null(const char *number)
+{
+    json_t *real = number ? json_real(strtod(number, NULL)) : NULL;
+    return real ? real : json_null();
+}
+
+static json_t *kernel_json(const struct finding *finding)
+{
+    const struct incident *incident = finding->incident;
+    return json_pack(
+        "{so so so so so so so so so so so so so so}", "name", json_text(incident->name), "symbol",
+        json_text(incident->symbol), "library", json_text(incident->site.library), "file",
+        json_text(incident->site.file), "line", count_or_null(incident->site.line), "device_file",
+        json_text(incident->fault.device_file), "device_line",
+        count_or_null(incident->fault.device_line), "launch", count_or_null(incident->launch), "kind",
+        json_text(finding->difference), "type", json_text(incident->type), "differing_values",
+        count_or_null(incident->difference.count), "largest_difference",
+        json_real_or_null(incident->difference.largest), "suspects", json_texts(incident->fault.suspects),
+        "frames", json_texts(incident->site.frames));
+}
+
 json_t *json_finding(const struct finding *finding, const struct evidence *evidence,
                      const char *target)
 {
@@ -118,6 +146,8 @@ json_t *json_finding(const struct finding *finding, const struct evidence *evide
                                "rank", rank, "objects", json_texts(objects));
     if (finding->culprit)
         json_object_set_new(record, "at_fault", json_text(culprit_name(finding->culprit)));
+    if (finding->incident)
+        json_object_set_new(record, "kernel", kernel_json(finding));
     if (finding->logs.count)
         json_object_set_new(record, "logs", json_texts(finding->logs));
     if (finding->line)

@@ -72,6 +72,16 @@ void text_finding(const struct terminal *terminal, const struct evidence *eviden
         write_fix(terminal, evidence, finding->fixes.items);
 }
 
+static const char *all_clear_for_kernels(const struct run *run)
+{
+    if (!kernel_coverage_of(run).checked.count)
+        return "could not check";
+    const char *said = "each kernel that was replayed gave the same bits";
+    if (run->kernel_plan.scans)
+        said = "no kernel that was scanned is to blame for a NaN or an infinity";
+    return run_has_failed(run) ? str_format("the command failed, but %s", said) : said;
+}
+
 static const char *all_clear_for(const struct diagnosis *diagnosis)
 {
     const struct evidence *evidence = &diagnosis->evidence;
@@ -82,6 +92,8 @@ static const char *all_clear_for(const struct diagnosis *diagnosis)
         return "could not check";
     if (evidence->loss == LOSS_ALL)
         return "could not check";
+    if (evidence->run && evidence->run->kernel_plan.verifies)
+        return all_clear_for_kernels(evidence->run);
     if (evidence->loss == LOSS_PART || (evidence->machine.answers.problem &&
                                         !evidence->verification && evidence_uses_driver(evidence)))
         return "no fault in the part that could be checked";

@@ -190,6 +190,19 @@ static void add_gpus_used(line_list *lines, const struct run *run)
     }
 }
 
+static void add_kernels(line_list *lines, const struct run *run)
+{
+    struct kernel_coverage coverage = kernel_coverage_of(run);
+    if (!run->kernel_plan.verifies || !coverage.launches)
+        return;
+    lines_add(lines, "kernels",
+              str_format("%zu %s, in %lu of %s; %zu not checked", coverage.checked.count,
+                         run->kernel_plan.scans ? "scanned" : "replayed", coverage.checked_launches,
+                         target_count(coverage.launches, "launch", "launches"),
+                         coverage.skipped.count),
+              NULL);
+}
+
 static bool is_named_by_alarm(const struct conclusions *conclusions, const struct object *object)
 {
     VEC_EACH_POINTER(finding, conclusions->findings)
@@ -265,8 +278,10 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
     const char *containers = container_host_describe(evidence->machine.container_host);
     if (is_machine && containers)
         lines_add(&lines, "containers", containers, NULL);
-    if (evidence->run)
+    if (evidence->run) {
         add_gpus_used(&lines, evidence->run);
+        add_kernels(&lines, evidence->run);
+    }
     if (evidence->toolchain && (is_machine || evidence->toolchain->toolkits.count) &&
         (!is_focused || has_alarm_about_building(&diagnosis->conclusions)))
         add_toolchain(&lines, terminal, evidence->toolchain);

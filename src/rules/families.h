@@ -56,6 +56,10 @@ void rules_linking(struct judge *judge);
 /* For a run, last: they weigh what the others have found. */
 void rules_job(struct judge *judge);
 void rules_fork(struct judge *judge);
+void rules_kernel_faults(struct judge *judge);
+void rules_unrepeatable_kernels(struct judge *judge);
+void rules_not_finite(struct judge *judge);
+void rules_kernel_coverage(struct judge *judge);
 void rules_failed_calls(struct judge *judge);
 void rules_output(struct judge *judge);
 void rules_tracing(struct judge *judge);

@@ -126,11 +126,15 @@ static void phase_observations(struct judge *judge)
     if (judge->evidence->run) {
         rules_job(judge);
         rules_fork(judge);
+        rules_kernel_faults(judge);
         rules_failed_calls(judge);
         rules_output(judge);
         rules_tracing(judge);
         rules_unused_gpu(judge);
         rules_first_failure(judge);
+        rules_unrepeatable_kernels(judge);
+        rules_not_finite(judge);
+        rules_kernel_coverage(judge);
     }
     if (judge->evidence->verification) {
         rules_verification(judge);

@@ -30,7 +30,7 @@ static bool is_in_header(const char *file)
 }
 
 /* The innermost line that is the user's own, else the outermost. */
-static void set_device_line(struct kernel_fault *fault, const struct gpu_stop *stop)
+static void set_device_line(struct device_fault *fault, const struct gpu_stop *stop)
 {
     VEC_EACH(line, stop->lines) {
         fault->device_file = line->file;
@@ -68,8 +68,8 @@ void fault_note(struct subject *subject, const struct asked *asked, const char *
         incident.name = name.brief;
         incident.symbol = symbol;
     }
-    struct kernel_fault *fault = &incident.fault;
-    *fault = (struct kernel_fault){asked->question.status, .is_in_replay = flags & FAULT_IN_REPLAY,
+    struct device_fault *fault = &incident.fault;
+    *fault = (struct device_fault){asked->question.status, .is_in_replay = flags & FAULT_IN_REPLAY,
                                    .has_line_information = is_alone && flags & FAULT_HAS_LINES,
                                    .was_dumped = stop.kernel};
     /* After a dump, the driver no longer tells an assertion from other failures. */

@@ -96,7 +96,7 @@ void questions_answer(struct asked *asked, struct answer answer, str_list texts)
     forget(asked);
 }
 
-struct bytes asked_part(const struct asked *asked, enum part_kind kind)
+struct bytes asked_part(const struct asked *asked, enum sent_kind kind)
 {
     ASKED_EACH(part, asked)
         if (part->head.kind == kind)

@@ -32,7 +32,7 @@ void questions_answer(struct asked *asked, struct answer answer, str_list texts)
     for (const struct received_part *it = (asked)->parts;                                          \
          it && it < (asked)->parts + (asked)->part_count; it++)
 /* The first of its kind; empty if there is none. */
-struct bytes asked_part(const struct asked *asked, enum part_kind kind);
+struct bytes asked_part(const struct asked *asked, enum sent_kind kind);
 /* In the arena. */
 const char *asked_text(struct bytes part);
 size_t asked_pointer_count(const struct asked *asked);

@@ -7,9 +7,10 @@
 
 #include "facts/table.h"
 
-enum { MOST_BYTES = 4096, MOST_SYMBOLS = 65 };
+enum { MOST_BYTES = 4096, LOWEST_EXPONENT = -1074, MOST_SYMBOLS = 2100 };
 /* In bits. */
-enum { ODD_NAN_COST = 40, FAR_EXPONENT = 60, FAR_EXPONENT_COST = 8 };
+enum { ODD_NAN_COST = 40, TINY_COST = 4 };
+enum { TINY_EXPONENT = -110 }; /* below it, a float is likely a small integer */
 static const double unnamed_cost_of_a_byte = 0.4;
 
 enum value_class { ORDINARY, ZERO, SPECIAL, NEGATIVE_SPECIAL, USUAL_NAN, ODD_NAN, CLASS_COUNT };
@@ -112,22 +113,21 @@ struct odds {
 
 static double cost_of_symbol(struct odds *odds, unsigned symbol, double prior)
 {
-    enum { PRIOR_WEIGHT = 4 };
+    enum { PRIOR_WEIGHT = 8 };
     return -log2((odds->counts[symbol]++ + PRIOR_WEIGHT * prior) / (odds->total++ + PRIOR_WEIGHT));
 }
 
 /* Two Laplace distributions about the middle: a narrow one, and a wide one for strays. */
-static double cost_of_exponent(int exponent, int middle)
+static double chance_of_exponent(int exponent, int middle)
 {
     int distance = abs(exponent - middle);
-    double chance = 0.95 * 0.32 * exp(-distance / 1.5) + 0.05 * 0.042 * exp(-distance / 12.0);
-    return -log2(chance + 1e-12) + FAR_EXPONENT_COST * (abs(exponent) > FAR_EXPONENT + 4);
+    return 0.9 * 0.32 * exp(-distance / 1.5) + 0.1 * 0.042 * exp(-distance / 12.0) + 1e-9;
 }
 
 struct model {
     const struct value_type *type;
     int middle;
-    struct odds classes, signs, lengths;
+    struct odds classes, signs, exponents, lengths;
 };
 
 static double cost_of_value(struct model *model, struct reading reading)
@@ -139,7 +139,9 @@ static double cost_of_value(struct model *model, struct reading reading)
     if (reading.class != ORDINARY)
         return cost;
     cost += cost_of_symbol(&model->signs, reading.is_negative, reading.is_negative ? 0.3 : 0.7) +
-            cost_of_exponent(reading.exponent, model->middle);
+            cost_of_symbol(&model->exponents, (unsigned)(reading.exponent - LOWEST_EXPONENT),
+                           chance_of_exponent(reading.exponent, model->middle)) +
+            TINY_COST * (reading.exponent < TINY_EXPONENT);
     if (!model->type->mantissa || reading.room < model->type->mantissa)
         return cost + (model->type->mantissa ? reading.room : reading.used);
     /* Round numbers end in zeros. The last bit that is used is known to be 1. */
@@ -184,7 +186,7 @@ static double cost_as(const struct value_type *type, struct bytes values, struct
     struct model model = {type, middle_exponent(readings, count)};
     struct odds changes = {0};
     /* The middle has to be named too. Bytes that are left over are not described at all. */
-    double cost = log2(4 + abs(model.middle)) + 16.0 * (double)(values.size % type->bytes);
+    double cost = 2 * log2(4 + abs(model.middle)) + 16.0 * (double)(values.size % type->bytes);
     for (size_t i = 0; i < count; i++) {
         size_t at = i * type->bytes;
         cost += cost_of_value(&model, readings[i]);

@@ -6,6 +6,7 @@
 #include "rules/families.h"
 #include "rules/log/confirm.h"
 #include "rules/log/status.h"
+#include "rules/own/faults.h"
 #include "rules/run/memory.h"
 
 enum { MOST_LATER = 3 };
@@ -189,7 +190,7 @@ void rules_failed_calls(struct judge *judge)
             was_coped_with = !traced_has_failed(process);
         }
         check_absent_driver(judge, process);
-        if (!call)
+        if (!call || own_fault_explains(process, call))
             continue;
         struct group *group = map_get(&by_key, calls_key(call));
         if (!group) {
