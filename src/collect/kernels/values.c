@@ -7,7 +7,7 @@
 
 #include "facts/table.h"
 
-enum { MOST_BYTES = 4096, LOWEST_EXPONENT = -1074, MOST_SYMBOLS = 2100 };
+enum { MOST_BYTES = 4096, LOWEST_EXPONENT = -1074, MOST_SYMBOLS = 2100, EXPONENT_BITS = 8 };
 /* In bits. */
 enum { ODD_NAN_COST = 40, TINY_COST = 4 };
 enum { TINY_EXPONENT = -110 }; /* below it, a float is likely a small integer */
@@ -19,6 +19,7 @@ struct reading {
     enum value_class class;
     bool is_negative;
     int exponent;       /* of an integer: its length in bits */
+    unsigned step, step_bits; /* the first bits of the mantissa, where the exponent is short */
     unsigned room, used; /* bits of the mantissa; the rest are trailing zeros */
 };
 
@@ -79,7 +80,7 @@ static struct reading read_integer(const struct value_type *type, uint64_t bits)
         return (struct reading){NEGATIVE_SPECIAL};
     if (bits == mask_of(8 * (unsigned)type->bytes - 1))
         return (struct reading){SPECIAL};
-    return (struct reading){ORDINARY, value < 0, (int)length, .used = length - 1};
+    return (struct reading){ORDINARY, value < 0, (int)length, .room = length - (length > 0)};
 }
 
 static struct reading read_float(const struct value_type *type, uint64_t bits)
@@ -97,8 +98,15 @@ static struct reading read_float(const struct value_type *type, uint64_t bits)
         return (struct reading){ZERO};
     uint64_t magnitude = bits & mask_of(8 * (unsigned)type->bytes - 1);
     unsigned room = (unsigned)min_size(length_of(magnitude) - 1, type->mantissa);
+    /* As many leading bits are learnt of FP16 as of BF16, which would else win on a narrow range. */
+    unsigned exponent_bits = 8 * (unsigned)type->bytes - 1 - type->mantissa;
+    unsigned step_bits = 0;
+    if (exponent_bits < EXPONENT_BITS && room == type->mantissa)
+        step_bits = EXPONENT_BITS - exponent_bits;
+    room -= step_bits;
     unsigned zeros = (unsigned)__builtin_ctzll(magnitude | UINT64_C(1) << room);
-    return (struct reading){ORDINARY, value < 0, ilogb(value), room, room - zeros};
+    return (struct reading){ORDINARY,  value < 0, ilogb(value), (unsigned)(magnitude >> room & mask_of(step_bits)),
+                            step_bits, room,      room - zeros};
 }
 
 static struct reading read_value(const struct value_type *type, uint64_t bits)
@@ -124,6 +132,12 @@ static double chance_of_exponent(int exponent, int middle)
     return 0.9 * 0.32 * exp(-distance / 1.5) + 0.1 * 0.042 * exp(-distance / 12.0) + 1e-9;
 }
 
+/* FP16's exponents are few, so its steps take the symbols that FP64's highest would. */
+static unsigned symbol_of_exponent(struct reading reading)
+{
+    return (unsigned)(reading.exponent - LOWEST_EXPONENT) + 64 * reading.step;
+}
+
 struct model {
     const struct value_type *type;
     int middle;
@@ -139,11 +153,11 @@ static double cost_of_value(struct model *model, struct reading reading)
     if (reading.class != ORDINARY)
         return cost;
     cost += cost_of_symbol(&model->signs, reading.is_negative, reading.is_negative ? 0.3 : 0.7) +
-            cost_of_symbol(&model->exponents, (unsigned)(reading.exponent - LOWEST_EXPONENT),
-                           chance_of_exponent(reading.exponent, model->middle)) +
+            cost_of_symbol(&model->exponents, symbol_of_exponent(reading),
+                           ldexp(chance_of_exponent(reading.exponent, model->middle), -(int)reading.step_bits)) +
             TINY_COST * (reading.exponent < TINY_EXPONENT);
-    if (!model->type->mantissa || reading.room < model->type->mantissa)
-        return cost + (model->type->mantissa ? reading.room : reading.used);
+    if (!model->type->mantissa || reading.room + reading.step_bits < model->type->mantissa)
+        return cost + reading.room;
     /* Round numbers end in zeros. The last bit that is used is known to be 1. */
     unsigned open_bits = reading.used - (reading.used > 0);
     double prior = 0.8 * ldexp(1, (int)open_bits - (int)reading.room) + 0.2 / (reading.room + 1);
