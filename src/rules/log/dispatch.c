@@ -5,6 +5,7 @@
 #include "rules/log/links.h"
 #include "rules/log/python.h"
 #include "rules/log/ranks.h"
+#include "rules/log/sanitizer.h"
 #include "rules/log/setting.h"
 #include "rules/log/status.h"
 #include "rules/log/symbols.h"
@@ -15,7 +16,7 @@
 static const struct log_rule *const families[] = {
     log_api_rules,    log_library_rules, log_link_rules,    log_python_rules,
     log_rank_rules,   log_setting_rules, log_status_rules,  log_symbol_rules,
-    log_target_rules, log_toolkit_rules, log_unknown_rules,
+    log_target_rules, log_toolkit_rules, log_unknown_rules, log_sanitizer_rules,
 };
 
 str_list log_rule_values(void)
@@ -70,6 +71,7 @@ struct analysis log_analyse(const struct log *log, const struct machine *machine
     }
     log_api(&analysis);
     log_nccl_versions(&analysis);
+    log_sanitizer(&analysis);
     log_ranks(&analysis);
     return analysis;
 }
