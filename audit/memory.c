@@ -60,7 +60,7 @@ static struct block take(uintptr_t key)
     for (struct block *block = window; key && block < window + WINDOW; block++) {
         struct block found = *block;
         if (found.key == key && __sync_bool_compare_and_swap(&block->key, key, 0)) {
-            __atomic_fetch_sub(&held[found.device], found.size, __ATOMIC_RELAXED);
+            __atomic_fetch_sub(&held[found.device], (long)found.size, __ATOMIC_RELAXED);
             return found;
         }
     }
@@ -195,6 +195,6 @@ void memory_after(const struct memory_call *call, const char *name, const long *
         /* The handle is often released at once, and the memory then lasts as long as its mapping.
          */
         struct block block = take((uintptr_t)arguments[3]);
-        put((uintptr_t)arguments[0], block.size, block.device);
+        put((uintptr_t)arguments[0], (long)block.size, block.device);
     }
 }

@@ -97,7 +97,7 @@ def test_a_key_must_be_in_the_line_as_it_is_written(data):
 
 def test_every_cause_is_used():
     """The rules name causes in C, where the build cannot see a name that has changed."""
-    sources = "".join(path.read_text() for path in (cuwhy.PROJECT / "src/rules/log").glob("*.c"))
+    sources = "".join(path.read_text() for path in (cuwhy.PROJECT / "src/rules").rglob("*.c"))
     named = {
         row.get("cause")
         for table in ("signatures", "optional-libraries", "foreign-symbols", "other-headers")

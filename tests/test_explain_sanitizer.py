@@ -18,7 +18,10 @@ def explain(log):
     ("case", "line"),
     [
         ("a store out of bounds in a device function", "launched from main (f.cu:43)"),
-        ("a store out of bounds in a device function", "in put (f.cu:11), which overrun (f.cu:15) calls"),
+        (
+            "a store out of bounds in a device function",
+            "in put (f.cu:11), which overrun (f.cu:15) calls",
+        ),
         ("an assert", "launched from main (f.cu:48)"),
         ("too large a block", "called from main (f.cu:51)"),
         ("a race", "a read in race (f.cu:30)"),
@@ -48,4 +51,5 @@ def test_repeats_fold_and_other_kernels_do_not():
 
 def test_a_race_that_is_only_a_warning():
     log = CASES["a race"]["log"].replace("Error: Race", "Warning: Race")
+    log = log.replace("1 error, 0 warnings", "0 errors, 1 warning")
     assert explain(log).labels == ["warning[result-unrepeatable]"]

@@ -179,6 +179,15 @@ def test_a_process_of_the_same_command_holds_it(gpu):
     assert first_fix(report)["env"] == {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 
+def test_the_rank_that_runs_out(gpu):
+    app = gpu.build("START; return *getenv(\"RANK\") == '1' && GET(a, 90 * GIB)")
+    launch = f"export WORLD_SIZE=2; RANK=0 {app}; RANK=1 {app} || exit 1"
+    report = traced("bash", "-c", launch, env={"LD_LIBRARY_PATH": gpu.folder})
+    assert report.labels == ["error[rank-failed]"]
+    assert "rank 1 failed first: cuMemAlloc_v2 ran out of GPU memory: 90.0 GiB" in report.text
+    assert "larger than the whole GPU" in first_fix(report)["text"]
+
+
 def test_without_nvml(gpu, tmp_path):
     gpu.hold(os.getpid(), 70)
     shutil.copy(gpu.folder / "libcuda.so.1", tmp_path)
@@ -202,7 +211,7 @@ def test_without_nvml(gpu, tmp_path):
         ("if (!fork()) return CALL(cuCtxGetCurrent, &a); wait(on_gpu); START", []),
         ("fork(); START; GET(a, 8); wait(0)", []),
     ],
-    ids=["fails", "ignores", "static", "asks", "not-started", "forks-first"],
+    ids=["fails", "ignores", "asks-and-fails", "asks", "not-started", "forks-first"],
 )
 def test_cuda_after_a_fork(gpu, steps, labels):
     report = gpu.run(steps)
@@ -283,3 +292,25 @@ def test_a_plugin_that_lacks_a_library(gpu, tmp_path):
     assert "libcudnn.so.9" in report["findings"][0]["title"]
     found = {"LD_LIBRARY_PATH": f"{gpu.folder}:{cudnn.parent}"}
     assert traced(solver, env=found, prefix=node.prefix).labels == []
+
+
+def test_a_plugin_that_lacks_the_driver(gpu, tmp_path):
+    node = Node(tmp_path)
+    driver = gpu.folder / "libcuda.so.1"
+    plugin = compile_c(tmp_path / "libproviders_cuda.so", "int y;", "-Wl,--no-as-needed", driver)
+    app = gpu.build(f'dlopen("{plugin}", RTLD_NOW)')
+    [finding] = traced(app, prefix=node.prefix)["findings"]
+    assert finding["title"].endswith("the driver is running, but its libcuda.so.1 is not found")
+
+
+@pytest.mark.parametrize(
+    ("user", "library", "labels"),
+    [
+        ("libtensorflow_framework.so.2", "libcusolver.so.11", ["note[gpu-unused]"]),
+        ("libtensorflow_framework.so.2", "libnvinfer.so.10", []),
+        ("libother.so", "libcusolver.so.11", []),
+    ],
+)
+def test_a_library_that_is_opened_by_name(tmp_path, steps, user, library, labels):
+    opener = f'void *dlopen(const char *, int), *p; __attribute__((constructor)) void f(void) {{ p = dlopen("{library}", 1); }}'
+    assert traced(steps, f"open={compile_c(tmp_path / user, opener)}").labels == labels

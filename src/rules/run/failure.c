@@ -7,6 +7,7 @@
 #include "rules/run/calls.h"
 #include "rules/run/first.h"
 #include "rules/run/job.h"
+#include "rules/run/memory.h"
 #include "rules/run/places.h"
 
 /* Takes it out of the conclusions. A NULL `key` stands for any. */
@@ -53,6 +54,8 @@ static const char *describe_waiters(traced_list others)
 
 static const char *describe_failure(struct first_failure failure)
 {
+    if (failure.call && memory_was_refused(failure.process, failure.call))
+        return memory_title(failure.process, failure.call);
     if (failure.call)
         return calls_describe(failure.call);
     return str_format("it %s", failure.ending);
@@ -132,6 +135,8 @@ static void report_failure(struct judge *judge, traced_list ranks, struct first_
     places_describe(finding, rank->ending == ENDING_NONE ? ranks : others);
     job_describe_gpus(finding, ranks);
     finding->symptom = "the other ranks hang, time out or are stopped; that follows from this";
+    if (of_call && memory_was_refused(rank, failure.call))
+        finding->fixes = of_call->fixes;
     advise_on_rank(finding, failure);
 }
 

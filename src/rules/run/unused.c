@@ -1,6 +1,7 @@
 /* A command that tried for the GPU, did not get it, and went on with the CPU. */
 #include "advice/python.h"
 #include "advice/rank.h"
+#include "base/arena.h"
 #include "base/path.h"
 #include "facts/libraries.h"
 #include "facts/statuses.h"
@@ -82,6 +83,16 @@ static struct finding *check_for_reason(const struct judge *outer, struct attemp
     struct process_model model = *attempt.process->model;
     struct conclusions found = {0};
     model.trusts_driver = false;
+    model.objects = (object_list){0};
+    VEC_EACH_POINTER(object, attempt.process->model->objects) {
+        struct object *own = object;
+        if (object->is_aside && object_is(object, "libcuda")) { /* it is not optional after all */
+            own = ARENA_NEW(struct object);
+            *own = *object;
+            own->is_aside = false;
+        }
+        VEC_PUSH(model.objects, own);
+    }
     struct judge judge = {outer->evidence, &model, model.machine ? model.machine : outer->machine,
                           &found, &model};
     bool lacks_library = attempt.absent && !object_is(attempt.absent, "libcuda");
@@ -161,8 +172,9 @@ static void report(struct judge *judge, struct attempt attempt, traced_list memb
     finding->symptom = "it runs without an error, and is slower than on a GPU";
     finding->shows_evidence = true;
     finding_add_evidence(finding, "%s, %s", traced_labels(members), describe_attempt(attempt));
-    if (reason) {
+    if (reason && reason != judge_finding_of(judge, reason->id))
         str_list_add_all(&finding->evidence, reason->evidence);
+    if (reason) {
         finding->fixes = reason->fixes;
         finding->package_needs = reason->package_needs;
         finding->library_needs = reason->library_needs;
