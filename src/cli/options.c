@@ -74,7 +74,7 @@ static const struct {
      "judge with this variable set; repeatable"},
     {{"pid", required_argument, NULL, PID},
      "--pid PID",
-     "examine what a running process has mapped",
+     "examine a running process: what it has mapped, and where it and its ranks are",
      "check tree snapshot diff"},
     {{"classpath", required_argument, NULL, CLASS_PATH},
      "--classpath PATH",

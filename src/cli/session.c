@@ -243,6 +243,8 @@ enum exit_status session_run(const struct options *options, session_step *step, 
     if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.all_targets = options->arguments;
+    if (view != VIEW_TREE)
+        request.job_pids = options->pids;
     request.wants_origins = view == VIEW_TREE || options->verbose || options->format != FORMAT_TEXT;
     job_list jobs = session_jobs(options);
     if (jobs.count == options->arguments.count && are_one_class_path(options->arguments)) {

@@ -13,6 +13,7 @@ static enum exit_status run(const struct options *options)
     if (!session_start(options, &request, &error))
         return command_fail("%s", error.message);
     request.meaning = jobs.items->meaning;
+    request.job_pids = options->pids;
     request.wants_origins = request.wants_everything = true;
     struct diagnosis *diagnosis = session_check(options, &request, jobs.items->argument, &error);
     if (!diagnosis)

@@ -11,6 +11,7 @@ struct diagnosis_request {
     const char *target; /* NULL: the machine */
     enum target_meaning meaning;
     str_list all_targets; /* of this command: a POM among them declares the jars among them */
+    str_list job_pids;    /* the processes whose stacks are taken, with the last of them */
     const char *entry;    /* for an image */
     const char *python, *extra, *stage; /* for a file that lists packages */
     const char *list;                   /* TARGET_IS_LIST: what `pip list` printed */

@@ -91,6 +91,7 @@ struct evidence {
     const struct shell_script *shell_script;
     const struct log *log;
     const struct run *run;
+    const struct run *look; /* at a job that cuwhy did not start: only its processes' stacks */
     const struct verification *verification;
     VEC(struct proof) proofs;
 };

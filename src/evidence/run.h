@@ -100,6 +100,7 @@ struct traced_process {
     const char *mpi_call; /* the one that it was in, when it ended or was looked at */
     long still_ms;        /* since it last began one */
     bool is_idle;         /* it used no processor time */
+    bool has_moved, is_suspended, may_use_gpu; /* only in a look, which takes the stacks twice */
     stack_list stacks;
     const char *stack_problem;
 };

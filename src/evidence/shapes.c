@@ -317,6 +317,7 @@ static const struct field evidence_fields[] = {
     {ONE(evidence, build_folder, POINTER), .shape = &build_folder_shape},
     {ONE(evidence, shell_script, POINTER), .shape = &shell_script_shape},
     {ONE(evidence, run, POINTER), .shape = &run_shape},
+    {ONE(evidence, look, POINTER), .shape = &run_shape},
     {ONE(evidence, verification, POINTER), .shape = &verification_shape},
     {LIST(evidence, proofs, STRUCT), .shape = &proof_shape},
     {0},

@@ -94,9 +94,9 @@ static bool has_sound_references(const struct process_model *process)
     return listed.count == process->objects.count;
 }
 
-static bool is_sound_run(const struct evidence *evidence)
+static bool is_sound_run(const struct evidence *evidence, const struct run *run)
 {
-    VEC_EACH_POINTER(traced, evidence->run->processes) {
+    VEC_EACH_POINTER(traced, run->processes) {
         bool is_listed = !traced->model;
         VEC_EACH_POINTER(process, evidence->processes)
             is_listed |= process == traced->model;
@@ -124,7 +124,9 @@ static bool is_sound_proof(const struct proof *proof)
 
 static bool is_sound(const struct evidence *evidence)
 {
-    if (evidence->run && !is_sound_run(evidence))
+    if (evidence->run && !is_sound_run(evidence, evidence->run))
+        return false;
+    if (evidence->look && !is_sound_run(evidence, evidence->look))
         return false;
     VEC_EACH_POINTER(process, evidence->processes) {
         if (!process->objects.count || !has_sound_references(process) ||

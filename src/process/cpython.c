@@ -11,7 +11,7 @@
 #include "process/peek.h"
 
 /* The lists are the other process's, and may run in circles. */
-enum { MOST_INTERPRETERS = 64, MOST_THREADS = 4096, MOST_FRAMES = 2048, MOST_STEPS = 100000 };
+enum { MOST_FRAMES = 2048, MOST_STEPS = 50000 };
 enum { LONGEST_TEXT = 4096, LARGEST_LINE_TABLE = 4 << 20 };
 
 struct reader {
@@ -147,9 +147,9 @@ static void read_interpreters(struct reader *reader)
 {
     const struct layout *at = &reader->at;
     uint64_t interpreter = word(at, at->runtime + at->runtime_first);
-    for (int i = 0; interpreter && i < MOST_INTERPRETERS; i++) {
+    while (interpreter && ++reader->steps < MOST_STEPS) {
         uint64_t thread = word(at, interpreter + at->interpreter_threads);
-        for (int j = 0; thread && j < MOST_THREADS; j++) {
+        while (thread && ++reader->steps < MOST_STEPS) {
             read_thread(reader, thread);
             thread = word(at, thread + at->thread_next);
         }

@@ -68,7 +68,7 @@ bool descendants_has_stopped_child(pid_t pid)
     return has;
 }
 
-pid_list descendants_list(pid_t left_out)
+pid_list descendants_of(pid_t top, pid_t left_out)
 {
     struct link {
         pid_t child, parent;
@@ -83,7 +83,7 @@ pid_list descendants_list(pid_t left_out)
     }
     pid_list found = {0};
     for (size_t next = 0; next <= found.count && next <= links.count; next++) {
-        pid_t parent = next ? found.items[next - 1] : getpid();
+        pid_t parent = next ? found.items[next - 1] : top;
         VEC_EACH(link, links)
             if (link->parent == parent)
                 VEC_PUSH(found, link->child);
@@ -91,7 +91,12 @@ pid_list descendants_list(pid_t left_out)
     return found;
 }
 
-static long cpu_time(pid_t pid)
+pid_list descendants_list(pid_t left_out)
+{
+    return descendants_of(getpid(), left_out);
+}
+
+long descendants_cpu_time(pid_t pid)
 {
     long fields[FIELDS_READ];
     if (!read_status(pid, fields))
@@ -106,10 +111,10 @@ pid_list descendants_idle(pid_t left_out)
     pid_list idle = {0};
     long *before = arena_array(all.count, sizeof *before);
     for (size_t i = 0; i < all.count; i++)
-        before[i] = cpu_time(all.items[i]);
+        before[i] = descendants_cpu_time(all.items[i]);
     usleep(SAMPLE_US);
     for (size_t i = 0; i < all.count; i++)
-        if (cpu_time(all.items[i]) == before[i])
+        if (descendants_cpu_time(all.items[i]) == before[i])
             VEC_PUSH(idle, all.items[i]);
     return idle;
 }

@@ -14,6 +14,10 @@ bool descendants_is_alive(pid_t pid);
 bool descendants_is_stopped(pid_t pid);
 /* In the process group that `pid` leads. */
 bool descendants_has_stopped_child(pid_t pid);
+/* The same of another process, only to be looked at. */
+pid_list descendants_of(pid_t top, pid_t left_out);
+/* The processor time of all its threads, in ticks. */
+long descendants_cpu_time(pid_t pid);
 /* The descendants that use no processor time during a short sample. */
 pid_list descendants_idle(pid_t left_out);
 /* A process's count of major page faults. */

@@ -10,7 +10,7 @@
 
 static bool fits(const struct row *row, const char *field, const char *text)
 {
-    return !row_text(row, field) || pattern_matches(row_text(row, field), text);
+    return !row_text(row, field) || pattern_matches(row_text(row, field), str_or(text, ""));
 }
 
 enum owner frame_owner(const struct frame *frame)
@@ -63,16 +63,36 @@ static const char *leading_names(const char *symbol)
     return names.count ? str_join(names, "::") : symbol;
 }
 
+/* mpi4py.MPI.Comm.recv for __pyx_pw_6mpi4py_3MPI_4Comm_259recv. Each scope follows its length, and
+ * the function a counter. */
+static const char *cython_name(const char *at)
+{
+    str_list names = {0};
+    for (;;) {
+        char *name;
+        size_t length = strtoul(at, &name, 10);
+        if (length >= strlen(name) || name[length] != '_' ||
+            !isdigit((unsigned char)name[length + 1])) {
+            VEC_PUSH(names, name);
+            return str_join(names, ".");
+        }
+        VEC_PUSH(names, str_slice(name, length));
+        at = name + length + 1;
+    }
+}
+
 const char *frame_function(const char *symbol)
 {
     /* Without the symbol's version, and the compiler's marks such as .cold. */
     const char *plain = str_or(pattern_capture("^[^@.]+", symbol), symbol);
+    if (str_starts(plain, "__pyx_pw_"))
+        return cython_name(plain + strlen("__pyx_pw_"));
     const char *whole = str_replace(demangle(plain), "(anonymous namespace)::", "");
     if (str_starts(whole, "_Z"))
         return leading_names(whole);
     str_builder name = {0};
     unsigned depth = 0;
-    for (const char *at = whole; *at && (depth || *at != '('); at++) {
+    for (const char *at = whole; *at && (depth || (*at != '(' && !str_starts(at, "::{"))); at++) {
         if (!depth && str_starts(at, "operator") && !isalnum((unsigned char)at[8]) &&
             at[8] != '_') {
             str_append(&name, at, strlen("operator"));

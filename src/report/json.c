@@ -224,23 +224,32 @@ static json_t *traced_json(const struct traced_process *process, const char *tar
     json_object_set_new(record, "out_of_memory", shortage_json(process->shortage));
     VEC_EACH(stack, process->stacks)
         append(record, "stacks",
-               json_pack("{si sI so}", "thread", stack->thread, "threads",
-                         (json_int_t)stack->thread_count, "frames", json_texts(stack->frames)));
+               json_pack("{si sI so so so so}", "thread", stack->thread, "threads",
+                         (json_int_t)stack->thread_count, "frames", json_texts(stack->frames),
+                         "file", json_text(stack->site.file), "line",
+                         number_if(stack->site.file, (int)stack->site.line), "function",
+                         json_text(stack->site.function)));
     return record;
+}
+
+static void add_processes(json_t *report, const struct run *run, const char *target)
+{
+    json_object_update_missing_new(report, json_pack("{s[]}", "processes"));
+    VEC_EACH_POINTER(process, run->processes)
+        append(report, "processes", traced_json(process, target));
 }
 
 static void add_run(json_t *report, const struct run *run, const char *target)
 {
     static const char *const outcomes[] = {"exit", "signal", "timeout", "silent", "interrupted"};
-    json_object_update_missing_new(report, json_pack("{s[] s[]}", "runs", "processes"));
+    json_object_update_missing_new(report, json_pack("{s[]}", "runs"));
     append(report, "runs",
            json_pack("{ss so so sf sI so}", "outcome", outcomes[run->outcome], "status",
                      number_if(run->outcome == OUTCOME_EXIT, run->code), "signal",
                      number_if(run->outcome == OUTCOME_SIGNAL, run->code), "seconds",
                      ((double)run->ended - (double)run->started) / 1e6, "folded_processes",
                      (json_int_t)run->folded_count, "target", json_text(target)));
-    VEC_EACH_POINTER(process, run->processes)
-        append(report, "processes", traced_json(process, target));
+    add_processes(report, run, target);
     if (run->kernel_plan.verifies)
         json_object_set_new(report, "kernels", json_kernel_coverage(run));
 }
@@ -390,6 +399,8 @@ void report_json(FILE *out, diagnosis_list diagnoses, const struct report_style 
             append(report, "objects", object_json(object, target));
         if (diagnosis->evidence.run)
             add_run(report, diagnosis->evidence.run, target);
+        if (diagnosis->evidence.look)
+            add_processes(report, diagnosis->evidence.look, target);
         if (diagnosis->evidence.verification)
             json_object_set_new(report, "verification", verification_json(diagnosis));
         if (diagnosis->pick)

@@ -102,6 +102,8 @@ static const char *all_clear_for(const struct diagnosis *diagnosis)
     if (evidence->shell_script && evidence->shell_script->is_partly_followed)
         return evidence->processes.count ? "no fault in the part that could be checked"
                                          : "could not check";
+    if (evidence->look) /* it may hang all the same */
+        return "no fault in what it has loaded";
     if (evidence->run && run_has_failed(evidence->run))
         return "no known fault of the CUDA stack in this run";
     return evidence->log ? "no known fault of the CUDA stack in this log" : "no problems found";

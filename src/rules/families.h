@@ -53,6 +53,8 @@ void rules_build_folder(struct judge *judge);
 void rules_shell_script(struct judge *judge);
 void rules_spelling(struct judge *judge);
 void rules_linking(struct judge *judge);
+/* For --pid: where a running job is. */
+void rules_look(struct judge *judge);
 /* For a run, last: they weigh what the others have found. */
 void rules_job(struct judge *judge);
 void rules_fork(struct judge *judge);

@@ -136,6 +136,8 @@ static void phase_observations(struct judge *judge)
         rules_not_finite(judge);
         rules_kernel_coverage(judge);
     }
+    if (judge->evidence->look)
+        rules_look(judge);
     if (judge->evidence->verification) {
         rules_verification(judge);
         rules_rates(judge);

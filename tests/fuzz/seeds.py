@@ -278,7 +278,14 @@ def versions(folder):
     yield b">=9.3.0.75,<10.0a0|8.* cuda*\n1!9.1_2dev+1"
 
 
+def frames(folder):
+    yield b"_ZN5torch8autograd6Engine11thread_mainERKSt10shared_ptrINS0_9GraphTaskEE.cold"
+    yield b"__pyx_pw_6mpi4py_3MPI_4Comm_259recv"
+    yield compile("x = 1\n" + "\n" * 200 + "while x: f(x,\n2)", "seed", "exec").co_linetable
+
+
 SEEDS = {
+    "frames": frames,
     "elf": elf,
     "getter": getter,
     "fatbin": fatbins,

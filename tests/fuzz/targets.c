@@ -21,6 +21,8 @@
 #include "fuzz.h"
 #include "loader/cache.h"
 #include "pick/pick.h"
+#include "process/cpython_lines.h"
+#include "process/frame.h"
 #include "report/report.h"
 
 static struct diagnosis_request request_for(struct fs *fs, const char *target)
@@ -261,6 +263,16 @@ static void read_trace(struct bytes input)
     report(diagnosis);
 }
 
+/* The same bytes as a symbol, and as each kind of CPython's tables of lines. */
+static void read_frames(struct bytes input)
+{
+    struct frame frame = {frame_function(str_slice((const char *)input.data, input.size))};
+    frame_owner(&frame);
+    frame_text(&frame);
+    for (unsigned minor = 9; minor <= 11; minor++)
+        cpython_line(minor, input, (int32_t)bytes_u32(input, 0), bytes_u16(input, 4));
+}
+
 const struct fuzz_target fuzz_targets[] = {{"elf", read_elf},
                                            {"getter", read_getter},
                                            {"fatbin", read_fatbin},
@@ -283,5 +295,6 @@ const struct fuzz_target fuzz_targets[] = {{"elf", read_elf},
                                            {"metadata", read_metadata},
                                            {"snapshot", read_snapshot},
                                            {"trace", read_trace},
+                                           {"frames", read_frames},
                                            {"versions", read_versions},
                                            {0}};

@@ -1,5 +1,6 @@
 /* A running process, given with --pid. */
 #include "collect/process/running.h"
+#include "collect/trace/look.h"
 #include "diagnose/targets/kind.h"
 
 static bool recognise(struct target *target)
@@ -7,11 +8,24 @@ static bool recognise(struct target *target)
     return target->request->meaning == TARGET_IS_PID;
 }
 
+/* Several ranks are one job, which is reported once, with the last that can be read. */
+static bool is_last_of_job(const struct diagnosis_request *request)
+{
+    for (size_t i = request->job_pids.count; i-- > 0;)
+        if (fs_link_target(fs_host(), str_format("/proc/%s/exe", request->job_pids.items[i])))
+            return request->job_pids.items[i] == request->target;
+    return false;
+}
+
 static bool collect(const struct target *target, struct error *error)
 {
     const char *pid = target->request->target;
     target->collector->evidence->target = str_format("process %s", pid);
-    return running_collect(target->collector, pid, error);
+    if (!running_collect(target->collector, pid, error))
+        return false;
+    if (is_last_of_job(target->request))
+        look_collect(target->collector, target->request->job_pids);
+    return true;
 }
 
 static const char *describe(const struct evidence *evidence)

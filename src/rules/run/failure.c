@@ -8,6 +8,7 @@
 #include "rules/run/first.h"
 #include "rules/run/job.h"
 #include "rules/run/places.h"
+#include "rules/run/stall.h"
 
 /* Takes it out of the conclusions. A NULL `key` stands for any. */
 static struct finding *take_finding(struct conclusions *conclusions, const char *id,
@@ -135,67 +136,6 @@ static void report_failure(struct judge *judge, traced_list ranks, struct first_
     advise_on_rank(finding, failure);
 }
 
-/* The ranks of a job that has not ended, or else the processes that do the work. */
-static traced_list processes_to_show(const struct run *run)
-{
-    traced_list shown = {0};
-    job_ranks_list jobs = run_jobs(run);
-    VEC_EACH(ranks, jobs)
-        VEC_EACH_POINTER(rank, *ranks)
-            if (rank->ending == ENDING_NONE)
-                return *ranks;
-    VEC_EACH_POINTER(process, run->processes) {
-        bool has_child = false;
-        VEC_EACH_POINTER(other, run->processes)
-            has_child |= other->parent == process->pid && other->ending == ENDING_NONE;
-        if (process->ending == ENDING_NONE && (!has_child || process->gpus.count))
-            VEC_PUSH(shown, process);
-    }
-    return shown;
-}
-
-static void report_stall(struct judge *judge, const struct run *run)
-{
-    traced_list shown = processes_to_show(run);
-    if (!shown.count)
-        return;
-    traced_list working = {0};
-    size_t waiting = 0;
-    VEC_EACH_POINTER(process, shown) {
-        waiting += places_waits_for_ranks(process);
-        if (places_is_working(process))
-            VEC_PUSH(working, process);
-    }
-    bool has_ranks = shown.count > 1 && shown.items[0]->is_the_rank;
-    bool is_deadlock =
-        has_ranks && waiting == shown.count && (size_t)shown.items[0]->rank_count <= shown.count;
-    enum severity severity = SEVERITY_NOTE;
-    if (run->outcome == OUTCOME_TIMEOUT || is_deadlock)
-        severity = SEVERITY_WARNING;
-    const char *detail = "";
-    if (is_deadlock)
-        detail = ", with every rank waiting for another";
-    else if (has_ranks && working.count)
-        detail =
-            str_format("; no rank has failed, and %s may only be slow", traced_labels(working));
-    struct finding *finding =
-        conclusions_add(judge->conclusions, severity, "run-stalled", STAGE_RUN, NULL,
-                        "the command %s%s", run_describe(run), detail);
-    finding->shows_evidence = true;
-    places_describe(finding, shown);
-    if (has_ranks)
-        job_describe_gpus(finding, shown);
-    if (is_deadlock) {
-        finding->symptom = "a deadlock, or a transfer that never arrives";
-        finding_add_advice(finding, NULL,
-                           "check that all ranks make matching calls, in the same order");
-    } else {
-        finding->symptom = "it hangs, or needs more time";
-        finding_add_advice(finding, NULL,
-                           "give it more time, or look at what it does in the frames above");
-    }
-}
-
 void rules_first_failure(struct judge *judge)
 {
     const struct run *run = judge->evidence->run;
@@ -208,5 +148,5 @@ void rules_first_failure(struct judge *judge)
         }
     }
     if (run_has_stalled(run))
-        report_stall(judge, run);
+        stall_report(judge, run);
 }
