@@ -94,6 +94,11 @@ def test_a_run_shows_who_waits_for_whom(script):
     assert "rank 1 may only be slow" in report.text
 
 
+def test_a_run_shows_a_forked_worker(script):
+    report = traced(*command(script, "reduce", "worker"), flags=["--timeout=3"])
+    assert f"): asleep, {at(script, 'load')}" in report.text
+
+
 def test_a_slow_rank_and_its_worker_are_no_alarm(script):
     with job(command(script, "reduce", "worker"), 2) as (launcher, pids):
         settled(pids)

@@ -96,6 +96,12 @@ pid_list descendants_list(pid_t left_out)
     return descendants_of(getpid(), left_out);
 }
 
+pid_t descendants_parent(pid_t pid)
+{
+    long fields[FIELDS_READ];
+    return read_status(pid, fields) ? (pid_t)fields[PARENT] : 0;
+}
+
 long descendants_cpu_time(pid_t pid)
 {
     long fields[FIELDS_READ];

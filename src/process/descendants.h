@@ -16,6 +16,8 @@ bool descendants_is_stopped(pid_t pid);
 bool descendants_has_stopped_child(pid_t pid);
 /* The same of another process, only to be looked at. */
 pid_list descendants_of(pid_t top, pid_t left_out);
+/* 0 for a process that is gone. */
+pid_t descendants_parent(pid_t pid);
 /* The processor time of all its threads, in ticks. */
 long descendants_cpu_time(pid_t pid);
 /* The descendants that use no processor time during a short sample. */

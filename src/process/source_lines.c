@@ -21,6 +21,7 @@ static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
 
 /* Adds the inlined calls that hold the address, innermost first. A lambda's code is described
  * inside a function that does not hold it, so every entry is searched. */
+// NOLINTNEXTLINE(misc-no-recursion): DEEPEST bounds it
 static bool find_inlined(Dwarf_Die *parent, Dwarf_Addr address, unsigned depth, die_list *calls)
 {
     Dwarf_Die child;

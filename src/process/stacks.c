@@ -56,7 +56,7 @@ stopped_list stacks_of(pid_list pids)
 {
     struct taking taking = {0};
     VEC_EACH(pid, pids) {
-        VEC_PUSH(taking.processes, (struct stopped_process){*pid});
+        VEC_PUSH(taking.processes, (struct stopped_process){*pid, descendants_parent(*pid)});
         VEC_PUSH(taking.threads, (struct held_thread){*pid, *pid});
         str_list ids = fs_list(fs_host(), str_format("/proc/%d/task", *pid));
         VEC_EACH_POINTER(id, ids)

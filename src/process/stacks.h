@@ -5,7 +5,7 @@
 #include "process/descendants.h"
 
 struct stopped_process {
-    pid_t pid;
+    pid_t pid, parent;
     stack_list stacks;
     const char *problem; /* why there are none, or why they lack Python's frames */
 };

@@ -22,22 +22,27 @@ def test_frames_agree_with_the_interpreter(name):
     hangs.assert_frames_are_the_interpreter_s(environments.folder(name) / "bin/python")
 
 
-@pytest.mark.parametrize(
-    ("name", "claimed_minor"), [*((name, None) for name in PYTHONS), (PYTHONS[-1], 99)]
-)
-def test_a_stripped_shared_interpreter(tmp_path, name, claimed_minor):
-    """Also one that claims a later release, and keeps its list of offsets as it was."""
+# conda-forge's package of 3.15 has no shared library.
+@pytest.mark.parametrize("name", [name for name in PYTHONS if name != "cpython-3_15"])
+def test_a_stripped_shared_interpreter(tmp_path, name):
     prefix = environments.folder(name)
     library = tmp_path / next(prefix.glob("lib/libpython3.*.so.1.0")).name
     subprocess.run(["strip", "-o", library, prefix / "lib" / library.name], check=True)
-    if claimed_minor:
-        symbols = subprocess.check_output(["nm", "-DP", library], text=True)
-        with library.open("r+b") as file:
-            file.seek(int(re.search(r"(?m)^Py_Version R (\w+)", symbols)[1], 16) + 2)
-            file.write(bytes([claimed_minor]))
     main = "int Py_BytesMain(); int main(int n, char **words) { return Py_BytesMain(n, words); }"
     program = compile_c(tmp_path / "app", main, "-s", library, f"-Wl,-rpath,{tmp_path}")
     hangs.assert_frames_are_the_interpreter_s(program, env={"PYTHONHOME": str(prefix)})
+
+
+def test_a_later_release_with_the_same_list_of_offsets(tmp_path):
+    prefix, program = environments.folder(PYTHONS[-1]), tmp_path / "python"
+    subprocess.run(["strip", "-o", program, prefix / "bin/python"], check=True)
+    symbols = subprocess.check_output(["nm", "-DP", program], text=True)
+    with program.open("r+b") as file:
+        file.seek(int(re.search(r"(?m)^Py_Version R (\w+)", symbols)[1], 16) + 2)
+        assert file.peek(1)[0] == int(PYTHONS[-1].rpartition("_")[2])
+        file.write(bytes([99]))
+    env = {"PYTHONHOME": str(prefix), "LD_LIBRARY_PATH": str(prefix / "lib")}
+    hangs.assert_frames_are_the_interpreter_s(program, env=env)
 
 
 @pytest.mark.parametrize("name", PYTHONS)
@@ -138,8 +143,9 @@ def test_torchrun_with_a_stuck_data_loader(script):
         phrases = [
             f"rank 0: waiting in all_reduce, {at(script, 'reduce')}",
             f"rank 1: asleep, {at(script, 'loader')}",
+            at(script, "data"),
         ]
-        report = look_until(launcher, *phrases, at(script, "data"))
+        report = look_until(launcher, *phrases)
     assert report.labels == ["note[process-place]"]
     report = traced(*torchrun(script, "data"), flags=["--timeout=40"])
     assert all(phrase in report.text for phrase in phrases), report.text

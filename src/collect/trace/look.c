@@ -6,17 +6,10 @@
 #include "base/arena.h"
 #include "base/pattern.h"
 #include "collect/trace/ranks.h"
-#include "process/stacks.h"
 
 enum { MOST_PROCESSES = 256, LARGEST_MAPS = 64 << 20, LARGEST_ENVIRONMENT = 4 << 20 };
 /* Threads that wake to poll use up to a tick of the processor in that time. */
 enum { APART_MS = 1000, IDLE_TICKS = 1 };
-
-static pid_t parent_of(pid_t pid)
-{
-    return str_number(
-        fs_capture(fs_host(), str_format("/proc/%d/status", pid), 1 << 16, "PPid:\\s*(\\d+)"));
-}
 
 static str_list settings_of(pid_t pid)
 {
@@ -40,16 +33,16 @@ static struct record *record_of(pid_t pid, const char *host)
     struct record *record = ARENA_NEW(struct record);
     *record = (struct record){ARENA_NEW(struct traced_process), "", .settings = settings_of(pid)};
     struct traced_process *process = record->process;
-    *process = (struct traced_process){pid,  parent_of(pid),      program,
-                                       host, .mpi_rank = NO_RANK, .ending = ENDING_NONE};
+    *process = (struct traced_process){pid,  descendants_parent(pid), program,
+                                       host, .mpi_rank = NO_RANK,     .ending = ENDING_NONE};
     struct bytes maps = fs_load_start(fs_host(), str_format("/proc/%d/maps", pid), LARGEST_MAPS);
-    record->started_driver = bytes_contains(maps, "/libcuda.so");
+    process->may_use_gpu = bytes_contains(maps, "/libcuda.so");
+    record->driver_time = process->may_use_gpu;
     if (bytes_contains(maps, "/libmpi"))
         VEC_PUSH(record->loads, (struct load_event){.name = "libmpi"});
     bool is_python =
         pattern_matches("/(python|pypy)[^/]*$", program) || bytes_contains(maps, "/libpython");
-    record->was_replaced = !is_python && !record->started_driver && !record->loads.count;
-    process->may_use_gpu = record->started_driver;
+    record->was_replaced = !is_python && !process->may_use_gpu && !record->loads.count;
     free((void *)maps.data);
     return record;
 }
@@ -153,4 +146,26 @@ void look_collect(struct collector *collector, str_list pids)
     look_twice(look->processes);
     look->limit_ms = APART_MS;
     collector->evidence->look = look;
+}
+
+void look_add_forks(struct run *run, stopped_list stopped, pid_list idle)
+{
+    VEC_EACH(child, stopped) {
+        const struct traced_process *parent = NULL;
+        bool is_known = false;
+        VEC_EACH_POINTER(process, run->processes) {
+            is_known |= process->pid == child->pid;
+            if (process->pid == child->parent && process->ending == ENDING_NONE)
+                parent = process;
+        }
+        if (is_known || !parent || !*own_lines(child->stacks))
+            continue;
+        struct traced_process *process = ARENA_NEW(struct traced_process);
+        *process = (struct traced_process){
+            child->pid,      parent->pid,         parent->program,       parent->host,
+            .rank = NO_RANK, .mpi_rank = NO_RANK, .ending = ENDING_NONE, .stacks = child->stacks};
+        VEC_EACH(pid, idle)
+            process->is_idle |= *pid == child->pid;
+        VEC_PUSH(run->processes, process);
+    }
 }

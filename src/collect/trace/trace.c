@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/pattern.h"
 #include "collect/trace/failures.h"
+#include "collect/trace/look.h"
 #include "collect/trace/ranks.h"
 #include "collect/trace/replay.h"
 #include "facts/table.h"
@@ -239,6 +240,7 @@ void trace_collect(struct collector *collector, const struct trace *trace, struc
         VEC_PUSH(run->processes, process);
     }
     note_terminal(collector, records);
+    look_add_forks(run, trace->stopped, trace->idle);
     note_losses(collector, trace);
     collector->setup = setup;
     /* The program that matters comes before its launcher and its shells. */
