@@ -207,14 +207,14 @@ size_t restart_users_tunable(void);
 bool restart_would_show(void);
 /* These two return only if they fail. */
 void restart_with_reserve(size_t size);
-void restart_untraced(const char *file, const char *why);
+void restart_untraced(const char *library);
 /* Takes the module out of LD_AUDIT, for the programs that this one executes. */
 bool restart_leave_environment(void);
-/* Under auditing, the loader calls calloc before anything is initialised, which clang's
- * ThreadSanitizer does not survive. Between these two calls, a crash starts the program untraced.
- */
-void restart_guard(const char *allocator);
-void restart_stop_guarding(void);
+
+/* allocator.c */
+/* The address that a look-up by name should give. */
+uintptr_t allocator_look_up(const char *name, uintptr_t address);
+void allocator_finish_start(void);
 
 /* terminal.c */
 /* Before a call that asks about the terminal's jobs, or that changes it. */

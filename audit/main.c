@@ -133,9 +133,6 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cook
     }
     if (object && space == LM_ID_BASE)
         static_tls_add(object);
-    if (object && object->is_from_start && object_definition(object, "calloc") &&
-        !object_definition(object, "gnu_get_libc_version"))
-        restart_guard(object_path(object));
     if (object && object->library)
         return LA_FLG_BINDFROM | LA_FLG_BINDTO;
     return LA_FLG_BINDFROM;
@@ -158,7 +155,7 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
     if (flag == LA_ACT_CONSISTENT && cookie) {
         is_adding = false;
         static_tls_finish_start();
-        restart_stop_guarding();
+        allocator_finish_start();
     }
 }
 
@@ -183,8 +180,12 @@ EXPORTED uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *us
     (void)index;
     const struct object *owner = objects_at(*definer);
     /* Nothing tells when a dlopen has finished, but a dlsym usually follows. */
-    if (*flags & LA_SYMB_DLSYM)
+    if (*flags & LA_SYMB_DLSYM) {
         redirect_new_objects();
+        uintptr_t address = allocator_look_up(name, symbol->st_value);
+        if (address != symbol->st_value)
+            return address;
+    }
     if (!is_recording || !owner || !owner->library || *user == *definer ||
         ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
         return symbol->st_value;

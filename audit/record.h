@@ -4,7 +4,7 @@
  *
  *   start PROGRAM PARENT FOLDER HOST   setting NAME=VALUE         main
  *   ask USER NAME                      load USER NAME PATH FLAG   drop PATH
- *   execute PATH CALL                  untraced FILE WHY          reap PID STATUS
+ *   execute PATH CALL                  untraced LIBRARY           reap PID STATUS
  *   cramped LIBRARY                    terminal
  *   fail CALL STATUS CALLER TIMES      say MESSAGE                driver
  *   gpu NUMBER UUID                    join UUID                  buffer CALL

@@ -1,6 +1,5 @@
 /* Starts the program again, before any of it has run, in a way that it cannot tell. */
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -13,15 +12,6 @@
 
 static char **arguments, **settings;
 static size_t setting_count, reserve;
-
-static const char *guarded;
-/* As the kernel takes it. */
-static struct action {
-    void (*handler)(int);
-    unsigned long flags;
-    void *restorer;
-    uint64_t mask;
-} action_before;
 
 void restart_prepare(char **given, char **environment)
 {
@@ -168,40 +158,10 @@ bool restart_leave_environment(void)
     return true;
 }
 
-void restart_untraced(const char *file, const char *why)
+void restart_untraced(const char *library)
 {
     if (!restart_leave_environment())
         return;
-    WRITE("untraced", file, why);
+    WRITE("untraced", library);
     execute(settings);
-}
-
-static void on_crash(int signal)
-{
-    restart_stop_guarding();
-    restart_untraced(guarded,
-                     "has an allocator that crashes when the loader calls it for auditing");
-    SYSTEM(SYS_kill, SYSTEM(SYS_getpid), signal);
-}
-
-void restart_guard(const char *allocator)
-{
-    enum { HAS_RESTORER = 0x04000000 }; /* x86-64 insists on it, though the handler never returns */
-    if (guarded)
-        return;
-    guarded = allocator;
-    struct action action = {on_crash, SA_NODEFER | HAS_RESTORER};
-    SYSTEM(SYS_rt_sigaction, SIGSEGV, &action, &action_before, sizeof action.mask);
-}
-
-void restart_stop_guarding(void)
-{
-    static bool has_stopped;
-    if (!guarded || has_stopped)
-        return;
-    has_stopped = true;
-    struct action now = {0};
-    SYSTEM(SYS_rt_sigaction, SIGSEGV, &action_before, &now, sizeof now.mask);
-    if (now.handler != on_crash) /* the allocator has set its own */
-        SYSTEM(SYS_rt_sigaction, SIGSEGV, &now, 0, sizeof now.mask);
 }

@@ -132,7 +132,7 @@ static void require_at_start(const struct object *object)
             return;
         make_room(used_at_start, true);
     }
-    restart_untraced(object->map->l_name, "needs more static TLS than glibc leaves under auditing");
+    restart_untraced(object->map->l_name);
     WRITE("cramped", object->map->l_name);
 }
 

@@ -18,7 +18,8 @@ packages_of() {
     compilers) echo clang ninja-build ;;
     ordinary) echo rustc golang-go nodejs ruby php-cli lua5.4 guile-3.0 gawk gfortran libclang-rt-dev \
         valgrind gdb ripgrep shellcheck sqlite3 jq xz-utils openssl curl rsync git busybox fakeroot \
-        less most man-db vim nano htop whiptail fzf tmux ;;
+        less most man-db vim nano htop whiptail fzf tmux emacs-nox dialog ksh procps \
+        erlang-base r-base-core libtcmalloc-minimal4 heaptrack faketime ltrace ;;
     dist) echo python3 python3-venv git ccache ;;
     cross) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     fuzz) echo clang libclang-rt-dev llvm ;;

@@ -299,7 +299,9 @@ def test_cuwhy_goes_on_when_only_the_command_is_continued():
 
 def test_a_command_in_a_group_of_its_own_may_read_the_terminal():
     with shell() as terminal:
-        terminal.type(f"{cuwhy.BINARY} run timeout 100 sh -c 'echo up$?; read x; exit $x'\n".encode())
+        terminal.type(
+            f"{cuwhy.BINARY} run timeout 100 sh -c 'echo up$?; read x; exit $x'\n".encode()
+        )
         terminal.read_until(b"up0")
         terminal.type(b"7\n")
         terminal.read_until(b"7 >")
@@ -350,7 +352,9 @@ def test_a_program_cannot_tell_that_it_started_again(tmp_path, way):
 
 
 @pytest.mark.parametrize("at_start", [8, 20_000])
-@pytest.mark.parametrize(("opened", "labels"), [(1500, []), (2500, ["error[static-tls-exhausted]"])])
+@pytest.mark.parametrize(
+    ("opened", "labels"), [(1500, []), (2500, ["error[static-tls-exhausted]"])]
+)
 def test_dlopen_has_as_much_static_tls_as_alone(tmp_path, at_start, opened, labels):
     command = [tls.opener(tmp_path, at_start), tls.library(tmp_path, "late", opened)[0]]
     alone = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -371,13 +375,14 @@ def test_an_allocator_has_static_tls(tmp_path):
     assert (report.status, report.stdout, report["unchecked"]) == (0, "fine\n", [])
 
 
-def test_an_allocator_that_cannot_be_called_early_runs_untraced(tmp_path):
-    source = """void *__libc_calloc(unsigned long, unsigned long);
+def test_an_allocator_is_not_called_before_it_is_ready(tmp_path):
+    source = """void *__libc_calloc(unsigned long, unsigned long), *dlopen(const char *, int);
         static void *(*volatile next)(unsigned long, unsigned long);
-        void *calloc(unsigned long count, unsigned long size) { return next(count, size); }
-        int main(void) { next = __libc_calloc; return 3; }"""
+        static volatile int calls;
+        void *calloc(unsigned long count, unsigned long size) { calls++; return next(count, size); }
+        int main(void) { next = __libc_calloc; return dlopen("libm.so.6", 2) && calls ? 3 : 4; }"""
     report = traced(compile_c(tmp_path / "app", source))
-    assert (report.status, report.labels) == (3, [])
+    assert (report.status, report["unchecked"]) == (3, [])
 
 
 def test_tls_that_is_too_aligned_for_auditing_runs_untraced(tmp_path):

@@ -1,5 +1,6 @@
 """The summary says what matters to the findings, and -v says all."""
 
+import json
 from pathlib import Path
 
 from support import cuwhy
@@ -42,3 +43,15 @@ def test_paths_are_relative_to_their_environment():
     saved = SAVED / "format-1/python.json"
     assert "site-packages" not in summary(saved) and "  nvidia/" in summary(saved)
     assert "/site-packages/nvidia/" in summary("-v", saved)
+
+
+def test_a_run_that_fails_in_a_call_does_not_list_its_libraries(tmp_path):
+    healthy = SAVED / "format-1/h100-run-pytorch.json"
+    saved = json.loads(healthy.read_text())
+    call = {"name": "cudaMemcpy", "status": 1, "caller": "app", "times": 1}
+    saved["traced_processes"][0]["failures"] = [call]
+    failed = tmp_path / "failed.json"
+    failed.write_text(json.dumps(saved))
+    assert "cuSPARSE" in summary(healthy)
+    assert "cuSPARSE" in summary("-v", failed)
+    assert summary(failed).splitlines()[3:] == ["  -v lists 18 more libraries"]

@@ -116,8 +116,8 @@ static void take_execute(struct reader *reader, struct line line)
 
 static void take_untraced(struct reader *reader, struct line line)
 {
-    reader->record->process->untraced =
-        str_format("%s %s", path_name(line.values[0]), line.values[1]);
+    reader->record->process->untraced = str_format(
+        "%s needs more static TLS than glibc leaves under auditing", path_name(line.values[0]));
 }
 
 static void take_cramped(struct reader *reader, struct line line)
