@@ -192,6 +192,17 @@ def test_a_terminals_size_and_modes_pass_through():
     assert terminal.process.wait(60) == 5
 
 
+def test_a_new_size_reaches_the_commands_children():
+    script = """trap '[ "$(stty size <&2)" = "40 120" ] && exit 5' WINCH
+        echo ready; while :; do sleep 0.05; done"""
+    with Terminal(
+        cuwhy.BINARY, "run", *QUIET, "sh", "-c", 'sh -c "$0"; exit $?', script
+    ) as terminal:
+        terminal.read_until(b"ready")
+        terminal.resize(40, 120)
+        assert terminal.finish() == 5
+
+
 def test_control_c_at_a_terminal(tmp_path):
     terminal = Terminal(cuwhy.BINARY, "run", compile_c(tmp_path / "count", COUNTS_SIGNALS))
     terminal.read_until(b"ready")
@@ -396,6 +407,13 @@ def test_tracing_takes_the_blame_for_a_dlopen_that_it_broke(tmp_path):
     subprocess.run(command, check=True)
     report = traced(*command)
     assert (report.status, report.labels) == (1, ["error[tracing-interfered]"])
+
+
+def test_a_loader_that_cannot_find_the_module():
+    report = traced("sh", "-c", 'rm "$LD_AUDIT"; /bin/true')
+    assert "cannot be loaded as audit interface" in report.stderr
+    assert [finding["id"] for finding in report["findings"]] == ["tracing-interfered"]
+    assert report["findings"][0]["severity"] == "note"
 
 
 def test_a_sandbox_that_forbids_the_tracing(tmp_path):
