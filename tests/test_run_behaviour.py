@@ -192,6 +192,17 @@ def test_a_terminals_size_and_modes_pass_through():
     assert terminal.process.wait(60) == 5
 
 
+def test_a_new_size_reaches_the_commands_children():
+    script = """trap '[ "$(stty size <&2)" = "40 120" ] && exit 5' WINCH
+        echo ready; while :; do sleep 0.05; done"""
+    with Terminal(
+        cuwhy.BINARY, "run", *QUIET, "sh", "-c", 'sh -c "$0"; exit $?', script
+    ) as terminal:
+        terminal.read_until(b"ready")
+        terminal.resize(40, 120)
+        assert terminal.finish() == 5
+
+
 def test_control_c_at_a_terminal(tmp_path):
     terminal = Terminal(cuwhy.BINARY, "run", compile_c(tmp_path / "count", COUNTS_SIGNALS))
     terminal.read_until(b"ready")
@@ -299,7 +310,9 @@ def test_cuwhy_goes_on_when_only_the_command_is_continued():
 
 def test_a_command_in_a_group_of_its_own_may_read_the_terminal():
     with shell() as terminal:
-        terminal.type(f"{cuwhy.BINARY} run timeout 100 sh -c 'echo up$?; read x; exit $x'\n".encode())
+        terminal.type(
+            f"{cuwhy.BINARY} run timeout 100 sh -c 'echo up$?; read x; exit $x'\n".encode()
+        )
         terminal.read_until(b"up0")
         terminal.type(b"7\n")
         terminal.read_until(b"7 >")
@@ -350,7 +363,9 @@ def test_a_program_cannot_tell_that_it_started_again(tmp_path, way):
 
 
 @pytest.mark.parametrize("at_start", [8, 20_000])
-@pytest.mark.parametrize(("opened", "labels"), [(1500, []), (2500, ["error[static-tls-exhausted]"])])
+@pytest.mark.parametrize(
+    ("opened", "labels"), [(1500, []), (2500, ["error[static-tls-exhausted]"])]
+)
 def test_dlopen_has_as_much_static_tls_as_alone(tmp_path, at_start, opened, labels):
     command = [tls.opener(tmp_path, at_start), tls.library(tmp_path, "late", opened)[0]]
     alone = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -371,13 +386,14 @@ def test_an_allocator_has_static_tls(tmp_path):
     assert (report.status, report.stdout, report["unchecked"]) == (0, "fine\n", [])
 
 
-def test_an_allocator_that_cannot_be_called_early_runs_untraced(tmp_path):
-    source = """void *__libc_calloc(unsigned long, unsigned long);
+def test_an_allocator_is_not_called_before_it_is_ready(tmp_path):
+    source = """void *__libc_calloc(unsigned long, unsigned long), *dlopen(const char *, int);
         static void *(*volatile next)(unsigned long, unsigned long);
-        void *calloc(unsigned long count, unsigned long size) { return next(count, size); }
-        int main(void) { next = __libc_calloc; return 3; }"""
+        static volatile int calls;
+        void *calloc(unsigned long count, unsigned long size) { calls++; return next(count, size); }
+        int main(void) { next = __libc_calloc; return dlopen("libm.so.6", 2) && calls ? 3 : 4; }"""
     report = traced(compile_c(tmp_path / "app", source))
-    assert (report.status, report.labels) == (3, [])
+    assert (report.status, report["unchecked"]) == (3, [])
 
 
 def test_tls_that_is_too_aligned_for_auditing_runs_untraced(tmp_path):
@@ -391,6 +407,13 @@ def test_tracing_takes_the_blame_for_a_dlopen_that_it_broke(tmp_path):
     subprocess.run(command, check=True)
     report = traced(*command)
     assert (report.status, report.labels) == (1, ["error[tracing-interfered]"])
+
+
+def test_a_loader_that_cannot_find_the_module():
+    report = traced("sh", "-c", 'rm "$LD_AUDIT"; /bin/true')
+    assert "cannot be loaded as audit interface" in report.stderr
+    assert [finding["id"] for finding in report["findings"]] == ["tracing-interfered"]
+    assert report["findings"][0]["severity"] == "note"
 
 
 def test_a_sandbox_that_forbids_the_tracing(tmp_path):
