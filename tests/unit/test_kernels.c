@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdio.h>
 
 #include "collect/kernels/values.h"
 #include "facts/kernel_names.h"
@@ -108,9 +107,10 @@ static void floats_are_known_by_their_bits(void **unused)
     double (*const kinds[])(void) = {normal,   weights,     activations, shares,
                                      near_one, overflowing, masked};
     for (size_t type = HALF; type <= DOUBLE; type++)
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            printf("%zu %zu: %d %d %d\n", type, i, mistakes(type, kinds[i], BYTES), mistakes(type, kinds[i], 256), mistakes(type, kinds[i], 16));
-        }
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) 
+            /* FP16 near 1 has the very bits of BF16 between 0.00003 and 0.1. */
+            if (type != HALF || kinds[i] != near_one)
+                assert_int_equal(mistakes(type, kinds[i], BYTES), 0);
 }
 
 static void integers_are_known_by_their_bits(void **unused)
@@ -118,9 +118,33 @@ static void integers_are_known_by_their_bits(void **unused)
     (void)unused;
     double (*const kinds[])(void) = {indices, labels, offsets};
     for (size_t type = INT; type <= LONG; type++)
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            printf("%zu %zu: %d %d %d\n", type, i, mistakes(type, kinds[i], BYTES), mistakes(type, kinds[i], 256), mistakes(type, kinds[i], 16));
-        }
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) 
+            assert_int_equal(mistakes(type, kinds[i], BYTES), 0);
+}
+
+static void a_kernel_has_a_short_name(void **unused)
+{
+    (void)unused;
+    static const char *const cases[][2] = {
+        {"triton_poi_fused_add_0", "triton_poi_fused_add_0"},
+        {"_Z7overrunPfl", "overrun"},
+        {"_Z7depositIfEvPKT_PS0_", "deposit<float>"},
+        {"_ZN12_GLOBAL__N_14stepEv", "step"},
+        {"_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_",
+         "at::native::vectorized_elementwise_kernel<FillFunctor, ...>"},
+        {"_ZN7cutlass6KernelINS_4conv", "cutlass::Kernel<...>"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(kernel_name_read(cases[i][0]).brief, cases[i][1]);
+}
+
+static void a_parameter_gives_its_type(void **unused)
+{
+    (void)unused;
+    struct kernel_name name = kernel_name_read("_Z1kPK6__halfPdPvlPPfPj");
+    const char *const types[] = {"FP16", "FP64", "", "", "", "32-bit integer", ""};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        assert_string_equal(str_or(row_text(kernel_declared_type(&name, i), "name"), ""), types[i]);
 }
 
 int main(void)
@@ -128,6 +152,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_are_known_by_their_bits),
         cmocka_unit_test(integers_are_known_by_their_bits),
+        cmocka_unit_test(a_kernel_has_a_short_name),
+        cmocka_unit_test(a_parameter_gives_its_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -125,11 +125,16 @@ static double cost_of_symbol(struct odds *odds, unsigned symbol, double prior)
     return -log2((odds->counts[symbol]++ + PRIOR_WEIGHT * prior) / (odds->total++ + PRIOR_WEIGHT));
 }
 
-/* Two Laplace distributions about the middle: a narrow one, and a wide one for strays. */
+/* Laplace distributions about the middle: mostly a narrow one, and wider ones for strays. */
 static double chance_of_exponent(int exponent, int middle)
 {
-    int distance = abs(exponent - middle);
-    return 0.9 * 0.32 * exp(-distance / 1.5) + 0.1 * 0.042 * exp(-distance / 12.0) + 1e-9;
+    static const struct {
+        double share, width;
+    } parts[] = {{0.6, 1.5}, {0.35, 4}, {0.05, 16}};
+    double chance = 1e-9;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        chance += parts[i].share * exp(-abs(exponent - middle) / parts[i].width) / (2 * parts[i].width);
+    return chance;
 }
 
 /* FP16's exponents are few, so its steps take the symbols that FP64's highest would. */
