@@ -1,4 +1,4 @@
-"""Where a hung Python job is. PyTorch is a stand-in here; real/test_hangs.py has the real one."""
+"""Where a hung Python job is. PyTorch is a stand-in here, and real in real/test_real_hangs.py."""
 
 import os
 import signal
