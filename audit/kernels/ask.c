@@ -93,7 +93,7 @@ bool ask_end(long socket, struct answer *answer, const char **text)
     ask_part(socket, (struct part){PART_END}, NULL);
     bool is_answered = transfer(SYS_recvfrom, socket, answer, sizeof *answer);
     if (is_answered && text) {
-        *text = memory_take(answer->text_size + 1);
+        *text = memory_take(answer->text_size + 2);
         is_answered = *text && transfer(SYS_recvfrom, socket, *text, answer->text_size);
     }
     SYSTEM(SYS_close, socket);

@@ -296,6 +296,17 @@ static bool read_parameters(struct kernel *kernel, word function)
     return true;
 }
 
+/* Until then, its other kernels can have no pointer into the heap. */
+static void note_heap_use(struct image *image, const char *kernel)
+{
+    const char *name = image->variables;
+    while (*name)
+        name += text_length(name) + 1;
+    for (name++; *name; name += text_length(name) + 1)
+        if (text_equal(name, kernel))
+            image->flags |= CODE_USES_HEAP;
+}
+
 void code_examine(struct kernel *kernel, word handle)
 {
     static int examining;
@@ -317,6 +328,8 @@ void code_examine(struct kernel *kernel, word handle)
             examine_image(kernel->image);
         if (!refusal)
             refusal = kernel->image->refusal;
+        if (!refusal)
+            note_heap_use(kernel->image, kernel->name);
         kernel->refusal = refusal;
         kernel->ends_pause = answer.flags & KERNEL_ENDS_PAUSE;
         __atomic_store_n(&kernel->is_examined, true, __ATOMIC_RELEASE);

@@ -1,9 +1,10 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #include "kernels.h"
 
-enum { LONGEST_PATH = 640, WRITING_US = 180000000 };
+enum { LONGEST_PATH = 640, WRITING_US = 180000000, PAUSE_NS = 20000000 };
 
 static char path[LONGEST_PATH];
 
@@ -32,7 +33,7 @@ int dump_settle(int status, word context, word stream)
     if (SYSTEM(SYS_faccessat, AT_FDCWD, path, 0) != 0)
         return status;
     for (long start = time_us(); (!status || status == CUDA_NOT_READY) && time_us() - start < WRITING_US;) {
-        time_pause(start);
+        SYSTEM(SYS_nanosleep, &((struct timespec){0, PAUSE_NS})); /* the writer needs the driver */
         status = DRIVER(cuStreamQuery, stream);
     }
     return status;

@@ -97,8 +97,10 @@ static struct stream_state *state_of(struct search *search, word stream)
 static void suspect(struct search *search, const struct entry *entry)
 {
     for (size_t i = 0; i < search->count; i++)
-        if (search->suspects[i]->kernel == entry->kernel)
+        if (search->suspects[i]->kernel == entry->kernel) {
+            search->suspects[i] = entry; /* the earlier */
             return;
+        }
     if (search->count < MOST_SUSPECTS)
         search->suspects[search->count++] = entry;
     else
@@ -165,7 +167,10 @@ void history_report_fault(int status, const struct launch *launch)
     for (size_t i = 0; i < search.count; i++) {
         const struct entry *entry = search.suspects[i];
         if (entry->kernel)
-            ask_name(socket, entry->kernel->name);
+            ask_part(socket,
+                     (struct part){PART_NAME, .size = text_length(entry->kernel->name),
+                                   .is_marked = entry->kernel->slow_serial == entry->serial},
+                     entry->kernel->name);
         else if (entry->is_graph)
             ask_name(socket, QUESTION_GRAPH_NAME);
         else

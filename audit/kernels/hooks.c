@@ -48,9 +48,11 @@ static enum check_outcome refusal_of(const struct launch *launch)
     word context = 0;
     if (launch->kernel->refusal)
         return launch->kernel->refusal;
+    if (code_has(launch->kernel, CODE_USES_HEAP))
+        return SKIP_HEAP;
     if (launch->is_cooperative)
         return SKIP_COOPERATIVE;
-    if (launch->kernel->is_slow)
+    if (launch->kernel->slow_serial)
         return SKIP_SLOW;
     if (quiet_has_captures())
         return SKIP_GRAPH;
@@ -93,8 +95,6 @@ static void check(struct launch *launch)
     enum check_outcome outcome = refusal_of(launch);
     if (!outcome)
         outcome = check_in_quiet(launch);
-    /* It may be one that waits for the host or a peer, as it would again. */
-    kernel->is_slow |= outcome == SKIP_SLOW;
     own->is_checked |= !outcome;
     if (outcome && own->skip != SKIP_STUCK)
         own->skip = (uint8_t)outcome;
@@ -114,7 +114,7 @@ static void verify(struct launch *launch, uint64_t count)
     if (launch->status)
         return;
     const struct kernel *kernel = launch->kernel;
-    bool may_wait = kernel && (kernel->is_slow || kernel->refusal == SKIP_PEERS);
+    bool may_wait = kernel && (kernel->slow_serial || kernel->refusal == SKIP_PEERS);
     if ((plan.synchronizes || count <= SYNCHRONIZED_LAUNCHES) && !may_wait && !quiet_has_captures())
         launch_finish(launch);
     else

@@ -76,7 +76,8 @@ struct kernel {
     uint64_t launches;
     uint32_t number;
     /* The rest is for `verify`. */
-    bool is_examined, is_unrepeatable, is_slow, ends_pause;
+    bool is_examined, is_unrepeatable, ends_pause;
+    uint64_t slow_serial; /* of the launch that outlasted the wait, or 0 */
     enum check_outcome refusal;
     unsigned first_checks, parameter_count;
     struct parameter {
@@ -115,6 +116,8 @@ bool quiet_has_captures(void);
 int quiet_begin(void);
 void quiet_end(void);
 int quiet_await(word stream);
+/* Whether the last wait had any time; after one has run out, the next have none. */
+bool quiet_has_just_waited(void);
 int quiet_await_long(word stream);
 
 /* regions.c: the program's allocations. */
@@ -170,6 +173,7 @@ bool workspace_reserve(struct workspace *workspace, uint64_t size);
 uint64_t workspace_room(const struct workspace *workspace);
 /* Gives the pool back, for a program that has run out of memory. */
 bool workspace_release(word context);
+bool workspace_holds(word address);
 void workspace_forget(word context);
 /* Runs a kernel on the first `count` pieces, and waits for it. */
 int workspace_run(const struct workspace *workspace, enum own_kernel kernel, size_t count,

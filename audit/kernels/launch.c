@@ -88,6 +88,16 @@ enum check_outcome launch_outcome(struct launch *launch, int status)
     return CHECK_DONE;
 }
 
+/* It may be one that waits for the host or a peer, as it would again. */
+static void give_up_waiting(const struct launch *launch)
+{
+    history_mark(launch);
+    if (!launch->kernel || launch->kernel->slow_serial || !quiet_has_just_waited())
+        return;
+    launch->kernel->slow_serial = launch->serial;
+    ask_end(ask_begin(launch_question(launch, ASK_SLOW)), &(struct answer){0}, NULL);
+}
+
 enum check_outcome launch_finish(struct launch *launch)
 {
     if (!launch->is_made)
@@ -98,6 +108,6 @@ enum check_outcome launch_finish(struct launch *launch)
     if (!status)
         history_settle(launch->context, launch->stream, launch->serial);
     else if (status == CUDA_NOT_READY)
-        history_mark(launch);
+        give_up_waiting(launch);
     return launch_outcome(launch, status);
 }

@@ -135,6 +135,7 @@ static void send_hits(const struct saved *saved, long socket, const struct buffe
             word end = smaller((scan->end + 7) & ~(word)7, buffer->size);
             struct part part = {PART_BEFORE, buffer->pointer,      type,
                                 special,     buffer->start + from, smaller(SAMPLE, end - from)};
+            part.is_marked = outputs[buffer - buffers].end != 0;
             if (kind == PART_INPUT)
                 part.kind = PART_INPUT;
             saved_ask_memory(saved, socket, part, buffer->copy + from);

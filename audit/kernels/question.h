@@ -16,11 +16,13 @@
 
 enum question_kind {
     ASK_PLAN,       /* how to check this process; the part NAME is its program */
-    ASK_CODE,       /* what a module's CODE has: the answer's text names its variables */
+    ASK_CODE,       /* what a module's CODE has: the answer's text names its variables,
+ then, after an empty name, its kernels that use the heap */
     ASK_KERNEL,     /* whether the kernel of this NAME may be replayed */
     ASK_DIFFERENCE, /* FIRST and OTHER results differ */
     ASK_OUTPUTS,    /* whether an OUTPUT really is not finite; if so, it comes again with inputs */
     ASK_NOT_FINITE,
+    ASK_SLOW,       /* the wait for a launch has run out, and it may yet fault */
     ASK_FAULT,      /* a NAME for each kernel that may have caused it, the latest first */
     ASK_BAD_LAUNCH, /* the driver refused to launch the kernel of this NAME */
 };
@@ -96,6 +98,8 @@ struct part {
     uint32_t type;    /* OUTPUT and INPUT: read as this float_type, the buffer has... */
     uint32_t special; /* ...this value, and the part is what lies around the first */
     uint64_t address, size;
+    uint32_t is_marked; /* NAME: its launch is the one of ASK_SLOW; INPUT: it is an output too */
+    uint32_t unused;
 };
 
 struct pointer {
@@ -112,6 +116,7 @@ enum {
     PLAN_DUMPS = 4,
     CODE_HAS_MANAGED = 1,
     CODE_HAS_LINES = 2,
+    CODE_USES_HEAP = 4, /* cuwhy says so if it cannot tell which kernels do */
     KERNEL_ENDS_PAUSE = 1, /* of the scanning */
 };
 

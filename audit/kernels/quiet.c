@@ -19,7 +19,7 @@ static int lists, checker, calls, captures;
 static bool is_closed;
 
 /* A wait has run out, and the GPU has not been seen idle since. */
-static bool is_stuck;
+static bool is_stuck, has_just_waited;
 static long first_wait, wasted;
 
 void quiet_enter_call(void)
@@ -161,6 +161,7 @@ static int await_patiently(int (*query)(word), word stream)
     if (is_stuck || limit < LEAST_US)
         limit = 0;
     int status = await(query, stream, limit);
+    has_just_waited = limit;
     if (status == CUDA_NOT_READY) {
         is_stuck = true;
         wasted += limit;
@@ -190,6 +191,11 @@ void quiet_end(void)
 int quiet_await(word stream)
 {
     return await_patiently(query_stream, stream);
+}
+
+bool quiet_has_just_waited(void)
+{
+    return has_just_waited;
 }
 
 int quiet_await_long(word stream)

@@ -7,7 +7,7 @@ enum { MOST_REGIONS = 32768, MOST_SHARED_MAPPINGS = 4096, LOWEST_ADDRESS = 1 << 
 /* Reading these takes the PCIe link, and moves managed pages. */
 enum { LARGEST_WATCHED_HOST = 1 << 20, MOST_WATCHED_HOST = 8 << 20, MOST_MANAGED = 1 << 30 };
 enum { LARGEST_VARIABLE = 1 << 20 };
-enum { ON_HOST = 1, ON_DEVICE = 2 };
+enum { ON_HOST = 1, ON_DEVICE = 2, PAGEABLE_MEMORY_ACCESS = 88 };
 
 /* After `count` come those of one survey: the variables that the kernel may use. */
 static struct region regions[MOST_REGIONS];
@@ -19,7 +19,7 @@ static int lock;
 
 static struct {
     word context;
-    unsigned device;
+    unsigned device, reaches_host;
     uint64_t host_bytes, managed_bytes;
     int is_alone; /* 0 until it is asked; then 1 or -1 */
 } survey;
@@ -190,6 +190,7 @@ enum check_outcome regions_survey(const struct kernel *kernel, word handle)
         return SKIP_SURFACES;
     survey = (__typeof__(survey)){driver_context()};
     DRIVER(cuCtxGetDevice, W(&survey.device));
+    DRIVER(cuDeviceGetAttribute, W(&survey.reaches_host), PAGEABLE_MEMORY_ACCESS, survey.device);
     for (surveyed_count = 0; surveyed_count < count; surveyed_count++)
         sort_out(&regions[surveyed_count]);
     if (survey.managed_bytes > MOST_MANAGED || (code_has(kernel, CODE_HAS_MANAGED) && !is_alone()))
@@ -209,7 +210,8 @@ struct region *regions_at(size_t index)
 enum check_outcome regions_reach(word address, bool is_whole_argument, struct region **region)
 {
     *region = NULL;
-    if (address < LOWEST_ADDRESS || address >> 56)
+    /* The padding of a structure holds what was on the stack, which may be cuwhy's own addresses. */
+    if (address < LOWEST_ADDRESS || address >> 56 || workspace_holds(address))
         return CHECK_DONE;
     for (size_t i = 0; i < surveyed_count; i++)
         if (address - regions[i].start < regions[i].size) {
@@ -220,7 +222,7 @@ enum check_outcome regions_reach(word address, bool is_whole_argument, struct re
     if (place.is_managed)
         return SKIP_MANAGED_MEMORY;
     /* Some GPUs reach all of the host's memory. In a structure, such an address is mostly stale. */
-    if (place.type == ON_HOST || (!place.type && is_whole_argument && system_can_read(address)))
+    if (place.type == ON_HOST || (!place.type && survey.reaches_host && is_whole_argument && system_can_read(address)))
         return SKIP_HOST_MEMORY;
     if (!place.type)
         return CHECK_DONE;

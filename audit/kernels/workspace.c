@@ -79,6 +79,15 @@ bool workspace_reserve(struct workspace *workspace, uint64_t size)
     return true;
 }
 
+bool workspace_holds(word address)
+{
+    for (const struct workspace *own = workspaces; own < workspaces + MOST_WORKSPACES; own++)
+        if (own->pinned && (address - own->pool < own->pool_size ||
+                            address - W(own->pinned) < sizeof *own->pinned))
+            return true;
+    return false;
+}
+
 void workspace_forget(word context)
 {
     struct workspace *workspace = slot_of(context);

@@ -11,12 +11,13 @@ enum { RELOCATED_CODE = 7, MULTIPROCESSORS = 11, GRIDS = 12, WARPS = 14, LANES =
 enum { ASSERTION = 12, INSTRUCTION_SIZE = 16, MOST_INLINED = 32 };
 
 /* From the best witness to the worst. */
-enum witness { BY_ERROR_ADDRESS, BY_FAILED_LANE, BY_ONLY_LANE, WITNESS_COUNT };
+enum witness { BY_ERROR_ADDRESS, BY_FAILED_LANE, BY_TRAPPED_LANE, WITNESS_COUNT };
 
 struct search {
     uint64_t addresses[WITNESS_COUNT];
     uint64_t entry; /* of the kernel */
-    size_t grid_count, warp_count;
+    size_t grid_count;
+    struct bytes warp; /* the entry of the one whose lanes are being read */
     bool is_assertion;
 };
 
@@ -40,13 +41,13 @@ static void read_entry(struct search *search, unsigned table, struct bytes entry
         search->entry = bytes_u64(entry, 24);
         break;
     case WARPS:
-        search->warp_count++;
         if (bytes_u32(entry, 24))
             note(search, BY_ERROR_ADDRESS, bytes_u64(entry, 0));
         break;
     case LANES:
         search->is_assertion |= bytes_u32(entry, 32) == ASSERTION;
-        note(search, BY_ONLY_LANE, bytes_u64(entry, 0) - INSTRUCTION_SIZE);
+        if (bytes_u32(search->warp, 20) && bytes_u32(search->warp, 16) >> bytes_u32(entry, 16) % 32 & 1)
+            note(search, BY_TRAPPED_LANE, bytes_u64(entry, 0) - INSTRUCTION_SIZE);
         if (bytes_u32(entry, 32))
             note(search, BY_FAILED_LANE, bytes_u64(entry, 0) - INSTRUCTION_SIZE);
         break;
@@ -127,6 +128,16 @@ static void look_up(struct gpu_stop *stop, struct bytes image, uint64_t address,
     elf_end(code);
 }
 
+/* A table belongs to one entry of another. */
+static struct bytes parent_entry(Elf *dump, const GElf_Shdr *table)
+{
+    GElf_Shdr header;
+    Elf_Scn *parent = elf_getscn(dump, table->sh_link);
+    if (!gelf_getshdr(parent, &header))
+        return (struct bytes){0};
+    return bytes_part(bytes_of_section(parent), table->sh_info * header.sh_entsize, header.sh_entsize);
+}
+
 static struct search search_tables(Elf *dump)
 {
     struct search search = {0};
@@ -135,11 +146,10 @@ static struct search search_tables(Elf *dump)
         if (!gelf_getshdr(section, &header) || !header.sh_entsize)
             continue;
         struct bytes table = bytes_of_section(section);
+        search.warp = parent_entry(dump, &header);
         for (uint64_t at = 0; bytes_has(table, at, header.sh_entsize); at += header.sh_entsize)
             read_entry(&search, header.sh_type - SHT_LOUSER, bytes_part(table, at, header.sh_entsize));
     }
-    if (search.warp_count != 1)
-        search.addresses[BY_ONLY_LANE] = 0;
     return search;
 }
 

@@ -8,14 +8,26 @@
 #include "binary/fatbin.h"
 #include "fs/fatbin_layout.h"
 
-enum { LARGEST_MODULE = 1 << 30, MANAGED_SYMBOL = 4 };
+enum { LARGEST_MODULE = 1 << 30, MANAGED_SYMBOL = 4, KERNEL_SYMBOL = 0x10 };
 
-static void add_symbol(struct gpu_module *module, const char *name, bool is_variable)
+static bool is_of_heap(const char *name)
 {
-    const struct row *known = table_match("code-symbols", "pattern", name);
-    module->uses_heap |= row_is(known, "is", "heap");
-    if (is_variable && !known)
+    return name && !str_starts(name, "_Z") && row_is(table_match("code-symbols", "pattern", name), "is", "heap");
+}
+
+static void add_variable(struct gpu_module *module, const char *name)
+{
+    if (!table_match("code-symbols", "pattern", name))
         VEC_PUSH(module->variables, str_copy(name));
+}
+
+/* `kernel` is NULL for any other function. */
+static void add_heap_user(struct gpu_module *module, const char *kernel)
+{
+    if (kernel)
+        VEC_PUSH(module->heap_users, str_copy(kernel));
+    else
+        module->uses_heap = true;
 }
 
 static const char *section_name(Elf *elf, size_t index)
@@ -27,56 +39,106 @@ static const char *section_name(Elf *elf, size_t index)
     return elf_strptr(elf, names, header.sh_name);
 }
 
-static void read_symbols(struct gpu_module *module, Elf *elf, Elf_Scn *table, size_t strings)
+struct symbols {
+    Elf *elf;
+    Elf_Data *data;
+    size_t strings;
+};
+
+/* NULL past the last. */
+static const char *symbol_at(const struct symbols *symbols, uint32_t index, GElf_Sym *symbol)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
+    if (index > INT32_MAX || !gelf_getsym(symbols->data, (int)index, symbol))
+        return NULL;
+    return str_or(elf_strptr(symbols->elf, symbols->strings, symbol->st_name), "");
+}
+
+/* Gives whether any symbol is the heap's. */
+static bool read_variables(struct gpu_module *module, const struct symbols *symbols)
+{
+    bool names_heap = false;
     GElf_Sym symbol;
-    module->is_read = data;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, strings, symbol.st_name);
-        if (!name || GELF_ST_TYPE(symbol.st_info) == STT_SECTION)
+    const char *name;
+    for (uint32_t i = 0; (name = symbol_at(symbols, i, &symbol)); i++) {
+        names_heap |= is_of_heap(name);
+        if (GELF_ST_TYPE(symbol.st_info) == STT_SECTION || !symbol.st_size ||
+            !str_starts(section_name(symbols->elf, symbol.st_shndx), ".nv.global"))
             continue;
-        bool is_variable = str_starts(section_name(elf, symbol.st_shndx), ".nv.global");
-        module->has_managed |= is_variable && symbol.st_other & MANAGED_SYMBOL;
-        if (is_variable || symbol.st_shndx == SHN_UNDEF || name[0] != '_' || name[1] != 'Z')
-            add_symbol(module, name, is_variable && symbol.st_size);
+        module->has_managed |= symbol.st_other & MANAGED_SYMBOL;
+        add_variable(module, name);
     }
+    return names_heap;
+}
+
+/* The graph is pairs of a caller's symbol and a callee's. */
+static void read_calls(struct gpu_module *module, const struct symbols *symbols, Elf_Data *graph)
+{
+    struct bytes calls = {0};
+    if (graph && graph->d_buf)
+        calls = (struct bytes){graph->d_buf, graph->d_size};
+    for (size_t at = 0; bytes_has(calls, at, 8); at += 8) {
+        GElf_Sym symbol;
+        if (!is_of_heap(symbol_at(symbols, bytes_u32(calls, at + 4), &symbol)))
+            continue;
+        const char *caller = symbol_at(symbols, bytes_u32(calls, at), &symbol);
+        add_heap_user(module, caller && symbol.st_other & KERNEL_SYMBOL ? caller : NULL);
+    }
+    module->uses_heap |= !module->heap_users.count;
 }
 
 static struct gpu_module read_cubin(struct bytes code)
 {
     struct gpu_module module = {0};
     elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)code.data, code.size);
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+    struct symbols symbols = {elf_memory((char *)code.data, code.size)};
+    Elf_Data *graph = NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols.elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
-            read_symbols(&module, elf, section, header.sh_link);
-        module.has_lines |= str_equal(section_name(elf, elf_ndxscn(section)), ".debug_line");
+        const char *name = section_name(symbols.elf, elf_ndxscn(section));
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB) {
+            symbols.data = elf_getdata(section, NULL);
+            symbols.strings = header.sh_link;
+        }
+        if (str_equal(name, ".nv.callgraph"))
+            graph = elf_rawdata(section, NULL);
+        module.has_lines |= str_equal(name, ".debug_line");
     }
-    elf_end(elf);
+    module.is_read = symbols.data;
+    if (symbols.data && read_variables(&module, &symbols))
+        read_calls(&module, &symbols, graph);
+    elf_end(symbols.elf);
     return module;
 }
 
-static void add_matches(struct gpu_module *module, struct bytes code, const char *source,
-                        bool is_variable)
+static const char *text_of(struct bytes code, struct span match)
 {
-    const struct pattern *pattern = pattern_compiled(source);
-    for (struct span match = {0}; pattern_search(pattern, code, match.end, &match);)
-        add_symbol(module, str_slice((const char *)code.data + match.start, match.end - match.start),
-                   is_variable);
+    return str_slice((const char *)code.data + match.start, match.end - match.start);
+}
+
+static void read_ptx_calls(struct gpu_module *module, struct bytes code)
+{
+    const struct pattern *pattern = pattern_compiled(
+        "\\.entry\\s+[\\w$]+|\\.func\\b|\\bcall(?:\\.uni)?\\s+(?:\\([^)]*\\)\\s*,\\s*)?\\K[\\w$]+");
+    const char *kernel = NULL;
+    for (struct span match = {0}; pattern_search(pattern, code, match.end, &match);) {
+        const char *text = text_of(code, match);
+        if (*text == '.')
+            kernel = pattern_capture("\\s([\\w$]+)$", text);
+        else if (is_of_heap(text))
+            add_heap_user(module, kernel);
+    }
 }
 
 static struct gpu_module read_ptx(struct bytes code)
 {
     struct gpu_module module = {.is_read = bytes_contains(code, ".target"),
                                 .has_managed = bytes_contains(code, ".managed"),
-                                .has_lines = bytes_contains(code, "\t.loc")};
-    add_matches(&module, code,
-                "(?<![\\w.:])\\.global\\s[^;=(){}\\n]*?(?:\\(\\.managed\\)[^;=\\n]*?)?\\s\\K"
-                "[A-Za-z_$%][\\w$]*(?=\\s*[\\[=;])",
-                true);
-    add_matches(&module, code, "\\.extern\\s+\\.func\\s+(?:\\([^)]*\\)\\s*)?\\K[\\w$]+", false);
+                                .has_lines = bytes_contains(code, "\t.loc\t")};
+    const struct pattern *variable = pattern_compiled(
+        "(?<![\\w.:])\\.global\\s[^;={}\\n]{0,200}?(?<=\\s)\\K[A-Za-z_$%][\\w$]*+(?=\\s*[\\[=;])");
+    for (struct span match = {0}; pattern_search(variable, code, match.end, &match);)
+        add_variable(&module, text_of(code, match));
+    read_ptx_calls(&module, code);
     return module;
 }
 

@@ -43,13 +43,14 @@ static size_t opening_of_last(const char *text)
 }
 
 /* The first few names in a template's arguments that tell one use of it from another. */
-static str_list telling_words(const char *arguments)
+static str_list telling_words(const char *name, const char *arguments)
 {
     str_list all = str_words(arguments, " ,:<>(){}[]*&#!-");
+    str_list own = str_words(name, ":");
     str_list words = {0};
     VEC_EACH_POINTER(word, all)
         if (words.count < MOST_TELLING_WORDS && pattern_matches("^[A-Za-z_]\\w{2}", word) &&
-            !table_match("plain-words", "pattern", word))
+            !str_list_has(own, word) && !table_match("plain-words", "pattern", word))
             str_list_add_once(&words, word);
     return words;
 }
@@ -61,10 +62,10 @@ static const char *shorten(const char *function)
     if (strlen(function) <= LONGEST_WHOLE || !str_ends(function, ">"))
         return function;
     size_t opening = opening_of_last(function);
-    str_list words = telling_words(function + opening);
+    const char *name = str_slice(function, opening);
+    str_list words = telling_words(name, function + opening);
     VEC_PUSH(words, "...");
     /* An inline namespace of CUB's or Thrust's lists the version and the targets. */
-    const char *name = str_slice(function, opening);
     const char *versioned = pattern_capture("::\\w*_\\d{6}_\\w+(?=::)", name);
     if (versioned)
         name = str_replace(name, versioned, "");

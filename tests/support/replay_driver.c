@@ -61,6 +61,14 @@ int cuCtxGetDevice(int *device)
     return 0;
 }
 
+/* Its GPU reaches all of the host's memory. */
+int cuDeviceGetAttribute(int *value, int attribute)
+{
+    enum { PAGEABLE_MEMORY_ACCESS = 88 };
+    *value = attribute == PAGEABLE_MEMORY_ACCESS;
+    return 0;
+}
+
 int cuStreamGetCtx(void *stream, int **own)
 {
     return cuCtxGetCurrent(own) * !!stream;

@@ -1,4 +1,4 @@
-#include "base/path.h"
+#include "base/arena.h"
 #include "base/pattern.h"
 #include "binary/gpu_dump.h"
 #include "collect/kernels/incidents.h"
@@ -40,12 +40,38 @@ static void set_device_line(struct device_fault *fault, const struct gpu_stop *s
     }
 }
 
-static bool was_launched(const struct subject *subject, const char *symbol)
+static const struct watched_kernel *kernel_named(const struct subject *subject, const char *symbol)
 {
-    VEC_EACH(kernel, subject->kernels)
-        if (*kernel && str_equal((*kernel)->name.symbol, symbol))
-            return true;
-    return false;
+    for (size_t i = subject->kernels.count; i--;)
+        if (subject->kernels.items[i] && str_equal(subject->kernels.items[i]->name.symbol, symbol))
+            return subject->kernels.items[i];
+    return NULL;
+}
+
+void fault_note_slow_launch(struct subject *subject, const struct asked *asked)
+{
+    struct watched_kernel *kernel = subject_kernel(subject, asked);
+    if (!kernel)
+        return;
+    kernel->slow_launch = ARENA_NEW(struct incident);
+    *kernel->slow_launch = subject_incident(INCIDENT_FAULT, &kernel->name, asked);
+}
+
+/* With the launch's line, if the thread is still there or cuwhy has kept it. */
+static struct incident incident_for(const struct subject *subject, const struct asked *asked,
+                                    const char *symbol)
+{
+    struct kernel_name name = kernel_name_read(symbol);
+    const struct watched_kernel *kernel = kernel_named(subject, symbol);
+    ASKED_EACH(part, asked) {
+        if (!str_equal(asked_text(part->bytes), symbol))
+            continue;
+        if (asked->question.flags & FAULT_IN_LAUNCH)
+            return subject_incident(INCIDENT_FAULT, &name, asked);
+        if (part->head.is_marked && kernel && kernel->slow_launch)
+            return *kernel->slow_launch;
+    }
+    return (struct incident){INCIDENT_FAULT, name.brief, symbol};
 }
 
 void fault_note(struct subject *subject, const struct asked *asked, const char *dump_path)
@@ -58,16 +84,11 @@ void fault_note(struct subject *subject, const struct asked *asked, const char *
     const char *symbol = stop.kernel;
     bool is_alone = symbols.count == 1 && !(flags & FAULT_HAS_MORE) && is_known(symbols.items[0]);
     /* Where the dump has no grid left, it gives the function, which may be one that was called. */
-    if (is_alone && !was_launched(subject, symbol))
+    if (is_alone && !kernel_named(subject, symbol))
         symbol = symbols.items[0];
     struct incident incident = {INCIDENT_FAULT};
-    if (symbol) {
-        struct kernel_name name = kernel_name_read(symbol);
-        if (flags & FAULT_IN_LAUNCH && symbols.count && str_equal(symbol, symbols.items[0]))
-            incident = subject_incident(INCIDENT_FAULT, &name, asked);
-        incident.name = name.brief;
-        incident.symbol = symbol;
-    }
+    if (symbol)
+        incident = incident_for(subject, asked, symbol);
     struct device_fault *fault = &incident.fault;
     *fault = (struct device_fault){asked->question.status, .is_in_replay = flags & FAULT_IN_REPLAY,
                                    .has_line_information = is_alone && flags & FAULT_HAS_LINES,

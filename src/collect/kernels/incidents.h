@@ -12,6 +12,7 @@ enum scanning not_finite_note(struct subject *subject, const struct asked *asked
 
 /* fault.c */
 void fault_note(struct subject *subject, const struct asked *asked, const char *dump_path);
+void fault_note_slow_launch(struct subject *subject, const struct asked *asked);
 void fault_note_refusal(struct subject *subject, const struct asked *asked);
 /* A failed assertion prints its own line. */
 void fault_read_output(struct kernel_activity *activity, struct bytes output);

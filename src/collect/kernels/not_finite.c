@@ -5,13 +5,14 @@
 #include "base/pattern.h"
 #include "collect/kernels/incidents.h"
 
-enum { WORD = 8, LARGEST_SAMPLE = 4096, MOST_INCIDENTS = 16, MASK_RUN = 4 };
+enum { WORD = 8, LARGEST_SAMPLE = 4096, MOST_INCIDENTS = 16, MASK_RUN = 4, ENOUGH_BYTES = 64 };
 
 /* A sample that is of the type as which it was scanned. */
 struct sample {
     const struct received_part *part;
     struct typing typing;
     struct bytes before; /* empty for an input */
+    size_t first;        /* the index of the special value */
 };
 
 static bool is_special(double value, uint32_t special)
@@ -37,28 +38,66 @@ static bool is_new(const struct sample *sample, size_t index)
     return bits_at(sample, sample->part->bytes, index) != bits_at(sample, sample->before, index);
 }
 
-/* What lies beside an output belongs to other buffers, so only the words that changed are read. */
+/* What lies beside an output belongs to other buffers, so only the words that changed are kept. */
+static size_t keep_new_words(const struct sample *sample, unsigned char kept[LARGEST_SAMPLE])
+{
+    struct bytes bytes = sample->part->bytes;
+    size_t width = value_type_at(sample->part->head.type)->bytes;
+    size_t size = 0;
+    /* A stale word that looked like a pointer may have started the buffer in the middle of a value. */
+    for (size_t at = -sample->part->head.address % (bytes.size >= 2 * WORD ? WORD : width);
+         at < min_size(bytes.size, LARGEST_SAMPLE); at += WORD) {
+        size_t length = min_size(WORD, bytes.size - at);
+        if (sample->before.size &&
+            bytes_number(bytes, at, length) == bytes_number(sample->before, at, length))
+            continue;
+        memcpy(kept + size, bytes.data + at, length);
+        size += length;
+    }
+    return size;
+}
+
+/* The index of the first value that the sample was sent for, or -1. Arithmetic makes only a few of
+ * the many NaNs. */
+static ptrdiff_t find_special(const struct sample *sample)
+{
+    const struct value_type *type = sample->typing.type;
+    uint32_t special = sample->part->head.special;
+    for (size_t i = 0; i < count_of(sample); i++) {
+        uint64_t bits = bits_at(sample, sample->part->bytes, i);
+        if (is_new(sample, i) && is_special(value_of(type, bits), special) &&
+            (special != SPECIAL_NAN || value_is_usual_nan(type, bits)))
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}
+
 static bool read_sample(const struct watched_kernel *kernel, const struct asked *asked,
                         const struct received_part *part, struct sample *sample)
 {
     unsigned char kept[LARGEST_SAMPLE];
-    size_t size = 0;
     *sample = (struct sample){part};
     if (part->head.type >= FLOAT_TYPE_COUNT || part->head.special >= SPECIAL_COUNT)
         return false;
     if (part->head.kind == PART_OUTPUT && part != asked->parts)
         sample->before = part[-1].bytes;
     const struct value_type *scanned = value_type_at(part->head.type);
-    struct bytes bytes = bytes_from(part->bytes, -part->head.address % scanned->bytes);
-    struct bytes before = bytes_from(sample->before, part->bytes.size - bytes.size);
-    for (size_t at = 0; at < min_size(bytes.size, sizeof kept); at += WORD) {
-        size_t length = min_size(WORD, bytes.size - at);
-        if (before.size && bytes_number(bytes, at, length) == bytes_number(before, at, length))
-            continue;
-        memcpy(kept + size, bytes.data + at, length);
-        size += length;
-    }
+    sample->typing.type = scanned;
+    ptrdiff_t first = find_special(sample);
+    if (first < 0)
+        return false;
+    sample->first = (size_t)first;
     struct type_hints hints = subject_hints(kernel, asked, part->head.pointer);
+    size_t size = keep_new_words(sample, kept);
+    /* A few bytes are too little to go against the kernel's name. */
+    if (!hints.declared && hints.names_its_types && !hints.is_named[part->head.type] &&
+        size < ENOUGH_BYTES)
+        return false;
+    /* An input's end is not always known, and what follows it is not of the declared type. */
+    if (part->head.kind == PART_INPUT && hints.declared == scanned && size >= ENOUGH_BYTES) {
+        hints.is_named[part->head.type] = true;
+        hints.declared = NULL;
+    }
     sample->typing = values_type((struct bytes){kept, size}, (struct bytes){0}, &hints);
     return size && sample->typing.type == scanned;
 }
@@ -78,13 +117,7 @@ static bool arguments_hold(const struct asked *asked, const struct value_type *t
 
 static uint64_t first_special(const struct sample *sample)
 {
-    for (size_t i = 0; i < count_of(sample); i++) {
-        uint64_t bits = bits_at(sample, sample->part->bytes, i);
-        if (is_new(sample, i) &&
-            is_special(value_of(sample->typing.type, bits), sample->part->head.special))
-            return bits;
-    }
-    return 0;
+    return bits_at(sample, sample->part->bytes, sample->first);
 }
 
 /* The GPU's own NaN is the largest integer too, and so is no sign of a fill. */
@@ -155,13 +188,25 @@ bool not_finite_is_real(struct subject *subject, const struct asked *asked)
     return specials && specials & ~subject_kernel(subject, asked)->reported;
 }
 
-static struct not_finite read_inputs(const struct watched_kernel *kernel, const struct asked *asked)
+/* What an output held before is stale, unless the kernel works in place. It does if it has no other
+ * input, and it is taken to if a NaN has replaced another special value. */
+static struct not_finite read_inputs(const struct watched_kernel *kernel, const struct asked *asked,
+                                     const struct sample *output)
 {
     bool has[SPECIAL_COUNT] = {0};
+    bool is_in_place = !(asked->question.flags & OUTPUTS_HAVE_INPUTS);
     struct sample sample;
     ASKED_EACH(part, asked)
-        if (part->head.kind == PART_INPUT && read_sample(kernel, asked, part, &sample))
+        if (part->head.kind == PART_INPUT && (!part->head.is_marked || is_in_place) &&
+            read_sample(kernel, asked, part, &sample))
             has[part->head.special] = true;
+    const struct value_type *type = output->typing.type;
+    uint64_t replaced = bits_at(output, output->before, output->first);
+    if (output->part->head.special == SPECIAL_NAN) {
+        has[SPECIAL_NAN] |= value_is_usual_nan(type, replaced);
+        has[SPECIAL_PLUS] |= is_special(value_of(type, replaced), SPECIAL_PLUS);
+        has[SPECIAL_MINUS] |= is_special(value_of(type, replaced), SPECIAL_MINUS);
+    }
     return (struct not_finite){.input_has_nan = has[SPECIAL_NAN],
                                .input_has_plus = has[SPECIAL_PLUS],
                                .input_has_minus = has[SPECIAL_MINUS]};
@@ -202,7 +247,7 @@ enum scanning not_finite_note(struct subject *subject, const struct asked *asked
     if (!kernel || !specials)
         return SCAN_ON;
     unsigned special = (unsigned)__builtin_ctz(specials);
-    struct not_finite own = read_inputs(kernel, asked);
+    struct not_finite own = read_inputs(kernel, asked, &found[special]);
     own.value = (enum special_value)special;
     own.looks_deliberate = looks_deliberate(asked, &found[special]);
     if (special != SPECIAL_NAN && (own.input_has_nan || own.input_has_plus || own.input_has_minus))

@@ -65,6 +65,14 @@ double value_of(const struct value_type *type, uint64_t bits)
     return signed_of(type, bits) < 0 ? -size : size;
 }
 
+bool value_is_usual_nan(const struct value_type *type, uint64_t bits)
+{
+    for (size_t i = 0; i < COUNT_OF(type->nans); i++)
+        if (bits && bits == type->nans[i])
+            return true;
+    return false;
+}
+
 static unsigned length_of(uint64_t number)
 {
     return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
@@ -86,12 +94,8 @@ static struct reading read_integer(const struct value_type *type, uint64_t bits)
 static struct reading read_float(const struct value_type *type, uint64_t bits)
 {
     double value = value_of(type, bits);
-    if (isnan(value)) {
-        for (size_t i = 0; i < COUNT_OF(type->nans); i++)
-            if (bits == type->nans[i])
-                return (struct reading){USUAL_NAN};
-        return (struct reading){ODD_NAN};
-    }
+    if (isnan(value))
+        return (struct reading){value_is_usual_nan(type, bits) ? USUAL_NAN : ODD_NAN};
     if (isinf(value))
         return (struct reading){value < 0 ? NEGATIVE_SPECIAL : SPECIAL};
     if (value == 0)

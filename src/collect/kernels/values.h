@@ -16,6 +16,8 @@ enum { VALUE_TYPE_COUNT = 7 };
 
 const struct value_type *value_type_at(size_t index);
 double value_of(const struct value_type *type, uint64_t bits);
+/* One that hosts or GPUs make. */
+bool value_is_usual_nan(const struct value_type *type, uint64_t bits);
 
 /* What a kernel's name says of one of its buffers. */
 struct type_hints {

@@ -79,16 +79,16 @@ static struct answer answer_plan(const struct kernel_watch *watch, const struct 
                                PLAN_DUMPS * (synchronizes && !dumps_already(asked->pid))};
 }
 
-static struct answer answer_code(const struct asked *asked, str_list *variables)
+static struct answer answer_code(const struct asked *asked, str_list *names)
 {
     struct gpu_module module = gpu_module_read(asked_part(asked, PART_CODE));
     struct answer answer = {CHECK_DONE, CODE_HAS_MANAGED * module.has_managed |
-                                            CODE_HAS_LINES * module.has_lines};
-    *variables = module.variables;
+                                            CODE_HAS_LINES * module.has_lines | CODE_USES_HEAP * module.uses_heap};
+    *names = module.variables;
+    VEC_PUSH(*names, "");
+    str_list_append(names, module.heap_users);
     if (!module.is_read)
         answer.number = SKIP_UNKNOWN_CODE;
-    else if (module.uses_heap)
-        answer.number = SKIP_HEAP;
     return answer;
 }
 
@@ -115,6 +115,7 @@ static void answer_one(struct kernel_watch *watch, struct asked *asked)
     case ASK_OUTPUTS: answer.number = not_finite_is_real(subject, asked); break;
     case ASK_NOT_FINITE: answer.number = not_finite_note(subject, asked); break;
     case ASK_FAULT: fault_note(subject, asked, file_of(watch, subject, QUESTION_DUMP_FILE)); break;
+    case ASK_SLOW: fault_note_slow_launch(subject, asked); break;
     case ASK_BAD_LAUNCH: fault_note_refusal(subject, asked); break;
     default: break;
     }

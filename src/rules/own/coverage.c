@@ -4,14 +4,14 @@
 
 enum { MOST_NAMED = 3 };
 
-static void add_skipped(struct conclusions *conclusions, const struct kernel_coverage *coverage)
+static void add_skipped(struct conclusions *conclusions, const struct kernel_coverage *coverage, bool has_fault)
 {
     TABLE_EACH(reason, "kernel-skips") {
         str_list names = {0};
         VEC_EACH(kernel, coverage->skipped)
             if (row_is(reason, "name", kernel->reason))
                 VEC_PUSH(names, kernel->name);
-        if (names.count)
+        if (names.count && !(has_fault && row_is(reason, "name", "failed")))
             unchecked_add(conclusions,
                           str_format("the kernel%s %s", str_plural(names.count),
                                      str_join_some(names, MOST_NAMED)),
@@ -28,7 +28,8 @@ void rules_kernel_coverage(struct judge *judge)
     struct kernel_coverage coverage = kernel_coverage_of(run);
     if (!coverage.launches && !coverage.skipped.count)
         unchecked_add(conclusions, "any kernel", "no process that cuwhy could trace launched one");
-    add_skipped(conclusions, &coverage);
+    bool has_fault = judge_finding_of(judge, "kernel-fault");
+    add_skipped(conclusions, &coverage, has_fault);
     if (coverage.graph_launches)
         unchecked_add(conclusions,
                       str_format("%lu launch%s of CUDA graphs", coverage.graph_launches,
@@ -38,7 +39,7 @@ void rules_kernel_coverage(struct judge *judge)
     if (coverage.unnamed_launches)
         unchecked_add(conclusions, str_format("%lu of the launches", coverage.unnamed_launches),
                       "the driver does not name their kernels, or there are too many kernels");
-    if (coverage.checked.count && !run->kernel_plan.scans &&
+    if (coverage.checked.count && !run->kernel_plan.scans && !has_fault &&
         !judge_finding_of(judge, "result-unrepeatable"))
         unchecked_add(conclusions, "what else makes runs differ",
                       "random seeds, autotuning that chooses kernels by their speed, the order of "

@@ -20,6 +20,9 @@ static void check_soname(struct judge *judge, const struct object *user,
         !str_equal(library_stem(need->name), library_stem(str_or(object->soname, ""))) ||
         !version_differs(wanted, found))
         return;
+    /* The driver's parts open each other by their whole version, which is the file's own name. */
+    if (str_equal(wanted, object->identity.version))
+        return;
     struct finding *finding =
         conclusions_add(judge->conclusions, SEVERITY_ERROR, "library-version-mismatch",
                         user->unmet_versions.count ? STAGE_LOAD : STAGE_RUN,
