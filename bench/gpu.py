@@ -121,7 +121,7 @@ def training(cuwhy: str) -> bool:
     met: bool = verified / plain <= 1.5 and bool(kernels["checked"])
     print(
         f"200 training steps, {parameters / 1e6:.0f} million parameters: {plain:.1f} s, and {verified:.1f} s under verify, "
-        f"which replayed {kernels['replayed_launches']} of {kernels['launches']} launches, checked {len(kernels['checked'])} kernels and skipped {len(kernels['skipped'])}: "
+        f"which replayed {kernels['checked_launches']} of {kernels['launches']} launches, checked {len(kernels['checked'])} kernels and skipped {len(kernels['skipped'])}: "
         f"{verified / plain:.2f} times as long (goal: 1.5): {'met' if met else 'MISSED'}"
     )
     return met
