@@ -134,6 +134,8 @@ enum kernel_event {
     ASK_FREE_MEMORY,
     COPY,
     MAKE_SURFACE,
+    MAKE_EVENT,
+    RECORD_EVENT,
     MAKE_STREAM,
     DESTROY_STREAM,
     BEGIN_CAPTURE,

@@ -106,6 +106,7 @@ static void check(struct launch *launch)
  * the same time. So after the first launches, the GPU only notes which have ended. */
 static void verify(struct launch *launch, uint64_t count)
 {
+    bool is_waited_for = (!timing_takes_launch() && count <= SYNCHRONIZED_LAUNCHES) || plan.synchronizes;
     if (launch->kernel)
         check(launch);
     if (launch->is_made)
@@ -115,7 +116,7 @@ static void verify(struct launch *launch, uint64_t count)
         return;
     const struct kernel *kernel = launch->kernel;
     bool may_wait = kernel && (kernel->slow_serial || kernel->refusal == SKIP_PEERS);
-    if ((plan.synchronizes || count <= SYNCHRONIZED_LAUNCHES) && !may_wait && !quiet_has_captures())
+    if (is_waited_for && !may_wait && !quiet_has_captures())
         launch_finish(launch);
     else
         history_mark(launch);
@@ -254,6 +255,8 @@ static void note_for_replays(const struct call *call)
             regions_share(third);
         break;
     case MAKE_SURFACE: regions_note_surface(); break;
+    case MAKE_EVENT: timing_note_event(result_of(call, 0), (unsigned)second); break;
+    case RECORD_EVENT: timing_note_record(first); break;
     case MAKE_STREAM: quiet_note_stream(result_of(call, 0)); break;
     case MAKE_CONTEXT: quiet_note_context(result_of(call, 0), -1, false); break;
     case RETAIN_CONTEXT: quiet_note_context(result_of(call, 0), (int)second, true); break;

@@ -218,6 +218,12 @@ void dump_start(void);
 /* With dumps on, a fault shows only once its dump is written. Gives the true status. */
 int dump_settle(int status, word context, word stream);
 
+/* timing.c */
+void timing_note_event(word event, unsigned flags);
+void timing_note_record(word event);
+/* Whether the program seems to be timing the launch that is due. */
+bool timing_takes_launch(void);
+
 /* prints.c */
 void prints_start(const struct object *library);
 /* How often the driver has printed. */

@@ -88,12 +88,17 @@ static const char *leading_names(const char *symbol)
 
 struct kernel_name kernel_name_read(const char *symbol)
 {
-    struct kernel_name name = {symbol, demangle_trusted(symbol), symbol};
+    struct kernel_name name = {symbol, demangle_trusted(symbol), symbol, symbol};
     if (name.whole != symbol && str_ends(name.whole, ")")) {
         size_t opening = opening_of_last(name.whole);
         name.brief = shorten(str_slice(name.whole, opening));
         name.parameters = split_outside(
             str_slice(name.whole + opening + 1, strlen(name.whole) - opening - 2), ',');
+        str_list parts = str_list_of(str_slice(name.whole, opening));
+        VEC_EACH_POINTER(parameter, name.parameters)
+            if (!pattern_matches("^(float|double)$", parameter))
+                VEC_PUSH(parts, parameter);
+        name.typed = str_join(parts, " ");
     } else if (str_starts(symbol, "_Z")) {
         name.brief = leading_names(symbol);
     }

@@ -21,6 +21,8 @@ int cuMemFree_v2(void *pointer);
 int cuMemGetInfo_v2(size_t *available, size_t *total);
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t size);
 int cuIpcGetMemHandle(void *handle, void *pointer);
+int cuEventCreate(void **event, unsigned flags);
+int cuEventRecord(void *event, void *stream);
 int cuSurfObjectCreate(void);
 int cuStreamBeginCapture_v2(void);
 int cuStreamEndCapture(void);

@@ -186,6 +186,16 @@ int cuMemFree_v2(void *pointer)
     return 0;
 }
 
+int cuEventCreate(void **event)
+{
+    return !(*event = malloc(1));
+}
+
+int cuEventRecord(void)
+{
+    return fault;
+}
+
 int cuIpcGetMemHandle(void)
 {
     return 0;

@@ -39,6 +39,11 @@ static double near_one(void)
     return 0.5 + uniform();
 }
 
+static double nearly_constant(void)
+{
+    return 0.9999 + 1e-5 * normal();
+}
+
 static double overflowing(void)
 {
     return uniform() < 0.05 ? INFINITY : 12000 * normal() / 2;
@@ -113,6 +118,15 @@ static void floats_are_known_by_their_bits(void **unused)
                 assert_int_equal(mistakes(type, kinds[i], BYTES), 0);
 }
 
+static void a_float_is_not_taken_for_two_narrower_ones(void **unused)
+{
+    (void)unused;
+    double (*const kinds[])(void) = {normal, weights, shares, nearly_constant};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        for (size_t size = 64; size <= BYTES; size *= 4)
+            assert_int_equal(mistakes(SINGLE, kinds[i], size), 0);
+}
+
 static void integers_are_known_by_their_bits(void **unused)
 {
     (void)unused;
@@ -151,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(floats_are_known_by_their_bits),
+        cmocka_unit_test(a_float_is_not_taken_for_two_narrower_ones),
         cmocka_unit_test(integers_are_known_by_their_bits),
         cmocka_unit_test(a_kernel_has_a_short_name),
         cmocka_unit_test(a_parameter_gives_its_type),

@@ -232,7 +232,7 @@ static enum scanning add_incident(struct subject *subject, struct incident incid
                 known->not_finite.repeats++;
                 return SCAN_PAUSED;
             }
-    if (is_made || subject->activity.incidents.count < MOST_INCIDENTS)
+    if ((is_made && own->value == VALUE_NAN) || subject->activity.incidents.count < MOST_INCIDENTS)
         VEC_PUSH(subject->activity.incidents, incident);
     if (is_made && own->is_in_backward)
         return SCAN_PAUSED;

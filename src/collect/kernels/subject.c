@@ -5,6 +5,16 @@
 #include "fs/fs.h"
 #include "process/site.h"
 
+/* A kernel that names its floats has no narrower ones. Libraries use one name for both of 16 bits. */
+static void rule_out_types(struct watched_kernel *kernel)
+{
+    const bool *is_named = kernel->hints.is_named;
+    if (is_named[FLOAT_HALF] || is_named[FLOAT_BRAIN] || kernel_has_role(&kernel->name, "casts"))
+        return;
+    kernel->hints.is_ruled_out[FLOAT_HALF] = kernel->hints.is_ruled_out[FLOAT_BRAIN] =
+        is_named[FLOAT_SINGLE] || is_named[FLOAT_DOUBLE];
+}
+
 struct watched_kernel *subject_add_kernel(struct subject *subject, uint32_t number,
                                           const char *symbol)
 {
@@ -14,11 +24,12 @@ struct watched_kernel *subject_add_kernel(struct subject *subject, uint32_t numb
     kernel->fills = kernel_has_role(&kernel->name, "fills");
     kernel->writes_infinity = kernel_has_role(&kernel->name, "writes-infinity");
     kernel->hints.names_its_types = kernel->name.parameters.count;
+    const char *typed = kernel->name.typed;
     for (size_t i = 0; i < VALUE_TYPE_COUNT; i++) {
-        kernel->hints.is_named[i] =
-            pattern_matches(row_text(&types->rows[i], "named"), kernel->name.whole);
+        kernel->hints.is_named[i] = pattern_matches(row_text(&types->rows[i], "named"), typed);
         kernel->hints.names_its_types |= kernel->hints.is_named[i];
     }
+    rule_out_types(kernel);
     for (size_t i = 0; i < kernel->name.parameters.count; i++) {
         const struct row *row = kernel_declared_type(&kernel->name, i);
         VEC_PUSH(kernel->declared, row ? value_type_at((size_t)(row - types->rows)) : NULL);

@@ -220,6 +220,23 @@ static double cost_as(const struct value_type *type, struct bytes values, struct
     return cost;
 }
 
+/* Read as 16 bits, every second value is the low half of a wide one, and so unlike its
+ * neighbours. This compares the leading bits of the even values with those of the odd. */
+static bool alternates(const struct value_type *type, struct bytes values)
+{
+    enum { BUCKETS = 32, FEWEST_PAIRS = 6 };
+    int surplus[BUCKETS + 1] = {0};
+    size_t pairs = values.size / type->bytes / 2;
+    for (size_t i = 0; i < 2 * pairs; i++) {
+        uint64_t bits = bytes_number(values, i * type->bytes, type->bytes);
+        surplus[bits ? (bits >> (8 * type->bytes - 6)) % BUCKETS : BUCKETS] += i % 2 ? 1 : -1;
+    }
+    double unmatched = 0;
+    for (size_t i = 0; i <= BUCKETS; i++)
+        unmatched += fmax(0, surplus[i]);
+    return pairs >= FEWEST_PAIRS && unmatched > 0.6 * (double)pairs;
+}
+
 struct typing values_type(struct bytes values, struct bytes other, const struct type_hints *hints)
 {
     if (hints->declared)
@@ -229,6 +246,8 @@ struct typing values_type(struct bytes values, struct bytes other, const struct 
     double least = INFINITY;
     for (size_t i = 0; i < VALUE_TYPE_COUNT; i++) {
         const struct value_type *type = value_type_at(i);
+        if (hints->is_ruled_out[i] || (type->bytes == 2 && alternates(type, values)))
+            continue;
         double cost = cost_as(type, values, other);
         if (type->mantissa && hints->names_its_types && !hints->is_named[i])
             cost += 2 + unnamed_cost_of_a_byte * (double)values.size;

@@ -23,6 +23,7 @@ bool value_is_usual_nan(const struct value_type *type, uint64_t bits);
 struct type_hints {
     const struct value_type *declared;
     bool is_named[VALUE_TYPE_COUNT];
+    bool is_ruled_out[VALUE_TYPE_COUNT];
     bool names_its_types; /* so one that it does not name is unlikely */
 };
 

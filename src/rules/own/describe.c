@@ -8,7 +8,7 @@
 
 static const char *key_of(const struct incident *incident)
 {
-    return KEY(key_of_number(incident->kind), str_or(incident->symbol, incident->name),
+    return KEY(key_of_number(incident->kind), incident->name,
                incident->site.file, key_of_number(incident->site.line));
 }
 

@@ -32,21 +32,34 @@ static bool has_infinite_input(const struct incident *incident)
     return incident && (incident->not_finite.input_has_plus || incident->not_finite.input_has_minus);
 }
 
-static const struct incident *first_infinity(const struct traced_process *process)
+static bool is_infinity(const struct traced_process *process, const struct incident *incident)
 {
+    return is_made(incident) && !is_expected(process, incident) &&
+           incident->not_finite.value != VALUE_NAN;
+}
+
+/* The kernel whose infinity the process's NaN was made from: the latest with a fitting sign. */
+static const struct incident *source_of_nan(const struct traced_process *process)
+{
+    const struct incident *nan = nan_of(process);
+    const struct incident *source = NULL;
     VEC_EACH(incident, process->kernels->incidents)
-        if (is_made(incident) && !is_expected(process, incident) &&
-            incident->not_finite.value != VALUE_NAN)
-            return incident;
-    return NULL;
+        if (has_infinite_input(nan) && is_infinity(process, incident) &&
+            (incident->not_finite.value == VALUE_PLUS_INFINITY ? nan->not_finite.input_has_plus
+                                                               : !nan->not_finite.input_has_plus))
+            source = incident;
+    return source;
 }
 
 /* A NaN that comes of an infinity is reported with the kernel that made the infinity. */
 static bool is_cause(const struct traced_process *process, const struct incident *incident)
 {
-    const struct incident *infinity = first_infinity(process);
-    return incident == infinity ||
-           (incident == nan_of(process) && !(infinity && has_infinite_input(incident)));
+    if (incident == nan_of(process))
+        return !source_of_nan(process);
+    VEC_EACH(earlier, process->kernels->incidents)
+        if (is_infinity(process, earlier) && earlier->not_finite.value == incident->not_finite.value)
+            return earlier == incident || incident == source_of_nan(process);
+    return false;
 }
 
 static bool is_skipped_step(const struct traced_process *process, const struct incident *incident)
@@ -54,13 +67,13 @@ static bool is_skipped_step(const struct traced_process *process, const struct i
     return is_made(incident) && is_expected(process, incident);
 }
 
-/* Of what is not blamed, only the first that could surprise, and only if nothing else is found. */
+/* Of what is not blamed, only the first that could surprise, and only if no NaN was made. */
 static bool is_worth_a_note(const struct traced_process *process, const struct incident *incident)
 {
     VEC_EACH(other, process->kernels->incidents)
         if (other->kind == INCIDENT_NOT_FINITE && !is_made(other) && !is_expected(process, other) &&
             other->not_finite.value != VALUE_MINUS_INFINITY)
-            return other == incident && !nan_of(process) && !first_infinity(process);
+            return other == incident && !nan_of(process);
     return false;
 }
 
@@ -104,11 +117,17 @@ static void report_cause(struct judge *judge, const struct occurrence *occurrenc
 {
     const struct incident *incident = occurrence->incident;
     const struct incident *nan = nan_of(occurrence->processes.items[0]);
-    bool leads_to_nan = nan != incident && has_infinite_input(nan);
+    bool leads_to_nan = incident == source_of_nan(occurrence->processes.items[0]);
     const char *from = has_infinite_input(incident) ? "an infinity that it was given" : "finite inputs";
-    struct finding *finding =
-        add_finding(judge, nan == incident || leads_to_nan ? SEVERITY_ERROR : SEVERITY_WARNING,
-                    occurrence, str_format("made %s from %s", values[incident->not_finite.value], from));
+    enum severity severity = SEVERITY_WARNING;
+    if (nan == incident || leads_to_nan)
+        severity = SEVERITY_ERROR;
+    else if (incident->not_finite.value == VALUE_MINUS_INFINITY)
+        severity = SEVERITY_NOTE; /* sound programs take the logarithm of 0 */
+    struct finding *finding = add_finding(
+        judge, severity, occurrence,
+        str_format("made %s from %s", values[incident->not_finite.value], from));
+    finding->shows_evidence = true;
     if (has_infinite_input(incident))
         finding_add_evidence(finding, "no kernel overflowed before: the infinity is a mask or a "
                                       "constant, or came from the host");

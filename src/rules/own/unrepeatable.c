@@ -115,18 +115,17 @@ void rules_unrepeatable_kernels(struct judge *judge)
         const struct incident *incident = occurrence->incident;
         const struct row *maker = maker_of(incident);
         enum cause cause = cause_of(incident, maker);
-        const char *whose = maker ? str_format("%s's", row_text(maker, "maker")) : "the";
         struct finding *finding = own_add_finding(
             judge, cause == RACE ? SEVERITY_ERROR : SEVERITY_WARNING, "result-unrepeatable",
             occurrence,
-            str_format("%s kernel %s%s%s does not repeat; it looks like %s", whose,
+            str_format("the kernel %s%s%s does not repeat; it looks like %s",
                        str_or(incident->name, "without a name"), own_launched_at(incident),
                        incident->site.file ? "," : "", causes[cause].looks_like));
         finding->difference = causes[cause].word;
         describe_difference(finding, incident);
         finding_add_evidence(finding, "%s", causes[cause].certainty);
-        finding->symptom = cause == RACE ? "results are wrong, and differ from run to run"
-                                         : "the same input gives other bits in each run";
+        finding->symptom = cause == RACE ? "results can be wrong, and differ from run to run"
+                                         : "the same input can give other bits in each run";
         if (maker)
             add_switches(finding, judge, maker);
         else
