@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import cuwhy, runs
+from support import cuwhy, gpu_dump, runs
 
 CASES = tomllib.loads(Path(__file__).with_name("own_kernels.toml").read_text())
 
@@ -61,9 +61,7 @@ def test_a_case(name, drivers, tmp_path):
     report = cuwhy.Report(json.loads((tmp_path / "report").read_text()))
     text = cuwhy.run("-v", saved).stdout
     assert report.labels == case.get("findings", []), text
-    assert cuwhy.report(saved)["findings"] == [
-        finding | {"target": str(saved)} for finding in report["findings"]
-    ] or cuwhy.report(saved)["findings"] == report["findings"]
+    assert cuwhy.report(saved)["findings"] == report["findings"]
     assert done.stdout == plain.stdout
     assert [phrase for phrase in case.get("says", []) if phrase not in text] == [], text
     if report.labels:
@@ -94,6 +92,26 @@ def test_the_command_that_run_prints_names_the_kernel_and_its_line(drivers, tmp_
     done = start("sh", "-c", report["findings"][0]["fixes"][0]["command"])
     assert done.returncode == 1
     assert f"the kernel wild used an illegal address, launched at program.c:{line}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("stop", "status", "did"),
+    [
+        ("load", 700, "used an illegal address"),
+        ("store", 700, "used an illegal address"),
+        ("assertion", 719, "failed an assertion"),
+        ("trap", 719, "trapped or faulted"),
+    ],
+)
+def test_a_dump_gives_the_line_on_the_gpu(stop, status, did, drivers, tmp_path):
+    main = f"gpu_fault_as = {status}; LAUNCH(wild, 0); // HERE\nreturn show(0, 0);"
+    program, line = build({"main": main}, drivers, tmp_path)
+    env = {"DUMP": str(gpu_dump.write(tmp_path, stop))}
+    said = start(cuwhy.BINARY, "verify", "--sync", "--", program, env=env).stderr
+    assert f"wild {did} at <stdin>:{gpu_dump.LINE}, launched at program.c:{line}\n" in said
+    for flags, more in ([], {}), (["--sync"], {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1"}):
+        said = start(cuwhy.BINARY, "verify", *flags, "--", program, env=env | more).stderr
+        assert "error[kernel-fault]" in said and "<stdin>" not in said
 
 
 def test_a_snapshot_keeps_the_command_only_for_a_fix(drivers, tmp_path):

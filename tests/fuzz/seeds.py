@@ -17,7 +17,7 @@ import test_package_requirements
 import test_python_source
 import test_scenarios
 import test_shell_scripts
-from support import compat_images, cuwhy, fatbin, images, log_forms, runs, stand_ins
+from support import compat_images, cuwhy, fatbin, gpu_dump, images, log_forms, runs, stand_ins
 from support.jars import write_zip
 from support.root import Root, require
 from support.scenario import add_file
@@ -284,7 +284,15 @@ def frames(folder):
     yield compile("x = 1\n" + "\n" * 200 + "while x: f(x,\n2)", "seed", "exec").co_linetable
 
 
+def kernels(folder):
+    yield b"_ZN2at6native6kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_"
+    yield b".target sm_90\n.global .b8 n[4];\n.entry k(.param a) { call.uni (r), malloc, (s); }"
+    yield fatbin.container("sm_90", "13.0")[16:]
+    yield gpu_dump.write(folder, "load").read_bytes()
+
+
 SEEDS = {
+    "kernels": kernels,
     "frames": frames,
     "elf": elf,
     "getter": getter,

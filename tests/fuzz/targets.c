@@ -9,14 +9,18 @@
 #include "base/wheel_tag.h"
 #include "binary/fatbin.h"
 #include "binary/gpu_code_read.h"
+#include "binary/gpu_dump.h"
+#include "binary/gpu_module.h"
 #include "binary/interpret.h"
 #include "collect/image/unpacked.h"
+#include "collect/kernels/values.h"
 #include "collect/machine/given_machine.h"
 #include "collect/packages/metadata.h"
 #include "collect/trace/trace.h"
 #include "diagnose/explain.h"
 #include "diagnose/targets/saved.h"
 #include "evidence/snapshot.h"
+#include "facts/kernel_names.h"
 #include "fs/thinning.h"
 #include "fuzz.h"
 #include "loader/cache.h"
@@ -166,6 +170,16 @@ static void read_fatbin(struct bytes input)
     elf_release(elf);
 }
 
+static void read_gpu_code(struct bytes input)
+{
+    gpu_module_read(input);
+    gpu_dump_read(files_hold(input));
+    for (int has_other = 0; has_other < 2; has_other++)
+        values_type(input, has_other ? bytes_from(input, 8) : (struct bytes){0}, &(struct type_hints){0});
+    /* A long symbol of the user's own program may take as long as it likes. */
+    kernel_name_read(str_slice((const char *)input.data, min_size(input.size, 80)));
+}
+
 static void read_cache(struct bytes input)
 {
     static struct loader_system system;
@@ -295,6 +309,6 @@ const struct fuzz_target fuzz_targets[] = {{"elf", read_elf},
                                            {"metadata", read_metadata},
                                            {"snapshot", read_snapshot},
                                            {"trace", read_trace},
-                                           {"frames", read_frames},
+                                           {"frames", read_frames}, {"kernels", read_gpu_code},
                                            {"versions", read_versions},
                                            {0}};

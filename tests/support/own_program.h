@@ -45,7 +45,7 @@ int cuLaunchCooperativeKernel(void *function, unsigned, unsigned, unsigned, unsi
 
 /* What the modules declare beside their kernel. */
 static const char *declarations = "";
-static int loads_unseen;
+static int loads_unseen, gpu_fault_as = 700;
 /* The host's state, which no replay puts back. It stands for the timing of a GPU's threads. */
 static int turn;
 
@@ -129,5 +129,5 @@ KERNEL(sum_in_any_order)
 KERNEL(wild)
 {
     (void)parameters;
-    gpu_fault(700);
+    gpu_fault(gpu_fault_as);
 }

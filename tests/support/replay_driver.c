@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "replay_driver.h"
 
@@ -26,12 +27,25 @@ static struct block {
     int type;
 } blocks[256];
 static int context, is_capturing, is_waiting, pending_fault, fault;
+static const char *dump_path;
 static char printed[256];
 static unsigned grid_x;
 
+int cuCoredumpSetAttributeGlobal(int attribute, const char *value)
+{
+    enum { FILE_NAME = 5 };
+    if (attribute == FILE_NAME)
+        dump_path = value;
+    return 0;
+}
+
+/* The dump is the file $DUMP. */
 void gpu_fault(int status)
 {
+    const char *dump = getenv("DUMP");
     pending_fault = status;
+    if (dump && dump_path && symlink(dump, dump_path) != 0)
+        abort();
 }
 
 void gpu_wait(int waits)
