@@ -120,6 +120,7 @@ enum kernel_event {
     GET_FUNCTION,
     GET_KERNEL,
     GET_FORM,
+    GET_VARIABLE,
     ALLOCATE,
     ALLOCATE_ROWS,
     ALLOCATE_IN_STREAM,
@@ -150,7 +151,8 @@ enum kernel_event {
 };
 struct call {
     uintptr_t target;
-    const long *registers, *stack;
+    const long *registers;
+    const long *stack; /* NULL for a function that takes nothing from it */
     enum kernel_event event;
     bool is_per_thread; /* stream 0 is the thread's own */
 };

@@ -24,7 +24,10 @@ uintptr_t call_argument(const struct call *call, size_t index)
 
 long call_make(const struct call *call)
 {
+    static const long nothing[30];
     const long *stack = call->stack;
+    if (!stack)
+        stack = nothing;
     return ((any_function *)system_pointer(call->target))(
         IN_REGISTERS(call->registers), WORDS(stack, 0), WORDS(stack, 6), WORDS(stack, 12),
         WORDS(stack, 18), WORDS(stack, 24));

@@ -245,6 +245,9 @@ long calls_pass(size_t index, const long *registers, const long *stack, uintptr_
         memory_before(slot->memory, registers);
     bool is_counted = action >= MPI_START && progress;
     struct call call = {slot->target, registers, stack, slot->event, slot->is_per_thread};
+    /* A coroutine may call libc right at the end of its stack. */
+    if (action < CHECK)
+        call.stack = NULL;
     long result;
     if (slot->is_drivers)
         result = kernels_pass(&call, slot->owner);

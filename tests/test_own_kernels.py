@@ -150,3 +150,21 @@ def test_bad_usage(arguments, message):
 def test_a_folder_after_the_dashes_is_still_a_target(tmp_path):
     dashed, plain = (start(cuwhy.BINARY, "verify", *words, tmp_path) for words in (["--"], []))
     assert (dashed.returncode, dashed.stderr) == (plain.returncode, plain.stderr)
+
+
+def test_a_coroutine_calls_libc_at_the_end_of_its_stack(tmp_path):
+    source = """#include <sys/mman.h>
+    #include <sys/wait.h>
+    #include <ucontext.h>
+    static void reap(void) { waitpid(-1, 0, WNOHANG); }
+    int main(void) {
+        ucontext_t outer, inner;
+        char *stack = mmap(0, 1 << 17, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mprotect(stack + (1 << 16), 1 << 16, PROT_NONE);
+        getcontext(&inner);
+        inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = 1 << 16};
+        inner.uc_link = &outer;
+        makecontext(&inner, reap, 0);
+        return swapcontext(&outer, &inner);
+    }"""
+    assert runs.traced(runs.compile_c(tmp_path / "program", source)).status == 0

@@ -141,6 +141,22 @@ void code_note_child(word handle, word parent, const char *name, bool is_context
         child->name = keep(name);
 }
 
+static void drop_code(struct image *image)
+{
+    if (image->is_copy && !image->is_examined)
+        memory_unmap((void *)image->code, image->size);
+    image->is_examined = true;
+}
+
+void code_forget(word handle)
+{
+    const struct handle *entry = handle_of(handle);
+    if (entry && entry->image) {
+        entry->image->refusal = SKIP_UNKNOWN_CODE;
+        drop_code(entry->image);
+    }
+}
+
 void code_note_unload(void)
 {
     __atomic_add_fetch(&epoch, 1, __ATOMIC_RELEASE);
@@ -262,9 +278,7 @@ static void examine_image(struct image *image)
     if (ask_end(socket, &answer, &image->variables))
         image->refusal = (enum check_outcome)answer.number;
     image->flags = answer.flags;
-    image->is_examined = true;
-    if (image->is_copy)
-        memory_unmap((void *)image->code, image->size);
+    drop_code(image);
 }
 
 static word function_of(word handle)
@@ -296,15 +310,17 @@ static bool read_parameters(struct kernel *kernel, word function)
     return true;
 }
 
-/* Until then, its other kernels can have no pointer into the heap. */
-static void note_heap_use(struct image *image, const char *kernel)
+/* From then on, any kernel may have a pointer into the heap. */
+static void note_heap_use(const struct image *image, const char *kernel)
 {
+    if (image->flags & CODE_USES_HEAP)
+        regions_refuse(SKIP_HEAP);
     const char *name = image->variables;
     while (*name)
         name += text_length(name) + 1;
     for (name++; *name; name += text_length(name) + 1)
         if (text_equal(name, kernel))
-            image->flags |= CODE_USES_HEAP;
+            regions_refuse(SKIP_HEAP);
 }
 
 void code_examine(struct kernel *kernel, word handle)
@@ -331,7 +347,7 @@ void code_examine(struct kernel *kernel, word handle)
         if (!refusal)
             note_heap_use(kernel->image, kernel->name);
         kernel->refusal = refusal;
-        kernel->ends_pause = answer.flags & KERNEL_ENDS_PAUSE;
+        kernel->flags = answer.flags;
         __atomic_store_n(&kernel->is_examined, true, __ATOMIC_RELEASE);
     }
     lock_release(&examining);

@@ -48,8 +48,8 @@ static enum check_outcome refusal_of(const struct launch *launch)
     word context = 0;
     if (launch->kernel->refusal)
         return launch->kernel->refusal;
-    if (code_has(launch->kernel, CODE_USES_HEAP))
-        return SKIP_HEAP;
+    if (regions_refusal())
+        return regions_refusal();
     if (launch->is_cooperative)
         return SKIP_COOPERATIVE;
     if (launch->kernel->slow_serial)
@@ -203,7 +203,6 @@ static void note_success(const struct call *call, uint64_t serial)
     case GET_KERNEL: code_note_child(result_of(call, 0), second, name, true); break;
     case GET_FORM: code_note_child(result_of(call, 0), second, NULL, false); break;
     case UNLOAD: code_note_unload(); break;
-    case BEGIN_CAPTURE: quiet_note_capture(1); break;
     case AWAIT_STREAM: history_settle(driver_context(), launch_stream(call, first), serial); break;
     case AWAIT_DEFAULT_STREAM: history_settle(driver_context(), launch_stream(call, 0), serial); break;
     case AWAIT_CONTEXT: history_settle(driver_context(), 0, serial); break;
@@ -240,13 +239,15 @@ static void note_for_replays(const struct call *call)
     switch (call->event) {
     case LOAD_CODE: code_note_image(result_of(call, 0), system_pointer(second)); break;
     case LOAD_FILE: code_note_file(result_of(call, 0), system_pointer(second)); break;
+    case GET_VARIABLE:
+        if (first)
+            regions_note_variable(result_of(call, 0));
+        break;
     case ALLOCATE: note_allocation(call, second, 0); break;
     case ALLOCATE_ROWS: note_allocation(call, result_of(call, 1) * fourth, 0); break;
     case ALLOCATE_IN_STREAM: note_allocation(call, second, launch_stream(call, third)); break;
     case ALLOCATE_FROM_POOL: note_allocation(call, second, launch_stream(call, fourth)); break;
     case MAP: regions_add(first, second, fourth); break;
-    case UNMAP: regions_remove(first, second); break;
-    case FREE: regions_remove(first, 1); break;
     case SHARE: regions_share(second); break;
     case EXPORT_MAPPING: regions_share_mapping(second); break;
     case IMPORT_MAPPING: regions_share_mapping(result_of(call, 0)); break;
@@ -254,7 +255,7 @@ static void note_for_replays(const struct call *call)
         if ((int)second == SYNC_MEMOPS)
             regions_share(third);
         break;
-    case MAKE_SURFACE: regions_note_surface(); break;
+    case MAKE_SURFACE: regions_refuse(SKIP_SURFACES); break;
     case MAKE_EVENT: timing_note_event(result_of(call, 0), (unsigned)second); break;
     case RECORD_EVENT: timing_note_record(first); break;
     case MAKE_STREAM: quiet_note_stream(result_of(call, 0)); break;
@@ -266,19 +267,46 @@ static void note_for_replays(const struct call *call)
     }
 }
 
+/* Nothing may be freed during a capture, and the program may need the room. */
+static void give_back_pool(void)
+{
+    const struct workspace *workspace = workspace_of(driver_context());
+    if (!workspace || !workspace->pool || quiet_has_captures())
+        return;
+    if (quiet_begin() == 0 && !quiet_has_captures())
+        workspace_release(workspace->context);
+    quiet_end();
+}
+
+/* Once the call is made, another thread may be given the same address or handle. */
+static void prepare(const struct call *call)
+{
+    switch (call->event) {
+    case FREE: regions_remove(call_argument(call, 0), 1); break;
+    case UNMAP: regions_remove(call_argument(call, 0), call_argument(call, 1)); break;
+    case UNLOAD: code_forget(call_argument(call, 0)); break;
+    case BEGIN_CAPTURE: give_back_pool(); break;
+    default: break;
+    }
+}
+
 static int pass_other(const struct call *call)
 {
     enum { ILLEGAL_STATE = 401, UNMATCHED = 903, WRONG_THREAD = 908 };
     uint64_t serial = history_serial();
-    if (plan.verifies && call->event == DESTROY_STREAM)
-        quiet_forget_stream(call_argument(call, 0));
+    if (plan.verifies && call->event == DESTROY_STREAM && quiet_keeps_stream(call_argument(call, 0)))
+        return 0;
+    if (plan.verifies)
+        prepare(call);
+    if (call->event == BEGIN_CAPTURE)
+        quiet_begin_capture();
     int status = (int)call_make(call);
     if (status == CUDA_OUT_OF_MEMORY && plan.verifies && !quiet_has_captures() &&
         workspace_release(driver_context()))
         status = (int)call_make(call);
-    if (call->event == END_CAPTURE && status != ILLEGAL_STATE && status != UNMATCHED &&
-        status != WRONG_THREAD)
-        quiet_note_capture(-1);
+    bool has_ended = status != ILLEGAL_STATE && status != UNMATCHED && status != WRONG_THREAD;
+    if ((call->event == END_CAPTURE && has_ended) || (call->event == BEGIN_CAPTURE && status))
+        quiet_end_capture();
     if (!status)
         note_success(call, serial);
     if (!status && plan.verifies)
@@ -294,6 +322,9 @@ long kernels_pass(const struct call *call, const struct object *library)
             start(library);
         return result;
     }
+    /* A profiler's callback can call the driver from inside another call. */
+    if (kernels_are_calling() || (plan.verifies && quiet_is_mine()))
+        return call_make(call);
     if (plan.verifies)
         quiet_enter_call();
     int status;

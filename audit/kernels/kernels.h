@@ -7,7 +7,8 @@
 #include "question.h"
 
 /* The values of cuda.h. */
-enum { CUDA_OUT_OF_MEMORY = 2, CUDA_NOT_READY = 600, LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
+enum { CUDA_OUT_OF_MEMORY = 2, CUDA_NOT_READY = 600, CUDA_IN_CAPTURE = 900 };
+enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 };
 /* Handles and the GPU's addresses. */
 typedef uintptr_t word;
 
@@ -76,7 +77,8 @@ struct kernel {
     uint64_t launches;
     uint32_t number;
     /* The rest is for `verify`. */
-    bool is_examined, is_unrepeatable, ends_pause;
+    bool is_examined, is_unrepeatable;
+    uint32_t flags; /* KERNEL_ of question.h */
     uint64_t slow_serial; /* of the launch that outlasted the wait, or 0 */
     enum check_outcome refusal;
     unsigned first_checks, parameter_count;
@@ -91,6 +93,8 @@ void code_note_image(word handle, const void *code);
 void code_note_file(word handle, const char *path);
 /* `name` is NULL for a handle that is only another form of its parent. */
 void code_note_child(word handle, word parent, const char *name, bool is_contextless);
+/* Before the unload; and after it. */
+void code_forget(word handle);
 void code_note_unload(void);
 /* NULL past the limits. */
 struct kernel *code_kernel(word handle);
@@ -104,13 +108,17 @@ bool code_has(const struct kernel *kernel, uint32_t flag);
 /* quiet.c: keeps other threads out of the driver, and waits until the GPU has nothing to do. */
 void quiet_enter_call(void);
 void quiet_leave_call(void);
+/* Whether this thread has begun the quiet. */
+bool quiet_is_mine(void);
 void quiet_note_context(word context, int device, bool is_primary);
 void quiet_note_stream(word stream);
-void quiet_forget_stream(word stream);
+/* For a stream that the program destroys. True if cuwhy will do that itself, once its work ends. */
+bool quiet_keeps_stream(word stream);
 void quiet_forget_context(word context);
 /* 0 if it is not known. */
 word quiet_primary_context(int device);
-void quiet_note_capture(int change);
+void quiet_begin_capture(void);
+void quiet_end_capture(void);
 bool quiet_has_captures(void);
 /* Either way, quiet_end must follow. The waits give 0, CUDA_NOT_READY or a fault. */
 int quiet_begin(void);
@@ -138,12 +146,15 @@ void regions_remove(word start, size_t size);
 void regions_share(word address);
 void regions_share_mapping(word mapping);
 void regions_forget_context(word context);
-void regions_note_surface(void);
+void regions_note_variable(word start);
+/* The program has memory that cannot be put back, and so no launch is checked from now on. */
+void regions_refuse(enum check_outcome why);
+enum check_outcome regions_refusal(void);
 /* Sorts out the regions for a launch in this context. It lasts until quiet_end. */
 enum check_outcome regions_survey(const struct kernel *kernel, word handle);
 struct region *regions_at(size_t index);
 /* `*region` is NULL for a number that is no address of the GPU's. */
-enum check_outcome regions_reach(word address, bool is_whole_argument, struct region **region);
+enum check_outcome regions_reach(word address, bool may_be_host, struct region **region);
 bool regions_is_managed(word address);
 
 /* workspace.c: cuwhy's own kernels and memory, in one context. */

@@ -109,5 +109,7 @@ enum check_outcome launch_finish(struct launch *launch)
         history_settle(launch->context, launch->stream, launch->serial);
     else if (status == CUDA_NOT_READY)
         give_up_waiting(launch);
+    else if (status == CUDA_IN_CAPTURE)
+        history_mark(launch);
     return launch_outcome(launch, status);
 }

@@ -46,8 +46,11 @@ static word written_after(word address, uint64_t before)
 
 bool not_finite_is_due(const struct launch *launch)
 {
-    if (scanning == SCAN_PAUSED && launch->kernel->ends_pause)
+    if (scanning == SCAN_PAUSED && launch->kernel->flags & KERNEL_ENDS_PAUSE)
         scanning = SCAN_ON;
+    if (scanning == SCAN_ON && launch->kernel->flags & KERNEL_PAUSES)
+        scanning = SCAN_PAUSED;
+    launch->kernel->flags &= ~(uint32_t)KERNEL_PAUSES;
     return scanning == SCAN_ON;
 }
 

@@ -118,6 +118,8 @@ enum {
     CODE_HAS_LINES = 2,
     CODE_USES_HEAP = 4, /* cuwhy says so if it cannot tell which kernels do */
     KERNEL_ENDS_PAUSE = 1, /* of the scanning */
+    KERNEL_PAUSES = 2,     /* this once */
+    KERNEL_AVOIDS_HOST = 4, /* an address of plain host memory among its arguments is stale */
 };
 
 struct answer {

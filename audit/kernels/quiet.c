@@ -12,10 +12,12 @@ static struct context {
 } contexts[MOST_CONTEXTS];
 static struct stream {
     word handle, context;
+    bool is_destroyed;
 } streams[MOST_STREAMS];
 static size_t context_count, stream_count;
 static bool has_too_many;
-static int lists, checker, calls, captures;
+static int lists, checker, calls, captures, queries;
+static word checking_thread;
 static bool is_closed;
 
 /* A wait has run out, and the GPU has not been seen idle since. */
@@ -62,27 +64,48 @@ void quiet_note_stream(word stream)
     lock_release(&lists);
 }
 
-static void forget_streams(word stream, word context)
+static int query_stream(word stream)
 {
-    lock_take(&lists);
-    for (size_t i = stream_count; i--;)
-        if (streams[i].handle == stream || (context && streams[i].context == context))
-            streams[i] = streams[--stream_count];
-    lock_release(&lists);
+    int status = CUDA_IN_CAPTURE;
+    __atomic_add_fetch(&queries, 1, __ATOMIC_SEQ_CST);
+    if (!quiet_has_captures())
+        status = DRIVER(cuStreamQuery, stream);
+    __atomic_sub_fetch(&queries, 1, __ATOMIC_SEQ_CST);
+    return status;
 }
 
-void quiet_forget_stream(word stream)
+/* Its work would go on after it is destroyed, where no query could see it. */
+bool quiet_keeps_stream(word stream)
 {
-    /* Its work goes on after it is destroyed, where no query can see it. */
-    if (!quiet_has_captures() && DRIVER(cuStreamQuery, stream) == CUDA_NOT_READY)
-        quiet_await(stream);
-    forget_streams(stream, 0);
+    bool is_kept = false;
+    lock_take(&lists);
+    for (size_t i = stream_count; i--;) {
+        if (streams[i].handle != stream)
+            continue;
+        int status = query_stream(stream);
+        is_kept = streams[i].is_destroyed = status == CUDA_NOT_READY || status == CUDA_IN_CAPTURE;
+        if (!is_kept)
+            streams[i] = streams[--stream_count];
+    }
+    lock_release(&lists);
+    return is_kept;
+}
+
+static void destroy_kept_streams(void)
+{
+    for (size_t i = stream_count; i--;)
+        if (streams[i].is_destroyed) {
+            DRIVER(cuStreamDestroy, streams[i].handle);
+            streams[i] = streams[--stream_count];
+        }
 }
 
 void quiet_forget_context(word context)
 {
-    forget_streams(0, context);
     lock_take(&lists);
+    for (size_t i = stream_count; i--;)
+        if (streams[i].context == context)
+            streams[i] = streams[--stream_count];
     for (size_t i = context_count; i--;)
         if (contexts[i].handle == context)
             contexts[i] = contexts[--context_count];
@@ -100,10 +123,18 @@ word quiet_primary_context(int device)
     return context;
 }
 
-void quiet_note_capture(int change)
+/* A query in any thread would spoil the capture. */
+void quiet_begin_capture(void)
 {
-    if (change > 0 || quiet_has_captures())
-        __atomic_add_fetch(&captures, change, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&captures, 1, __ATOMIC_SEQ_CST);
+    for (long start = time_us(); __atomic_load_n(&queries, __ATOMIC_SEQ_CST) && !is_forked();)
+        time_pause(start);
+}
+
+void quiet_end_capture(void)
+{
+    if (quiet_has_captures())
+        __atomic_sub_fetch(&captures, 1, __ATOMIC_SEQ_CST);
 }
 
 bool quiet_has_captures(void)
@@ -132,11 +163,6 @@ static int query_everything(word unused)
         DRIVER(cuCtxPopCurrent, W(&popped));
     }
     return status;
-}
-
-static int query_stream(word stream)
-{
-    return DRIVER(cuStreamQuery, stream);
 }
 
 static int await(int (*query)(word), word stream, long limit)
@@ -175,17 +201,26 @@ int quiet_begin(void)
     quiet_leave_call();
     lock_take(&checker);
     __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&checking_thread, W(__builtin_thread_pointer()), __ATOMIC_RELAXED);
     __atomic_store_n(&is_closed, true, __ATOMIC_SEQ_CST);
     int status = await_patiently(query_everything, 0);
-    if (!status && !quiet_has_captures())
+    if (!status && !quiet_has_captures()) {
         is_stuck = false;
+        destroy_kept_streams();
+    }
     return status;
 }
 
 void quiet_end(void)
 {
     __atomic_store_n(&is_closed, false, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&checking_thread, 0, __ATOMIC_RELAXED);
     lock_release(&checker);
+}
+
+bool quiet_is_mine(void)
+{
+    return __atomic_load_n(&checking_thread, __ATOMIC_RELAXED) == W(__builtin_thread_pointer());
 }
 
 int quiet_await(word stream)

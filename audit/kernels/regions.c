@@ -6,7 +6,7 @@
 enum { MOST_REGIONS = 32768, MOST_SHARED_MAPPINGS = 4096, LOWEST_ADDRESS = 1 << 24 };
 /* Reading these takes the PCIe link, and moves managed pages. */
 enum { LARGEST_WATCHED_HOST = 1 << 20, MOST_WATCHED_HOST = 8 << 20, MOST_MANAGED = 1 << 30 };
-enum { LARGEST_VARIABLE = 1 << 20 };
+enum { MOST_VARIABLES = 4096 };
 enum { ON_HOST = 1, ON_DEVICE = 2, PAGEABLE_MEMORY_ACCESS = 88 };
 
 /* After `count` come those of one survey: the variables that the kernel may use. */
@@ -14,7 +14,10 @@ static struct region regions[MOST_REGIONS];
 static size_t count, surveyed_count;
 static word shared_mappings[MOST_SHARED_MAPPINGS];
 static size_t shared_mapping_count;
-static bool has_too_many, has_surfaces;
+/* Those whose addresses the program has asked for. */
+static word variables[MOST_VARIABLES];
+static size_t variable_count;
+static enum check_outcome lasting_refusal;
 static int lock;
 
 static struct {
@@ -33,7 +36,8 @@ void regions_add(word start, size_t size, word mapping)
     bool is_shared = false;
     for (size_t i = 0; mapping && i < shared_mapping_count; i++)
         is_shared |= shared_mappings[i] == mapping;
-    has_too_many |= count == MOST_REGIONS / 2;
+    if (count == MOST_REGIONS / 2)
+        regions_refuse(SKIP_NO_ROOM);
     if (count < MOST_REGIONS / 2 && size)
         regions[count++] = (struct region){start, size, context, mapping, is_shared};
     lock_release(&lock);
@@ -65,7 +69,8 @@ void regions_share_mapping(word mapping)
     lock_take(&lock);
     for (size_t i = 0; i < count; i++)
         regions[i].is_shared |= regions[i].mapping == mapping;
-    has_too_many |= shared_mapping_count == MOST_SHARED_MAPPINGS;
+    if (shared_mapping_count == MOST_SHARED_MAPPINGS)
+        regions_refuse(SKIP_NO_ROOM);
     if (shared_mapping_count < MOST_SHARED_MAPPINGS)
         shared_mappings[shared_mapping_count++] = mapping;
     lock_release(&lock);
@@ -80,9 +85,27 @@ void regions_forget_context(word context)
     lock_release(&lock);
 }
 
-void regions_note_surface(void)
+void regions_note_variable(word start)
 {
-    has_surfaces = true;
+    variables[__atomic_fetch_add(&variable_count, 1, __ATOMIC_RELAXED) % MOST_VARIABLES] = start;
+}
+
+static bool is_variable(word start)
+{
+    for (size_t i = 0; i < smaller(variable_count, MOST_VARIABLES); i++)
+        if (variables[i] == start)
+            return true;
+    return false;
+}
+
+void regions_refuse(enum check_outcome why)
+{
+    lasting_refusal = why;
+}
+
+enum check_outcome regions_refusal(void)
+{
+    return lasting_refusal;
 }
 
 static bool is_drivers_thread(long tasks, const char *id)
@@ -184,10 +207,8 @@ static void add_variable(word start, size_t size)
 
 enum check_outcome regions_survey(const struct kernel *kernel, word handle)
 {
-    if (has_too_many)
-        return SKIP_NO_ROOM;
-    if (has_surfaces)
-        return SKIP_SURFACES;
+    if (lasting_refusal)
+        return lasting_refusal;
     survey = (__typeof__(survey)){driver_context()};
     DRIVER(cuCtxGetDevice, W(&survey.device));
     DRIVER(cuDeviceGetAttribute, W(&survey.reaches_host), PAGEABLE_MEMORY_ACCESS, survey.device);
@@ -207,7 +228,7 @@ struct region *regions_at(size_t index)
     return &regions[index];
 }
 
-enum check_outcome regions_reach(word address, bool is_whole_argument, struct region **region)
+enum check_outcome regions_reach(word address, bool may_be_host, struct region **region)
 {
     *region = NULL;
     /* The padding of a structure holds what was on the stack, which may be cuwhy's own addresses. */
@@ -221,12 +242,12 @@ enum check_outcome regions_reach(word address, bool is_whole_argument, struct re
     struct place place = place_of(address);
     if (place.is_managed)
         return SKIP_MANAGED_MEMORY;
-    /* Some GPUs reach all of the host's memory. In a structure, such an address is mostly stale. */
-    if (place.type == ON_HOST || (!place.type && survey.reaches_host && is_whole_argument && system_can_read(address)))
+    /* Some GPUs reach all of the host's memory. */
+    if (place.type == ON_HOST || (!place.type && survey.reaches_host && may_be_host && system_can_read(address)))
         return SKIP_HOST_MEMORY;
     if (!place.type)
         return CHECK_DONE;
-    if (place.size > LARGEST_VARIABLE || place.context != survey.context ||
+    if (!is_variable(place.start) || place.context != survey.context ||
         address - place.start >= place.size || surveyed_count == MOST_REGIONS)
         return SKIP_UNKNOWN_MEMORY;
     *region = &regions[surveyed_count];

@@ -67,7 +67,7 @@ static enum check_outcome find_pointers(const struct kernel *kernel)
             struct pointer pointer = {0, i, parameter.size == 8};
             struct region *region;
             memory_copy(&pointer.address, saved->arguments + at, 8);
-            enum check_outcome refusal = regions_reach(pointer.address, pointer.is_whole, &region);
+            enum check_outcome refusal = regions_reach(pointer.address, !(kernel->flags & KERNEL_AVOIDS_HOST), &region);
             if (refusal)
                 return refusal;
             if (region)

@@ -54,7 +54,8 @@ static enum exit_status verify_command(const struct options *options)
     enum severity alarm = conclusions_alarm(&result.diagnosis->conclusions);
     if (alarm == SEVERITY_ERROR || (alarm && options->strict))
         return EXIT_FOUND_ERRORS;
-    if (run_has_failed(run) || !kernel_coverage_of(run).checked.count)
+    struct kernel_coverage coverage = kernel_coverage_of(run);
+    if (run_has_failed(run) || !coverage.checked.count || coverage.has_stuck)
         return EXIT_UNUSABLE;
     return EXIT_CLEAN;
 }

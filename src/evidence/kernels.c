@@ -25,6 +25,7 @@ struct kernel_coverage kernel_coverage_of(const struct run *run)
             map_put(&checked, name, NULL);
         }
         VEC_EACH(kernel, process->kernels->skipped) {
+            all.has_stuck |= str_equal(kernel->reason, "stuck");
             if (!map_has(&skipped, KEY(kernel->name, kernel->reason)))
                 VEC_PUSH(all.skipped, *kernel);
             map_put(&skipped, KEY(kernel->name, kernel->reason), NULL);

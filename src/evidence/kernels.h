@@ -81,6 +81,7 @@ struct kernel_coverage {
     unsigned long launches, checked_launches, skipped_launches, graph_launches, unnamed_launches;
     str_list checked;
     VEC(struct skipped_kernel) skipped;
+    bool has_stuck; /* a replay did not end */
 };
 
 struct run;

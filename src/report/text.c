@@ -74,7 +74,10 @@ void text_finding(const struct terminal *terminal, const struct evidence *eviden
 
 static const char *all_clear_for_kernels(const struct run *run)
 {
-    if (!kernel_coverage_of(run).checked.count)
+    struct kernel_coverage coverage = kernel_coverage_of(run);
+    if (coverage.has_stuck)
+        return "a replay did not end, so do not trust this run's results";
+    if (!coverage.checked.count)
         return "could not check";
     const char *said = "each kernel that was replayed gave the same bits";
     if (run->kernel_plan.scans)

@@ -24,6 +24,8 @@ int cuIpcGetMemHandle(void *handle, void *pointer);
 int cuEventCreate(void **event, unsigned flags);
 int cuEventRecord(void *event, void *stream);
 int cuSurfObjectCreate(void);
+int cuStreamCreate(void **stream);
+int cuStreamDestroy_v2(void *stream);
 int cuStreamBeginCapture_v2(void);
 int cuStreamEndCapture(void);
 int cuGraphLaunch(void *graph, void *stream);

@@ -28,6 +28,7 @@ static struct block {
 } blocks[256];
 static int context, is_capturing, is_waiting, pending_fault, fault;
 static const char *dump_path;
+static const void *occupied;
 static char printed[256];
 static unsigned grid_x;
 
@@ -51,6 +52,22 @@ void gpu_fault(int status)
 void gpu_wait(int waits)
 {
     is_waiting = waits;
+}
+
+void gpu_occupy(const void *stream)
+{
+    occupied = stream;
+}
+
+int cuStreamCreate(void **stream)
+{
+    return !(*stream = malloc(1));
+}
+
+int cuStreamDestroy_v2(void *stream)
+{
+    free(stream);
+    return 0;
 }
 
 void gpu_print(const char *text)
@@ -90,9 +107,8 @@ int cuStreamGetCtx(void *stream, int **own)
 
 int cuStreamQuery(void *stream)
 {
-    (void)stream;
     fault = pending_fault;
-    return is_waiting && !fault ? NOT_READY : fault;
+    return (is_waiting || stream == occupied) && !fault ? NOT_READY : fault;
 }
 
 int cuStreamSynchronize(void *stream)

@@ -10,6 +10,8 @@ typedef void kernel_function(void **parameters);
 void gpu_fault(int status);
 /* While this is set, the stream does not end. */
 void gpu_wait(int waits);
+/* The same for one stream alone; NULL for none. */
+void gpu_occupy(const void *stream);
 /* It is printed at the next synchronization. */
 void gpu_print(const char *text);
 /* These stand for what NVIDIA's libraries do through the driver's private tables. */

@@ -9,6 +9,8 @@ bool difference_note(struct subject *subject, const struct asked *asked);
 /* not_finite.c */
 bool not_finite_is_real(struct subject *subject, const struct asked *asked);
 enum scanning not_finite_note(struct subject *subject, const struct asked *asked);
+/* The program has a loss scaler. Gives whether it is about to skip this step. */
+bool not_finite_note_scaler(struct subject *subject);
 
 /* fault.c */
 void fault_note(struct subject *subject, const struct asked *asked, const char *dump_path);

@@ -220,23 +220,44 @@ static bool is_in_backward(const struct site *site)
     return false;
 }
 
-/* A loss scaler lets the backward pass overflow, and skips that step. So scanning pauses there, and
- * goes on only if a scaler turns out to end the step. */
+static bool is_made(const struct not_finite *own)
+{
+    return !own->looks_deliberate && !own->input_has_nan;
+}
+
+static struct incident *first_in_backward(const struct subject *subject)
+{
+    VEC_EACH(known, subject->activity.incidents)
+        if (known->not_finite.is_in_backward && is_made(&known->not_finite))
+            return known;
+    return NULL;
+}
+
+bool not_finite_note_scaler(struct subject *subject)
+{
+    if (subject->activity.scales_loss)
+        return false;
+    subject->activity.scales_loss = true;
+    VEC_EACH(kernel, subject->kernels)
+        if (*kernel)
+            (*kernel)->reported = 0; /* each step that overflows has to be seen */
+    return first_in_backward(subject);
+}
+
+/* A loss scaler lets the backward pass overflow, and skips that step. So scanning pauses there
+ * until the step ends. In the first step, it is not yet known whether there is a scaler. */
 static enum scanning add_incident(struct subject *subject, struct incident incident)
 {
     const struct not_finite *own = &incident.not_finite;
-    bool is_made = !own->looks_deliberate && !own->input_has_nan;
-    if (is_made && own->is_in_backward && subject->activity.scales_loss)
-        VEC_EACH(known, subject->activity.incidents)
-            if (known->not_finite.is_in_backward && !known->not_finite.looks_deliberate) {
-                known->not_finite.repeats++;
-                return SCAN_PAUSED;
-            }
-    if ((is_made && own->value == VALUE_NAN) || subject->activity.incidents.count < MOST_INCIDENTS)
+    bool is_expected = is_made(own) && own->is_in_backward && subject->activity.scales_loss;
+    bool is_nan = is_made(own) && own->value == VALUE_NAN;
+    if (is_expected && first_in_backward(subject))
+        first_in_backward(subject)->not_finite.repeats++;
+    else if (is_nan || is_expected || subject->activity.incidents.count < MOST_INCIDENTS)
         VEC_PUSH(subject->activity.incidents, incident);
-    if (is_made && own->is_in_backward)
+    if (is_expected || (is_nan && own->is_in_backward))
         return SCAN_PAUSED;
-    return is_made && own->value == VALUE_NAN ? SCAN_OVER : SCAN_ON;
+    return is_nan ? SCAN_OVER : SCAN_ON;
 }
 
 enum scanning not_finite_note(struct subject *subject, const struct asked *asked)
@@ -260,7 +281,7 @@ enum scanning not_finite_note(struct subject *subject, const struct asked *asked
         return SCAN_ON;
     struct incident incident = subject_incident(INCIDENT_NOT_FINITE, &kernel->name, asked);
     own.is_in_backward = is_in_backward(&incident.site);
-    if (special != SPECIAL_NAN && (own.looks_deliberate || !own.is_in_backward))
+    if (special != SPECIAL_NAN && (own.looks_deliberate || !own.is_in_backward || !subject->activity.scales_loss))
         kernel->reported |= 1U << special;
     subject->has_filled_nan |= special == SPECIAL_NAN && own.looks_deliberate;
     incident.not_finite = own;

@@ -96,10 +96,11 @@ static struct answer answer_kernel(struct subject *subject, const struct asked *
 {
     struct watched_kernel *kernel = subject_add_kernel(subject, asked->question.kernel,
                                                        asked_text(asked_part(asked, PART_NAME)));
-    bool ends_step = kernel_has_role(&kernel->name, "ends-scaled-step");
-    subject->activity.scales_loss |= ends_step;
-    return (struct answer){kernel_has_role(&kernel->name, "peers") ? SKIP_PEERS : CHECK_DONE,
-                           KERNEL_ENDS_PAUSE * ends_step};
+    uint32_t flags = KERNEL_ENDS_PAUSE * kernel_has_role(&kernel->name, "ends-scaled-step") |
+                     KERNEL_AVOIDS_HOST * kernel_has_role(&kernel->name, "avoids-host");
+    if (kernel_has_role(&kernel->name, "checks-scaled-step") && not_finite_note_scaler(subject))
+        flags |= KERNEL_PAUSES;
+    return (struct answer){kernel_has_role(&kernel->name, "peers") ? SKIP_PEERS : CHECK_DONE, flags};
 }
 
 static void answer_one(struct kernel_watch *watch, struct asked *asked)

@@ -64,7 +64,10 @@ static bool is_cause(const struct traced_process *process, const struct incident
 
 static bool is_skipped_step(const struct traced_process *process, const struct incident *incident)
 {
-    return is_made(incident) && is_expected(process, incident);
+    VEC_EACH(earlier, process->kernels->incidents)
+        if (is_made(earlier) && is_expected(process, earlier))
+            return earlier == incident;
+    return false;
 }
 
 /* Of what is not blamed, only the first that could surprise, and only if no NaN was made. */
