@@ -73,7 +73,7 @@ static const char *plain_name(const char *name)
 }
 
 static uintptr_t watch(const struct object *owner, const char *name, uintptr_t address,
- bool is_per_thread)
+                       bool is_per_thread)
 {
     enum { MOST_PROBES = 64 };
     name = plain_name(name);
@@ -218,7 +218,8 @@ static void after(const struct slot *slot, const long *arguments, long argument,
         break;
     case LOOK_UP:
         if (!result && pointer)
-            *(uintptr_t *)pointer = watch(slot->owner, system_pointer((uintptr_t)arguments[0]), *(uintptr_t *)pointer, arguments[3] & PER_THREAD_FORM);
+            *(uintptr_t *)pointer = watch(slot->owner, system_pointer((uintptr_t)arguments[0]),
+                                          *(uintptr_t *)pointer, arguments[3] & PER_THREAD_FORM);
         break;
     case SWITCH_GPU: gpu_note_switch(); break;
     case USE_GPU: gpu_note_use(); break;

@@ -39,7 +39,8 @@ static void take_message(void *data, int level, char *message, size_t length)
             key = key * 131 + (unsigned char)text[size];
     }
     text[size] = '\0';
-    if (level == 0 && !kernels_are_calling() && taken < MOST_MESSAGES && write_count(key) == 1 && ++taken)
+    if (level == 0 && !kernels_are_calling() && taken < MOST_MESSAGES && write_count(key) == 1 &&
+        ++taken)
         WRITE("say", text);
 }
 

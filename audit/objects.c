@@ -202,7 +202,8 @@ void *object_export(const struct object *object, const char *name)
 static const char *symbol_of(const struct object *object, const ElfW(Rela) * entry)
 {
     const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
-    return (const char *)object_table(object, DT_STRTAB) + symbols[ELF64_R_SYM(entry->r_info)].st_name;
+    return (const char *)object_table(object, DT_STRTAB) +
+           symbols[ELF64_R_SYM(entry->r_info)].st_name;
 }
 
 const ElfW(Rela) * object_import(const struct object *object, size_t *at, const char **name)

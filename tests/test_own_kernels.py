@@ -33,10 +33,19 @@ def build(case, drivers, folder):
         f"int main(void) {{ cuInit(0);\n{case['main']}\n}}\n"
     )
     driver = drivers[case.get("old_driver", False)]
-    flags = ["-g", "-w", "-rdynamic", "-pthread", f"-I{runs.SUPPORT}", f"-Wl,-rpath,{driver.parent}"]
+    flags = [
+        "-g",
+        "-w",
+        "-rdynamic",
+        "-pthread",
+        f"-I{runs.SUPPORT}",
+        f"-Wl,-rpath,{driver.parent}",
+    ]
     subprocess.run(["cc", *flags, source, driver, "-lm", "-o", folder / "program"], check=True)
     lines = source.read_text().splitlines()
-    return folder / "program", next((at for at, text in enumerate(lines, 1) if "HERE" in text), None)
+    return folder / "program", next(
+        (at for at, text in enumerate(lines, 1) if "HERE" in text), None
+    )
 
 
 def start(*command, env=None, **options):
@@ -57,7 +66,17 @@ def test_a_case(name, drivers, tmp_path):
     program, line = build(case, drivers, tmp_path)
     plain = start(program, env=case.get("env"))
     own = ["run" if case.get("run") else "verify", *case.get("flags", []), "--format=json"]
-    done = start(cuwhy.BINARY, *own, "--snapshot", saved, "-o", tmp_path / "report", "--", program, env=case.get("env"))
+    done = start(
+        cuwhy.BINARY,
+        *own,
+        "--snapshot",
+        saved,
+        "-o",
+        tmp_path / "report",
+        "--",
+        program,
+        env=case.get("env"),
+    )
     report = cuwhy.Report(json.loads((tmp_path / "report").read_text()))
     text = cuwhy.run("-v", saved).stdout
     assert report.labels == case.get("findings", []), text
@@ -83,8 +102,10 @@ def test_a_case(name, drivers, tmp_path):
 
 
 def test_the_command_that_run_prints_names_the_kernel_and_its_line(drivers, tmp_path):
-    case = {"main": 'float *x = numbers(); LAUNCH(scale, x);\nif (getenv("BAD")) LAUNCH(wild, x); // HERE\n'
-            "LAUNCH(scale, x); return show(x, 0);"}
+    case = {
+        "main": 'float *x = numbers(); LAUNCH(scale, x);\nif (getenv("BAD")) LAUNCH(wild, x); // HERE\n'
+        "LAUNCH(scale, x); return show(x, 0);"
+    }
     folder = tmp_path / "it's $here"
     folder.mkdir()
     program, line = build(case, drivers, folder)
@@ -125,7 +146,9 @@ def test_the_sanitizer_is_advised_only_where_it_is_installed(drivers, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "compute-sanitizer").touch(0o755)
     said = start(cuwhy.BINARY, "verify", "--", program, env={"CUDA_HOME": str(tmp_path)}).stderr
-    assert f"{tmp_path}/bin/compute-sanitizer --tool memcheck --kernel-name kns=wild {program}" in said
+    assert (
+        f"{tmp_path}/bin/compute-sanitizer --tool memcheck --kernel-name kns=wild {program}" in said
+    )
     if not Path("/usr/local/cuda/bin/compute-sanitizer").exists():
         assert "compute-sanitizer" not in start(cuwhy.BINARY, "verify", "--", program).stderr
 
@@ -168,3 +191,28 @@ def test_a_coroutine_calls_libc_at_the_end_of_its_stack(tmp_path):
         return swapcontext(&outer, &inner);
     }"""
     assert runs.traced(runs.compile_c(tmp_path / "program", source)).status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "phrase"),
+    [
+        (
+            "race",
+            "sum_without_barriers, launched at unrepeatable.cu:36, does not repeat; it looks like a race",
+        ),
+        ("index-add", "torch.use_deterministic_algorithms(True)"),
+        ("jax-scatter", "export XLA_FLAGS=--xla_gpu_deterministic_ops=true"),
+        ("waiting", "wait_for_flag: the launch did not end within 3 s"),
+        (
+            "illegal-read",
+            "read_at used an illegal address at faults.cu:23, launched at faults.cu:29",
+        ),
+        ("embedding", "failed an assertion at Indexing.cu:1515, launched at in_torch.py:209"),
+        ("refused", "never_starts, launched at faults.cu:144, never ran"),
+        ("fp16-overflow", "launched at in_torch.py:225, made an infinity from finite inputs"),
+        ("loss-scaler", "the loss scaler skipped"),
+    ],
+)
+def test_what_an_h100_showed(name, phrase):
+    saved = Path(__file__).with_name("snapshots") / f"format-2/h100-kernels-{name}.json"
+    assert phrase in cuwhy.run(saved).stdout

@@ -42,7 +42,8 @@ void code_start(void)
 
 static struct handle *handle_of(word key)
 {
-    /* The handles of one program lie close together, and so do their entries: few pages are used. */
+    /* The handles of one program lie close together, and so do their entries: few pages are used.
+     */
     for (size_t i = 0; handles && key && i < MOST_PROBES; i++) {
         struct handle *handle = &handles[((key >> 6) + i * i) % MOST_HANDLES];
         word found = __atomic_load_n(&handle->key, __ATOMIC_ACQUIRE);

@@ -14,7 +14,8 @@ static const int faults[] = {
 
 static int (*functions[DRIVER_FUNCTION_COUNT])(word, word, word, word, word, word, word, word, word,
                                                word, word);
-/* The threads that are in such a call. Two may share a slot, which costs a stray line of the log. */
+/* The threads that are in such a call. Two may share a slot, which costs a stray line of the log.
+ */
 static word callers[THREAD_SLOTS];
 
 static word *caller_slot(void)

@@ -32,7 +32,8 @@ int dump_settle(int status, word context, word stream)
         status = workspace_run(workspace, KERNEL_FENCE, 1, stream);
     if (SYSTEM(SYS_faccessat, AT_FDCWD, path, 0) != 0)
         return status;
-    for (long start = time_us(); (!status || status == CUDA_NOT_READY) && time_us() - start < WRITING_US;) {
+    for (long start = time_us();
+         (!status || status == CUDA_NOT_READY) && time_us() - start < WRITING_US;) {
         SYSTEM(SYS_nanosleep, &((struct timespec){0, PAUSE_NS})); /* the writer needs the driver */
         status = DRIVER(cuStreamQuery, stream);
     }

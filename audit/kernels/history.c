@@ -138,8 +138,8 @@ static void find_suspects(struct search *search, word context)
         const struct stream_state *state = &search->streams[i];
         if (state->running)
             suspect(search, state->running);
-        search->has_more |= serial > forgotten && state->stream && !state->settled &&
-                            !search->streams[0].settled;
+        search->has_more |=
+            serial > forgotten && state->stream && !state->settled && !search->streams[0].settled;
     }
 }
 

@@ -106,7 +106,8 @@ static void check(struct launch *launch)
  * the same time. So after the first launches, the GPU only notes which have ended. */
 static void verify(struct launch *launch, uint64_t count)
 {
-    bool is_waited_for = (!timing_takes_launch() && count <= SYNCHRONIZED_LAUNCHES) || plan.synchronizes;
+    bool is_waited_for =
+        (!timing_takes_launch() && count <= SYNCHRONIZED_LAUNCHES) || plan.synchronizes;
     if (launch->kernel)
         check(launch);
     if (launch->is_made)
@@ -204,7 +205,9 @@ static void note_success(const struct call *call, uint64_t serial)
     case GET_FORM: code_note_child(result_of(call, 0), second, NULL, false); break;
     case UNLOAD: code_note_unload(); break;
     case AWAIT_STREAM: history_settle(driver_context(), launch_stream(call, first), serial); break;
-    case AWAIT_DEFAULT_STREAM: history_settle(driver_context(), launch_stream(call, 0), serial); break;
+    case AWAIT_DEFAULT_STREAM:
+        history_settle(driver_context(), launch_stream(call, 0), serial);
+        break;
     case AWAIT_CONTEXT: history_settle(driver_context(), 0, serial); break;
     case DESTROY_CONTEXT: forget_context(first); break;
     case RELEASE_CONTEXT: note_release((int)first); break;
@@ -294,7 +297,8 @@ static int pass_other(const struct call *call)
 {
     enum { ILLEGAL_STATE = 401, UNMATCHED = 903, WRONG_THREAD = 908 };
     uint64_t serial = history_serial();
-    if (plan.verifies && call->event == DESTROY_STREAM && quiet_keeps_stream(call_argument(call, 0)))
+    if (plan.verifies && call->event == DESTROY_STREAM &&
+        quiet_keeps_stream(call_argument(call, 0)))
         return 0;
     if (plan.verifies)
         prepare(call);

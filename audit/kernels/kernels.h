@@ -78,13 +78,13 @@ struct kernel {
     uint32_t number;
     /* The rest is for `verify`. */
     bool is_examined, is_unrepeatable;
-    uint32_t flags; /* KERNEL_ of question.h */
+    uint32_t flags;       /* KERNEL_ of question.h */
     uint64_t slow_serial; /* of the launch that outlasted the wait, or 0 */
     enum check_outcome refusal;
     unsigned first_checks, parameter_count;
     struct parameter {
         uint16_t offset, size;
-    } *parameters;
+    } * parameters;
     word learnt[MOST_LEARNT]; /* where it wrote, though no argument led there */
     unsigned learnt_count;
 };
@@ -101,7 +101,8 @@ struct kernel *code_kernel(word handle);
 /* Asks cuwhy about the kernel, once. */
 void code_examine(struct kernel *kernel, word handle);
 /* Calls `take` for each __device__ variable of its module. False if one cannot be found. */
-bool code_variables(const struct kernel *kernel, word handle, void (*take)(word start, size_t size));
+bool code_variables(const struct kernel *kernel, word handle,
+                    void (*take)(word start, size_t size));
 /* One of the flags CODE_ of question.h. */
 bool code_has(const struct kernel *kernel, uint32_t flag);
 
@@ -173,7 +174,7 @@ struct workspace {
         struct piece pieces[MOST_PIECES];
         struct hits hits[MOST_SCANNED_PIECES][FLOAT_TYPE_COUNT];
         uint32_t markers[MARKER_COUNT];
-    } *pinned;
+    } * pinned;
     bool has_failed;
 };
 /* NULL if it has not been made. */

@@ -7,7 +7,7 @@ struct configuration {
     word stream;
     const struct attribute {
         uint32_t id, padding, value[16];
-    } *attributes;
+    } * attributes;
     unsigned attribute_count;
 };
 

@@ -76,7 +76,8 @@ static void find_buffers(const struct saved *saved)
     buffer_count = 0;
     for (size_t i = 0; i < saved->copied_count; i++) {
         const struct chunk *chunk = &saved->chunks[i];
-        bool is_new = !i || chunk->starts_region || chunk[-1].address + chunk[-1].size != chunk->address;
+        bool is_new =
+            !i || chunk->starts_region || chunk[-1].address + chunk[-1].size != chunk->address;
         /* A buffer that nothing points to and that has not changed is of no interest. */
         if (is_new && buffer_count && buffers[buffer_count - 1].pointer < 0 &&
             !buffers[buffer_count - 1].changed_to)
@@ -116,7 +117,8 @@ static int scan_range(const struct saved *saved, word start, word before, word f
             scan->first[type][special] = UINTPTR_MAX;
             for (size_t i = count; i-- && !status;)
                 if (pinned->hits[i][type].first[special] != UINT32_MAX)
-                    scan->first[type][special] = from + i * step + pinned->hits[i][type].first[special];
+                    scan->first[type][special] =
+                        from + i * step + pinned->hits[i][type].first[special];
         }
     }
     for (size_t i = 0; i < count && !status; i++)
@@ -208,16 +210,16 @@ enum check_outcome not_finite_check(struct launch *launch)
     bool has_any = false;
     for (size_t i = 0; i < buffer_count && !outcome; i++) {
         const struct buffer *buffer = &buffers[i];
-        outcome = launch_outcome(launch, scan_range(saved, buffer->start, buffer->copy,
-                                                    buffer->changed_from, buffer->changed_to,
-                                                    &outputs[i]));
+        outcome = launch_outcome(launch,
+                                 scan_range(saved, buffer->start, buffer->copy,
+                                            buffer->changed_from, buffer->changed_to, &outputs[i]));
         has_any |= has_hits(&outputs[i]);
         if (outputs[i].end)
             not_finite_note_copy(buffer->start, outputs[i].end);
     }
     struct answer answer;
-    if (outcome || !has_any || !ask_end(ask_with_outputs(launch, saved, ASK_OUTPUTS), &answer, NULL) ||
-        !answer.number)
+    if (outcome || !has_any ||
+        !ask_end(ask_with_outputs(launch, saved, ASK_OUTPUTS), &answer, NULL) || !answer.number)
         return outcome;
     long socket = ask_with_outputs(launch, saved, ASK_NOT_FINITE);
     send_inputs(saved, socket, earlier_writes);

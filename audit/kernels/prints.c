@@ -20,8 +20,8 @@ static void watch(const struct object *library, const char *name, uintptr_t *pla
         /* A slot that is not bound yet would be overwritten by its first call. */
         print_targets[i] = *place;
         const struct object *other;
-        for (size_t at = 0; objects_holding(print_targets[i]) == library && (other = objects_at(at));
-             at++)
+        for (size_t at = 0;
+             objects_holding(print_targets[i]) == library && (other = objects_at(at)); at++)
             if (object_export(other, name))
                 print_targets[i] = W(object_export(other, name));
         object_write(library, place, W(print_stubs) + i * STUB_SIZE);

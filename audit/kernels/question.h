@@ -58,15 +58,15 @@ struct launch_shape {
 enum {
     FAULT_IN_LAUNCH = 1, /* the thread that asks is still in the launch of the first suspect */
     FAULT_IN_REPLAY = 2,
-    FAULT_HAS_MORE = 4, /* older launches are suspects too */
-    FAULT_HAS_LINES = 8, /* the first suspect has line information */
+    FAULT_HAS_MORE = 4,      /* older launches are suspects too */
+    FAULT_HAS_LINES = 8,     /* the first suspect has line information */
     OUTPUTS_HAVE_INPUTS = 1, /* some argument points to memory that has not changed */
 };
 
 struct question {
     uint32_t kind, thread;
-    uint64_t token;  /* the process's, which its records have too */
-    uint64_t launch; /* of this kernel, from 1 */
+    uint64_t token;           /* the process's, which its records have too */
+    uint64_t launch;          /* of this kernel, from 1 */
     uint64_t differing_bytes; /* of the pieces that differ, of which the parts may be a sample */
     uint32_t kernel;          /* its number in the process */
     int32_t status;
@@ -94,7 +94,7 @@ enum special { SPECIAL_NAN, SPECIAL_PLUS, SPECIAL_MINUS, SPECIAL_COUNT };
 
 struct part {
     uint32_t kind;
-    int32_t pointer;   /* OUTPUT and INPUT: its place in POINTERS, or -1 */
+    int32_t pointer;  /* OUTPUT and INPUT: its place in POINTERS, or -1 */
     uint32_t type;    /* OUTPUT and INPUT: read as this float_type, the buffer has... */
     uint32_t special; /* ...this value, and the part is what lies around the first */
     uint64_t address, size;
@@ -116,9 +116,9 @@ enum {
     PLAN_DUMPS = 4,
     CODE_HAS_MANAGED = 1,
     CODE_HAS_LINES = 2,
-    CODE_USES_HEAP = 4, /* cuwhy says so if it cannot tell which kernels do */
-    KERNEL_ENDS_PAUSE = 1, /* of the scanning */
-    KERNEL_PAUSES = 2,     /* this once */
+    CODE_USES_HEAP = 4,     /* cuwhy says so if it cannot tell which kernels do */
+    KERNEL_ENDS_PAUSE = 1,  /* of the scanning */
+    KERNEL_PAUSES = 2,      /* this once */
     KERNEL_AVOIDS_HOST = 4, /* an address of plain host memory among its arguments is stale */
 };
 

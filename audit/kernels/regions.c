@@ -202,7 +202,8 @@ static void sort_out(struct region *region)
 static void add_variable(word start, size_t size)
 {
     if (surveyed_count < MOST_REGIONS)
-        regions[surveyed_count++] = (struct region){start, size, .is_variable = true, .use = REGION_OWN};
+        regions[surveyed_count++] =
+            (struct region){start, size, .is_variable = true, .use = REGION_OWN};
 }
 
 enum check_outcome regions_survey(const struct kernel *kernel, word handle)
@@ -231,7 +232,8 @@ struct region *regions_at(size_t index)
 enum check_outcome regions_reach(word address, bool may_be_host, struct region **region)
 {
     *region = NULL;
-    /* The padding of a structure holds what was on the stack, which may be cuwhy's own addresses. */
+    /* The padding of a structure holds what was on the stack, which may be cuwhy's own addresses.
+     */
     if (address < LOWEST_ADDRESS || address >> 56 || workspace_holds(address))
         return CHECK_DONE;
     for (size_t i = 0; i < surveyed_count; i++)
@@ -243,7 +245,8 @@ enum check_outcome regions_reach(word address, bool may_be_host, struct region *
     if (place.is_managed)
         return SKIP_MANAGED_MEMORY;
     /* Some GPUs reach all of the host's memory. */
-    if (place.type == ON_HOST || (!place.type && survey.reaches_host && may_be_host && system_can_read(address)))
+    if (place.type == ON_HOST ||
+        (!place.type && survey.reaches_host && may_be_host && system_can_read(address)))
         return SKIP_HOST_MEMORY;
     if (!place.type)
         return CHECK_DONE;

@@ -6,7 +6,7 @@
 enum { FEWEST_REPLAYS = 2, MOST_REPLAYS = 12, REPLAYING_US = 1500 };
 enum { FIRST_LAUNCHES = 2, MOST_FIRST_CHECKS = 32, SHAPE_SLOTS = 1 << 16 };
 /* Later launches may take this long, and this share of the run's time. */
-enum { SAMPLING_US = 250000, SAMPLING_SHARE = 25, SAMPLES = 16 };
+enum { SAMPLING_US = 250000, RESERVED_US = 1000000, SAMPLING_SHARE = 25, SAMPLES = 16 };
 enum { MOST_SENT = 8 << 20 };
 
 static long started, sampling_time;
@@ -34,7 +34,13 @@ static bool is_among_first(const struct launch *launch)
            launch->kernel->first_checks < MOST_FIRST_CHECKS;
 }
 
-/* Launch n of a shape is sampled with a chance of SAMPLES / n, the same in every run. */
+static long time_left(void)
+{
+    return SAMPLING_US + (time_us() - started) / SAMPLING_SHARE - sampling_time;
+}
+
+/* Launch n of a shape is sampled with a chance of SAMPLES / n, the same in every run. Launches 4,
+ * 16, 64 and so on have time of their own, so that early samples cannot use it all. */
 bool replay_is_due(const struct launch *launch)
 {
     uint32_t count = ++*count_of(launch);
@@ -42,9 +48,11 @@ bool replay_is_due(const struct launch *launch)
         return false;
     if (is_among_first(launch))
         return true;
+    if (!(count & (count - 1)) && __builtin_ctz(count) % 2 == 0)
+        return time_left() + RESERVED_US > 0;
     if ((mix(mix(1, launch->kernel->number), launch->number) >> 20) % count >= SAMPLES)
         return false;
-    return sampling_time < SAMPLING_US + (time_us() - started) / SAMPLING_SHARE;
+    return time_left() > 0;
 }
 
 void replay_note_cost(long microseconds)

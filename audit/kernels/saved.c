@@ -67,7 +67,8 @@ static enum check_outcome find_pointers(const struct kernel *kernel)
             struct pointer pointer = {0, i, parameter.size == 8};
             struct region *region;
             memory_copy(&pointer.address, saved->arguments + at, 8);
-            enum check_outcome refusal = regions_reach(pointer.address, !(kernel->flags & KERNEL_AVOIDS_HOST), &region);
+            enum check_outcome refusal =
+                regions_reach(pointer.address, !(kernel->flags & KERNEL_AVOIDS_HOST), &region);
             if (refusal)
                 return refusal;
             if (region)
@@ -90,7 +91,7 @@ static bool is_copied(const struct extent *extent, const struct region *region,
 {
     if (region->use != REGION_OWN)
         return false;
-    if (extent->reach == UINT64_MAX  || region->is_variable)
+    if (extent->reach == UINT64_MAX || region->is_variable)
         return true;
     for (size_t i = 0; i < smaller(extent->kernel->learnt_count, MOST_LEARNT); i++)
         if (is_near(extent->kernel->learnt[i], region, chunk, extent->reach))

@@ -25,7 +25,8 @@ struct workspace *workspace_of(word context)
 struct workspace *workspace_make(word context)
 {
     enum { PORTABLE_AND_MAPPED = 3 };
-    static const char *const names[OWN_KERNEL_COUNT] = {"cuwhy_hash", "cuwhy_copy", "cuwhy_scan", "cuwhy_fence"};
+    static const char *const names[OWN_KERNEL_COUNT] = {"cuwhy_hash", "cuwhy_copy", "cuwhy_scan",
+                                                        "cuwhy_fence"};
     struct workspace *workspace = slot_of(0);
     if (slot_of(context) || !workspace)
         return workspace_of(context);
@@ -105,8 +106,8 @@ int workspace_run(const struct workspace *workspace, enum own_kernel kernel, siz
     word rows = 1;
     if (kernel == KERNEL_SCAN)
         rows = FLOAT_TYPE_COUNT;
-    int status = DRIVER(cuLaunchKernel, workspace->kernels[kernel], count, rows, 1, THREADS, 1, 1, 0,
-                        stream, W(parameters));
+    int status = DRIVER(cuLaunchKernel, workspace->kernels[kernel], count, rows, 1, THREADS, 1, 1,
+                        0, stream, W(parameters));
     if (status)
         return status;
     return quiet_await_long(stream);

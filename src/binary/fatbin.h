@@ -35,5 +35,6 @@ bool fatbin_next(struct fatbin_walk *walk);
  * failure. */
 struct bytes fatbin_unpack(const struct fs_file *file, const struct fatbin_entry *entry,
                            size_t most);
-/* The same for all of an entry that is in memory with its header, unless it is larger than `most`. */
+/* The same for all of an entry that is in memory with its header, unless it is larger than `most`.
+ */
 struct bytes fatbin_unpack_whole(struct bytes entry, size_t most);

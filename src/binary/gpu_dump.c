@@ -46,7 +46,8 @@ static void read_entry(struct search *search, unsigned table, struct bytes entry
         break;
     case LANES:
         search->is_assertion |= bytes_u32(entry, 32) == ASSERTION;
-        if (bytes_u32(search->warp, 20) && bytes_u32(search->warp, 16) >> bytes_u32(entry, 16) % 32 & 1)
+        if (bytes_u32(search->warp, 20) &&
+            bytes_u32(search->warp, 16) >> bytes_u32(entry, 16) % 32 & 1)
             note(search, BY_TRAPPED_LANE, bytes_u64(entry, 0) - INSTRUCTION_SIZE);
         if (bytes_u32(entry, 32))
             note(search, BY_FAILED_LANE, bytes_u64(entry, 0) - INSTRUCTION_SIZE);
@@ -106,8 +107,9 @@ static void read_lines(struct gpu_stop *stop, Elf *code, uint64_t address)
     Dwarf_CU *unit = NULL;
     Dwarf_Lines *lines;
     size_t count;
-    for (Dwarf_Off at = 0; dwarf && !stop->lines.count &&
-                           dwarf_next_lines(dwarf, at, &at, &unit, NULL, NULL, &lines, &count) == 0;)
+    for (Dwarf_Off at = 0;
+         dwarf && !stop->lines.count &&
+         dwarf_next_lines(dwarf, at, &at, &unit, NULL, NULL, &lines, &count) == 0;)
         for (Dwarf_Line *line = line_at(lines, count, address);
              line && stop->lines.count < MOST_INLINED; line = dwarf_linecontext(lines, line)) {
             const char *file = dwarf_linesrc(line, NULL, NULL);
@@ -135,7 +137,8 @@ static struct bytes parent_entry(Elf *dump, const GElf_Shdr *table)
     Elf_Scn *parent = elf_getscn(dump, table->sh_link);
     if (!gelf_getshdr(parent, &header))
         return (struct bytes){0};
-    return bytes_part(bytes_of_section(parent), table->sh_info * header.sh_entsize, header.sh_entsize);
+    return bytes_part(bytes_of_section(parent), table->sh_info * header.sh_entsize,
+                      header.sh_entsize);
 }
 
 static struct search search_tables(Elf *dump)
@@ -148,7 +151,8 @@ static struct search search_tables(Elf *dump)
         struct bytes table = bytes_of_section(section);
         search.warp = parent_entry(dump, &header);
         for (uint64_t at = 0; bytes_has(table, at, header.sh_entsize); at += header.sh_entsize)
-            read_entry(&search, header.sh_type - SHT_LOUSER, bytes_part(table, at, header.sh_entsize));
+            read_entry(&search, header.sh_type - SHT_LOUSER,
+                       bytes_part(table, at, header.sh_entsize));
     }
     return search;
 }

@@ -12,7 +12,8 @@ enum { LARGEST_MODULE = 1 << 30, MANAGED_SYMBOL = 4, KERNEL_SYMBOL = 0x10 };
 
 static bool is_of_heap(const char *name)
 {
-    return name && !str_starts(name, "_Z") && row_is(table_match("code-symbols", "pattern", name), "is", "heap");
+    return name && !str_starts(name, "_Z") &&
+           row_is(table_match("code-symbols", "pattern", name), "is", "heap");
 }
 
 static void add_variable(struct gpu_module *module, const char *name)

@@ -5,7 +5,7 @@
 
 struct gpu_module {
     bool is_read;
-    str_list variables; /* those that a kernel can write */
+    str_list variables;  /* those that a kernel can write */
     str_list heap_users; /* the kernels that allocate memory, or launch others */
     bool uses_heap;      /* in a function that any of its kernels may call */
     bool has_managed, has_lines;

@@ -22,7 +22,7 @@ struct options {
     unsigned long seed;
     int device;
     unsigned long long given; /* a bit for each option */
-    unsigned long budget; /* in bytes; 0 if it is not given */
+    unsigned long budget;     /* in bytes; 0 if it is not given */
     bool leaves_output, finds_nan, synchronizes;
     str_list pids, class_paths;
     str_list settings, ignored_ids, gpus;

@@ -19,7 +19,8 @@ bool python_line_take(struct options *options, const char *command)
 {
     str_list words = options->arguments;
     bool is_command = str_equal(command, "verify") && options->dashed_count == words.count;
-    if (is_command || words.count < 2 || !is_python(words.items[0]) || !is_script(options, words.items[1]) ||
+    if (is_command || words.count < 2 || !is_python(words.items[0]) ||
+        !is_script(options, words.items[1]) ||
         !pattern_matches("^(check|tree|fix|snapshot|verify)$", command))
         return true;
     for (size_t i = 2; i < words.count; i++)

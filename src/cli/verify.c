@@ -77,13 +77,15 @@ static enum exit_status run(const struct options *options)
     if (has_command(options)) {
         stray = options_first_given(options, "device seed for");
         if (stray)
-            return command_fail("--%s is for the tests of the libraries, which run no command", stray);
+            return command_fail("--%s is for the tests of the libraries, which run no command",
+                                stray);
         return verify_command(options);
     }
     command_set_up_process();
     stray = options_first_given(options, "nan sync memory hang-after no-capture");
     if (stray)
-        return command_fail("--%s needs a command after `--`, as in `cuwhy verify -- ./app`", stray);
+        return command_fail("--%s needs a command after `--`, as in `cuwhy verify -- ./app`",
+                            stray);
     return verify_libraries(options);
 }
 
@@ -97,7 +99,8 @@ const struct command command_verify = {
         "It says whether a library, the driver or a card is at fault. It exits 2 when there is no\n"
         "GPU, or when one is busy or full.\n\n"
         "With a command after --, it runs that, and names its kernels that do not repeat or that\n"
-        "fault, with the lines that launched them. The report goes to standard error, or to -o FILE.\n"
+        "fault, with the lines that launched them. The report goes to standard error, or to -o "
+        "FILE.\n"
         "It exits 2 when no kernel could be checked, or the command failed for no known cause:\n\n"
         "  cuwhy verify -- python train.py\n"
         "  cuwhy verify --nan -- ./solver",

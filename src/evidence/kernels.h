@@ -20,8 +20,8 @@ enum type_source { TYPE_GUESSED, TYPE_NAMED, TYPE_DECLARED };
 struct result_difference {
     unsigned replays; /* until one differed */
     unsigned long count;
-    bool is_estimate;  /* only a part was counted */
-    bool is_reordered; /* the same values are in other places */
+    bool is_estimate;            /* only a part was counted */
+    bool is_reordered;           /* the same values are in other places */
     const char *largest, *scale; /* difference; and the largest of the values that differ */
     const char *first, *other;   /* the pair that is furthest apart */
 };

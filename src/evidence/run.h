@@ -90,7 +90,7 @@ struct traced_process {
     VEC(struct gpu_use) gpus;
     bool has_joined; /* an NCCL communicator of several ranks */
     const char *joined_gpu;
-    const char *gpu_buffer_call; /* the first MPI call that was given GPU memory */
+    const char *gpu_buffer_call;     /* the first MPI call that was given GPU memory */
     struct kernel_activity *kernels; /* under `verify`, or after a fault */
 
     enum ending ending;

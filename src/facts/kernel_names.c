@@ -72,7 +72,8 @@ static const char *shorten(const char *function)
     return str_format("%s<%s>", name, str_join(words, ", "));
 }
 
-/* The demangler gives up on a symbol of over 1,024 characters. Its first names can still be read. */
+/* The demangler gives up on a symbol of over 1,024 characters. Its first names can still be read.
+ */
 static const char *leading_names(const char *symbol)
 {
     str_list names = {0};

@@ -7,7 +7,7 @@ struct kernel_name {
     const char *symbol;
     const char *whole; /* demangled, where that can be done */
     const char *brief;
-    const char *typed; /* the whole name, without the parameters that are plain numbers */
+    const char *typed;   /* the whole name, without the parameters that are plain numbers */
     str_list parameters; /* their types, if the symbol has them */
 };
 

@@ -121,11 +121,11 @@ static json_t *kernel_json(const struct finding *finding)
         json_text(incident->symbol), "library", json_text(incident->site.library), "file",
         json_text(incident->site.file), "line", count_or_null(incident->site.line), "device_file",
         json_text(incident->fault.device_file), "device_line",
-        count_or_null(incident->fault.device_line), "launch", count_or_null(incident->launch), "kind",
-        json_text(finding->difference), "type", json_text(incident->type), "differing_values",
-        count_or_null(incident->difference.count), "largest_difference",
-        json_real_or_null(incident->difference.largest), "suspects", json_texts(incident->fault.suspects),
-        "frames", json_texts(incident->site.frames));
+        count_or_null(incident->fault.device_line), "launch", count_or_null(incident->launch),
+        "kind", json_text(finding->difference), "type", json_text(incident->type),
+        "differing_values", count_or_null(incident->difference.count), "largest_difference",
+        json_real_or_null(incident->difference.largest), "suspects",
+        json_texts(incident->fault.suspects), "frames", json_texts(incident->site.frames));
 }
 
 json_t *json_finding(const struct finding *finding, const struct evidence *evidence,

@@ -11,8 +11,8 @@ json_t *json_kernel_coverage(const struct run *run)
         json_array_append_new(
             skipped, json_pack("{so so so}", "name", json_text(kernel->name), "reason",
                                json_text(kernel->reason), "why",
-                               json_text(row_text(table_find("kernel-skips", "name", kernel->reason),
-                                                  "why"))));
+                               json_text(row_text(
+                                   table_find("kernel-skips", "name", kernel->reason), "why"))));
     return json_pack("{ss sI sI sI sI so so}", "check", run->kernel_plan.scans ? "nan" : "replay",
                      "launches", (json_int_t)coverage.launches, "checked_launches",
                      (json_int_t)coverage.checked_launches, "skipped_launches",

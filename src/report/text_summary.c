@@ -261,7 +261,9 @@ void text_summary(const struct terminal *terminal, const struct diagnosis *diagn
         return;
     }
     bool is_machine = !evidence->target;
-    bool is_focused = conclusions_alarm(&diagnosis->conclusions) && !terminal->verbose;
+    bool is_of_kernels = evidence->run && evidence->run->kernel_plan.verifies;
+    bool is_focused =
+        (conclusions_alarm(&diagnosis->conclusions) || is_of_kernels) && !terminal->verbose;
     line_list lines = {0};
     if (!is_machine && !evidence->image && evidence->python && evidence->python->chosen_by)
         text_environment(&lines, evidence->python);

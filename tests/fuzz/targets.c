@@ -175,7 +175,8 @@ static void read_gpu_code(struct bytes input)
     gpu_module_read(input);
     gpu_dump_read(files_hold(input));
     for (int has_other = 0; has_other < 2; has_other++)
-        values_type(input, has_other ? bytes_from(input, 8) : (struct bytes){0}, &(struct type_hints){0});
+        values_type(input, has_other ? bytes_from(input, 8) : (struct bytes){0},
+                    &(struct type_hints){0});
     /* A long symbol of the user's own program may take as long as it likes. */
     kernel_name_read(str_slice((const char *)input.data, min_size(input.size, 80)));
 }
@@ -309,6 +310,7 @@ const struct fuzz_target fuzz_targets[] = {{"elf", read_elf},
                                            {"metadata", read_metadata},
                                            {"snapshot", read_snapshot},
                                            {"trace", read_trace},
-                                           {"frames", read_frames}, {"kernels", read_gpu_code},
+                                           {"frames", read_frames},
+                                           {"kernels", read_gpu_code},
                                            {"versions", read_versions},
                                            {0}};

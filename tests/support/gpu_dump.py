@@ -33,7 +33,9 @@ def write(folder, stop):
     """`stop` is "load", "assertion", "trap", or "store" for a kernel that had ended by then."""
     code = runs.compile_c(folder / "code", SOURCE, "-g", "-no-pie")
     symbols = subprocess.check_output(["nm", code], text=True)
-    entry, at = (int(re.search(rf"(\w+) \w {name}\n", symbols)[1], 16) for name in ("wild", "culprit"))
+    entry, at = (
+        int(re.search(rf"(\w+) \w {name}\n", symbols)[1], 16) for name in ("wild", "culprit")
+    )
     exception = {"load": 14, "store": 14, "assertion": 12, "trap": 0}[stop]
     is_exact = exception == 14
     multiprocessor = struct.pack("<IIIIQ24x", 0, 0, exception, is_exact, at * is_exact)
@@ -45,7 +47,13 @@ def write(folder, stop):
             (GRIDS, struct.pack("<4Q104x", 1, 0, 0, entry), 136, 0, 0),
             (WARPS, idle + stopped, 64, 0, 0),
             (LANES, struct.pack("<QQ5I20x", at + 56, 0, 0, 0, 0, 0, 0), 56, 4, 0),
-            (LANES, struct.pack("<QQ5I20x", at + 16 + 32 * is_exact, 0, 0, 0, 0, 0, exception), 56, 4, 1),
+            (
+                LANES,
+                struct.pack("<QQ5I20x", at + 16 + 32 * is_exact, 0, 0, 0, 0, 0, exception),
+                56,
+                4,
+                1,
+            ),
         ]
     (folder / "dump").write_bytes(_elf(sections))
     return folder / "dump"

@@ -40,9 +40,14 @@ int cuLaunchCooperativeKernel(void *function, unsigned, unsigned, unsigned, unsi
 #define KERNEL(name) void name(void **parameters)
 #define ARGUMENT(type, index) (*(type *)parameters[index])
 #define EACH(i) for (int i = 0; i < N; i++)
-#define PARAMETERS(...) (void *[]){&(void *[3]){__VA_ARGS__}[0], &(void *[3]){__VA_ARGS__}[1], &(void *[3]){__VA_ARGS__}[2]}
+#define PARAMETERS(...)                                                                            \
+    (void *[])                                                                                     \
+    {                                                                                              \
+        &(void *[3]){__VA_ARGS__}[0], &(void *[3]){__VA_ARGS__}[1], &(void *[3]){__VA_ARGS__}[2]   \
+    }
 #define LAUNCH_WITH(threads, name, ...)                                                            \
-    cuLaunchKernel(function_of(#name), 16, 1, 1, threads, 1, 1, 0, NULL, PARAMETERS(__VA_ARGS__), NULL)
+    cuLaunchKernel(function_of(#name), 16, 1, 1, threads, 1, 1, 0, NULL, PARAMETERS(__VA_ARGS__),  \
+                   NULL)
 #define LAUNCH(name, ...) LAUNCH_WITH(256, name, __VA_ARGS__)
 
 /* What the modules declare beside their kernel. */
@@ -85,7 +90,7 @@ static float *numbers(void)
     static float host[N];
     float *device = zeros(sizeof host);
     EACH(i)
-        host[i] = 0.5F + (float)(rand() % 1000003) / 1000003;
+    host[i] = 0.5F + (float)(rand() % 1000003) / 1000003;
     cuMemcpyHtoD_v2(device, host, sizeof host);
     return device;
 }
@@ -113,7 +118,7 @@ static int show(const void *memory, size_t size)
 KERNEL(scale)
 {
     EACH(i)
-        ARGUMENT(float *, 0)[i] *= 1.5F;
+    ARGUMENT(float *, 0)[i] *= 1.5F;
 }
 
 KERNEL(copy_over)
@@ -125,7 +130,7 @@ KERNEL(sum_in_any_order)
 {
     turn++;
     EACH(i)
-        ARGUMENT(float *, 0)[i % 16] += ARGUMENT(float *, 1)[(i + turn * 16 * 37) % N];
+    ARGUMENT(float *, 0)[i % 16] += ARGUMENT(float *, 1)[(i + turn * 16 * 37) % N];
 }
 
 KERNEL(wild)

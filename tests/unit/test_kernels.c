@@ -100,8 +100,9 @@ static int mistakes(size_t type, double (*next)(void), size_t size)
             uint64_t bits = bits_of(type, next());
             memcpy(buffer + at, &bits, wanted->bytes);
         }
-        count += values_type((struct bytes){buffer, size}, (struct bytes){0}, &(struct type_hints){0})
-                     .type != wanted;
+        count +=
+            values_type((struct bytes){buffer, size}, (struct bytes){0}, &(struct type_hints){0})
+                .type != wanted;
     }
     return count;
 }
@@ -112,7 +113,7 @@ static void floats_are_known_by_their_bits(void **unused)
     double (*const kinds[])(void) = {normal,   weights,     activations, shares,
                                      near_one, overflowing, masked};
     for (size_t type = HALF; type <= DOUBLE; type++)
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) 
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
             /* FP16 near 1 has the very bits of BF16 between 0.00003 and 0.1. */
             if (type != HALF || kinds[i] != near_one)
                 assert_int_equal(mistakes(type, kinds[i], BYTES), 0);
@@ -132,7 +133,7 @@ static void integers_are_known_by_their_bits(void **unused)
     (void)unused;
     double (*const kinds[])(void) = {indices, labels, offsets};
     for (size_t type = INT; type <= LONG; type++)
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) 
+        for (size_t i = 0; i < COUNT_OF(kinds); i++)
             assert_int_equal(mistakes(type, kinds[i], BYTES), 0);
 }
 
@@ -144,7 +145,8 @@ static void a_kernel_has_a_short_name(void **unused)
         {"_Z7overrunPfl", "overrun"},
         {"_Z7depositIfEvPKT_PS0_", "deposit<float>"},
         {"_ZN12_GLOBAL__N_14stepEv", "step"},
-        {"_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_",
+        {"_ZN2at6native29vectorized_elementwise_kernelILi4ENS0_"
+         "11FillFunctorIfEESt5arrayIPcLm1EEEEviT0_T1_",
          "at::native::vectorized_elementwise_kernel<FillFunctor, ...>"},
         {"_ZN7cutlass6KernelINS_4conv", "cutlass::Kernel<...>"},
     };

@@ -45,7 +45,8 @@ static struct words sort_into_buffers(const struct asked *asked, uint64_t *sent)
     struct pointer *pointers = arena_array(count, sizeof *pointers);
     for (size_t i = 0; i < count; i++)
         pointers[i] = asked_pointer(asked, i);
-    ASKED_EACH(part, asked) {
+    ASKED_EACH(part, asked)
+    {
         if (part->head.kind != PART_OTHER || part == asked->parts ||
             part[-1].bytes.size != part->bytes.size)
             continue;
@@ -53,8 +54,9 @@ static struct words sort_into_buffers(const struct asked *asked, uint64_t *sent)
         for (size_t at = 0; at < part->bytes.size; at += WORD) {
             size_t size = min_size(WORD, part->bytes.size - at);
             if (memcmp(part[-1].bytes.data + at, part->bytes.data + at, size) != 0)
-                add_word(&all[pointer_before(asked, pointers, part->head.address + at + size - 1) + 1],
-                         part[-1].bytes, part->bytes, at);
+                add_word(
+                    &all[pointer_before(asked, pointers, part->head.address + at + size - 1) + 1],
+                    part[-1].bytes, part->bytes, at);
         }
     }
     size_t most = 0;
@@ -134,7 +136,8 @@ bool difference_note(struct subject *subject, const struct asked *asked)
         subject_set_buffer(&incident, asked, words.pointer, typing);
         incident.difference = measure(&words, typing.type);
         incident.difference.is_estimate = sent < asked->question.differing_bytes;
-        incident.difference.count = incident.difference.count * asked->question.differing_bytes / sent;
+        incident.difference.count =
+            incident.difference.count * asked->question.differing_bytes / sent;
     }
     incident.difference.replays = asked->question.replay_count;
     free(words.first);

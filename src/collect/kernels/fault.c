@@ -63,7 +63,8 @@ static struct incident incident_for(const struct subject *subject, const struct 
 {
     struct kernel_name name = kernel_name_read(symbol);
     const struct watched_kernel *kernel = kernel_named(subject, symbol);
-    ASKED_EACH(part, asked) {
+    ASKED_EACH(part, asked)
+    {
         if (!str_equal(asked_text(part->bytes), symbol))
             continue;
         if (asked->question.flags & FAULT_IN_LAUNCH)
@@ -80,7 +81,7 @@ void fault_note(struct subject *subject, const struct asked *asked, const char *
     struct gpu_stop stop = gpu_dump_read(dump_path);
     str_list symbols = {0};
     ASKED_EACH(part, asked)
-        VEC_PUSH(symbols, asked_text(part->bytes));
+    VEC_PUSH(symbols, asked_text(part->bytes));
     const char *symbol = stop.kernel;
     bool is_alone = symbols.count == 1 && !(flags & FAULT_HAS_MORE) && is_known(symbols.items[0]);
     /* Where the dump has no grid left, it gives the function, which may be one that was called. */
@@ -140,10 +141,11 @@ void fault_read_output(struct kernel_activity *activity, struct bytes output)
         size_t from = (size_t)at;
         while (from && (size_t)at - from < LONGEST_LINE && output.data[from - 1] != '\n')
             from--;
-        struct bytes line = bytes_part(output, from, min_size(output.size - from, 2 * LONGEST_LINE));
-        str_list groups = pattern_groups(
-            "^[^\\n]*?([^\\s:\\]]+):(\\d+): ([^\\n]*?): block: [^\\n]*? Assertion `([^\\n]{1,200}?)` failed",
-            secrets_hide(asked_text(line)));
+        struct bytes line =
+            bytes_part(output, from, min_size(output.size - from, 2 * LONGEST_LINE));
+        str_list groups = pattern_groups("^[^\\n]*?([^\\s:\\]]+):(\\d+): ([^\\n]*?): block: "
+                                         "[^\\n]*? Assertion `([^\\n]{1,200}?)` failed",
+                                         secrets_hide(asked_text(line)));
         if (groups.count != GROUP_COUNT)
             return;
         if (!incident->fault.device_file) {

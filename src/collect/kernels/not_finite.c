@@ -44,7 +44,8 @@ static size_t keep_new_words(const struct sample *sample, unsigned char kept[LAR
     struct bytes bytes = sample->part->bytes;
     size_t width = value_type_at(sample->part->head.type)->bytes;
     size_t size = 0;
-    /* A stale word that looked like a pointer may have started the buffer in the middle of a value. */
+    /* A stale word that looked like a pointer may have started the buffer in the middle of a value.
+     */
     for (size_t at = -sample->part->head.address % (bytes.size >= 2 * WORD ? WORD : width);
          at < min_size(bytes.size, LARGEST_SAMPLE); at += WORD) {
         size_t length = min_size(WORD, bytes.size - at);
@@ -72,6 +73,21 @@ static ptrdiff_t find_special(const struct sample *sample)
     return -1;
 }
 
+/* Kernels write tensor maps and tables of pointers too, and the pieces of those look like anything.
+ */
+static bool holds_addresses(const struct asked *asked, struct bytes words)
+{
+    enum { ALIGNMENT = 16, NEAR_BITS = 37 };
+    uint64_t known = asked_pointer(asked, 0).address;
+    for (size_t at = 0; known && bytes_has(words, at, WORD); at += WORD) {
+        uint64_t word = bytes_u64(words, at);
+        if (word % ALIGNMENT == 0 && !((word > known ? word - known : known - word) >> NEAR_BITS) &&
+            word >> NEAR_BITS)
+            return true;
+    }
+    return false;
+}
+
 static bool read_sample(const struct watched_kernel *kernel, const struct asked *asked,
                         const struct received_part *part, struct sample *sample)
 {
@@ -89,6 +105,8 @@ static bool read_sample(const struct watched_kernel *kernel, const struct asked 
     sample->first = (size_t)first;
     struct type_hints hints = subject_hints(kernel, asked, part->head.pointer);
     size_t size = keep_new_words(sample, kept);
+    if (!hints.declared && holds_addresses(asked, (struct bytes){kept, size}))
+        return false;
     /* A few bytes are too little to go against the kernel's name. */
     if (!hints.declared && hints.names_its_types && !hints.is_named[part->head.type] &&
         size < ENOUGH_BYTES)
@@ -167,7 +185,8 @@ static unsigned find_outputs(struct subject *subject, const struct asked *asked,
 {
     const struct watched_kernel *kernel = subject_kernel(subject, asked);
     unsigned specials = 0;
-    ASKED_EACH(part, asked) {
+    ASKED_EACH(part, asked)
+    {
         struct sample sample;
         if (!kernel || part->head.kind != PART_OUTPUT || !read_sample(kernel, asked, part, &sample))
             continue;
@@ -197,9 +216,9 @@ static struct not_finite read_inputs(const struct watched_kernel *kernel, const 
     bool is_in_place = !(asked->question.flags & OUTPUTS_HAVE_INPUTS);
     struct sample sample;
     ASKED_EACH(part, asked)
-        if (part->head.kind == PART_INPUT && (!part->head.is_marked || is_in_place) &&
-            read_sample(kernel, asked, part, &sample))
-            has[part->head.special] = true;
+    if (part->head.kind == PART_INPUT && (!part->head.is_marked || is_in_place) &&
+        read_sample(kernel, asked, part, &sample))
+        has[part->head.special] = true;
     const struct value_type *type = output->typing.type;
     uint64_t replaced = bits_at(output, output->before, output->first);
     if (output->part->head.special == SPECIAL_NAN) {
@@ -281,7 +300,8 @@ enum scanning not_finite_note(struct subject *subject, const struct asked *asked
         return SCAN_ON;
     struct incident incident = subject_incident(INCIDENT_NOT_FINITE, &kernel->name, asked);
     own.is_in_backward = is_in_backward(&incident.site);
-    if (special != SPECIAL_NAN && (own.looks_deliberate || !own.is_in_backward || !subject->activity.scales_loss))
+    if (special != SPECIAL_NAN &&
+        (own.looks_deliberate || !own.is_in_backward || !subject->activity.scales_loss))
         kernel->reported |= 1U << special;
     subject->has_filled_nan |= special == SPECIAL_NAN && own.looks_deliberate;
     incident.not_finite = own;

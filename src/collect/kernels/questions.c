@@ -16,7 +16,8 @@ int questions_listen(const char *folder)
     /* The folder's own path may be too long for a socket's address. */
     struct sockaddr_un address = {AF_UNIX};
     int opened = open(folder, O_PATH | O_CLOEXEC);
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" QUESTION_SOCKET, opened);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" QUESTION_SOCKET,
+             opened);
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener >= 0 && (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
                           listen(listener, SOMAXCONN) != 0)) {
@@ -65,7 +66,7 @@ static bool receive_parts(struct asked *asked)
 static void forget(struct asked *asked)
 {
     ASKED_EACH(part, asked)
-        free((void *)part->bytes.data);
+    free((void *)part->bytes.data);
     free(asked->parts);
     close(asked->socket);
 }
@@ -99,8 +100,8 @@ void questions_answer(struct asked *asked, struct answer answer, str_list texts)
 struct bytes asked_part(const struct asked *asked, enum sent_kind kind)
 {
     ASKED_EACH(part, asked)
-        if (part->head.kind == kind)
-            return part->bytes;
+    if (part->head.kind == kind)
+        return part->bytes;
     return (struct bytes){0};
 }
 

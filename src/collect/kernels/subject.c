@@ -5,7 +5,8 @@
 #include "fs/fs.h"
 #include "process/site.h"
 
-/* A kernel that names its floats has no narrower ones. Libraries use one name for both of 16 bits. */
+/* A kernel that names its floats has no narrower ones. Libraries use one name for both of 16 bits.
+ */
 static void rule_out_types(struct watched_kernel *kernel)
 {
     const bool *is_named = kernel->hints.is_named;

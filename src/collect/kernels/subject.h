@@ -7,11 +7,11 @@
 
 struct watched_kernel {
     struct kernel_name name;
-    struct type_hints hints; /* without a declared type */
+    struct type_hints hints;                 /* without a declared type */
     VEC(const struct value_type *) declared; /* for each parameter; NULL where it has none */
     bool fills, writes_infinity;
     struct incident *slow_launch; /* one that had not ended when cuwhy stopped waiting */
-    unsigned reported; /* a bit for each special value */
+    unsigned reported;            /* a bit for each special value */
 };
 
 struct subject {

@@ -18,9 +18,9 @@ enum value_class { ORDINARY, ZERO, SPECIAL, NEGATIVE_SPECIAL, USUAL_NAN, ODD_NAN
 struct reading {
     enum value_class class;
     bool is_negative;
-    int exponent;       /* of an integer: its length in bits */
+    int exponent;             /* of an integer: its length in bits */
     unsigned step, step_bits; /* the first bits of the mantissa, where the exponent is short */
-    unsigned room, used; /* bits of the mantissa; the rest are trailing zeros */
+    unsigned room, used;      /* bits of the mantissa; the rest are trailing zeros */
 };
 
 const struct value_type *value_type_at(size_t index)
@@ -102,15 +102,17 @@ static struct reading read_float(const struct value_type *type, uint64_t bits)
         return (struct reading){ZERO};
     uint64_t magnitude = bits & mask_of(8 * (unsigned)type->bytes - 1);
     unsigned room = (unsigned)min_size(length_of(magnitude) - 1, type->mantissa);
-    /* As many leading bits are learnt of FP16 as of BF16, which would else win on a narrow range. */
+    /* As many leading bits are learnt of FP16 as of BF16, which would else win on a narrow range.
+     */
     unsigned exponent_bits = 8 * (unsigned)type->bytes - 1 - type->mantissa;
     unsigned step_bits = 0;
     if (exponent_bits < EXPONENT_BITS && room == type->mantissa)
         step_bits = EXPONENT_BITS - exponent_bits;
     room -= step_bits;
     unsigned zeros = (unsigned)__builtin_ctzll(magnitude | UINT64_C(1) << room);
-    return (struct reading){ORDINARY,  value < 0, ilogb(value), (unsigned)(magnitude >> room & mask_of(step_bits)),
-                            step_bits, room,      room - zeros};
+    return (struct reading){
+        ORDINARY,  value < 0, ilogb(value), (unsigned)(magnitude >> room & mask_of(step_bits)),
+        step_bits, room,      room - zeros};
 }
 
 static struct reading read_value(const struct value_type *type, uint64_t bits)
@@ -137,7 +139,8 @@ static double chance_of_exponent(int exponent, int middle)
     } parts[] = {{0.6, 1.5}, {0.35, 4}, {0.05, 16}};
     double chance = 1e-9;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        chance += parts[i].share * exp(-abs(exponent - middle) / parts[i].width) / (2 * parts[i].width);
+        chance +=
+            parts[i].share * exp(-abs(exponent - middle) / parts[i].width) / (2 * parts[i].width);
     return chance;
 }
 
@@ -163,7 +166,8 @@ static double cost_of_value(struct model *model, struct reading reading)
         return cost;
     cost += cost_of_symbol(&model->signs, reading.is_negative, reading.is_negative ? 0.3 : 0.7) +
             cost_of_symbol(&model->exponents, symbol_of_exponent(reading),
-                           ldexp(chance_of_exponent(reading.exponent, model->middle), -(int)reading.step_bits)) +
+                           ldexp(chance_of_exponent(reading.exponent, model->middle),
+                                 -(int)reading.step_bits)) +
             TINY_COST * (reading.exponent < TINY_EXPONENT);
     if (!model->type->mantissa || reading.room + reading.step_bits < model->type->mantissa)
         return cost + reading.room;
@@ -220,16 +224,23 @@ static double cost_as(const struct value_type *type, struct bytes values, struct
     return cost;
 }
 
+enum { BUCKETS = 32, FEWEST_PAIRS = 6 };
+
+static size_t bucket_of(uint16_t bits)
+{
+    return bits ? (bits >> 10) % BUCKETS : BUCKETS;
+}
+
 /* Read as 16 bits, every second value is the low half of a wide one, and so unlike its
  * neighbours. This compares the leading bits of the even values with those of the odd. */
-static bool alternates(const struct value_type *type, struct bytes values)
+static bool alternates(struct bytes values)
 {
-    enum { BUCKETS = 32, FEWEST_PAIRS = 6 };
     int surplus[BUCKETS + 1] = {0};
-    size_t pairs = values.size / type->bytes / 2;
-    for (size_t i = 0; i < 2 * pairs; i++) {
-        uint64_t bits = bytes_number(values, i * type->bytes, type->bytes);
-        surplus[bits ? (bits >> (8 * type->bytes - 6)) % BUCKETS : BUCKETS] += i % 2 ? 1 : -1;
+    size_t pairs = 0;
+    for (size_t at = 0; bytes_has(values, at, 4); at += 4) {
+        pairs += bytes_u32(values, at) != 0;
+        surplus[bucket_of(bytes_u16(values, at))]++;
+        surplus[bucket_of(bytes_u16(values, at + 2))]--;
     }
     double unmatched = 0;
     for (size_t i = 0; i <= BUCKETS; i++)
@@ -246,7 +257,7 @@ struct typing values_type(struct bytes values, struct bytes other, const struct 
     double least = INFINITY;
     for (size_t i = 0; i < VALUE_TYPE_COUNT; i++) {
         const struct value_type *type = value_type_at(i);
-        if (hints->is_ruled_out[i] || (type->bytes == 2 && alternates(type, values)))
+        if (hints->is_ruled_out[i] || (type->bytes == 2 && alternates(values)))
             continue;
         double cost = cost_as(type, values, other);
         if (type->mantissa && hints->names_its_types && !hints->is_named[i])

@@ -70,10 +70,10 @@ static struct answer answer_plan(const struct kernel_watch *watch, const struct 
     /* A mapped page that the disk has no room for would be a bus error. */
     fs_save_bytes(file_of(watch, subject, QUESTION_TALLY_FILE),
                   (struct bytes){(const unsigned char *)&blank, sizeof blank}, false, NULL);
-    bool synchronizes = watch->plan.synchronizes ||
-                        (elf_open(fs_host(), asked_text(asked_part(asked, PART_NAME)), &elf, NULL) ==
-                             ELF_OK &&
-                         gpu_modules_have_lines(elf));
+    bool synchronizes =
+        watch->plan.synchronizes ||
+        (elf_open(fs_host(), asked_text(asked_part(asked, PART_NAME)), &elf, NULL) == ELF_OK &&
+         gpu_modules_have_lines(elf));
     return (struct answer){watch->plan.budget,
                            PLAN_SCANS * watch->plan.scans | PLAN_SYNCHRONIZES * synchronizes |
                                PLAN_DUMPS * (synchronizes && !dumps_already(asked->pid))};
@@ -83,7 +83,8 @@ static struct answer answer_code(const struct asked *asked, str_list *names)
 {
     struct gpu_module module = gpu_module_read(asked_part(asked, PART_CODE));
     struct answer answer = {CHECK_DONE, CODE_HAS_MANAGED * module.has_managed |
-                                            CODE_HAS_LINES * module.has_lines | CODE_USES_HEAP * module.uses_heap};
+                                            CODE_HAS_LINES * module.has_lines |
+                                            CODE_USES_HEAP * module.uses_heap};
     *names = module.variables;
     VEC_PUSH(*names, "");
     str_list_append(names, module.heap_users);
@@ -100,7 +101,8 @@ static struct answer answer_kernel(struct subject *subject, const struct asked *
                      KERNEL_AVOIDS_HOST * kernel_has_role(&kernel->name, "avoids-host");
     if (kernel_has_role(&kernel->name, "checks-scaled-step") && not_finite_note_scaler(subject))
         flags |= KERNEL_PAUSES;
-    return (struct answer){kernel_has_role(&kernel->name, "peers") ? SKIP_PEERS : CHECK_DONE, flags};
+    return (struct answer){kernel_has_role(&kernel->name, "peers") ? SKIP_PEERS : CHECK_DONE,
+                           flags};
 }
 
 static void answer_one(struct kernel_watch *watch, struct asked *asked)
@@ -160,12 +162,14 @@ static void read_tally(struct kernel_activity *activity, const struct subject *s
             add_kernel(activity, subject->kernels.items[i]->name.brief, tally.kernels[i]);
 }
 
-void kernel_watch_collect(const struct kernel_watch *watch, record_list records, struct bytes output)
+void kernel_watch_collect(const struct kernel_watch *watch, record_list records,
+                          struct bytes output)
 {
     VEC_EACH_POINTER(record, records) {
         const struct subject *subject = NULL;
-        if (record->kernel_token && !(record->forked_from &&
-                                      str_equal(record->kernel_token, record->forked_from->kernel_token)))
+        if (record->kernel_token &&
+            !(record->forked_from &&
+              str_equal(record->kernel_token, record->forked_from->kernel_token)))
             subject = map_get(&watch->subjects, record->kernel_token);
         if (!subject)
             continue;

@@ -21,7 +21,8 @@ void kernel_watch_answer(struct kernel_watch *watch);
 /* Processes that go on are no longer checked. */
 void kernel_watch_end(struct kernel_watch *watch);
 /* Gives each record's process its activity. The folder must still be there. */
-void kernel_watch_collect(const struct kernel_watch *watch, record_list records, struct bytes output);
+void kernel_watch_collect(const struct kernel_watch *watch, record_list records,
+                          struct bytes output);
 /* The plan, with what the fixes need if some kernel of the run did wrong. */
 struct kernel_plan kernel_watch_plan(const struct kernel_watch *watch,
                                      const struct collector *collector, const struct run *run);

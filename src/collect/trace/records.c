@@ -271,7 +271,7 @@ static void read_file(struct reader *reader, const char *path)
         {"cramped", take_cramped}, {"terminal", take_terminal}, {"fail", take_fail},
         {"say", take_say},         {"driver", take_driver},     {"gpu", take_gpu},
         {"join", take_join},       {"buffer", take_buffer},     {"enter", take_enter},
-        {"leave", take_leave},     {"world", take_world}, {"kernels", take_kernels},
+        {"leave", take_leave},     {"world", take_world},       {"kernels", take_kernels},
     };
     const char *pid = pattern_capture("^\\d+-(\\d+)(?:-\\d+)?$", path_name(path));
     char *rest = pid ? (char *)fs_read_all(fs_host(), path, RECORDS_LARGEST).data : NULL;

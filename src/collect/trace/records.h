@@ -20,15 +20,15 @@ struct record {
     str_list settings;
     VEC(struct load_event) loads;
     bool reached_main;
-    bool took_terminal;    /* its output no longer passes through cuwhy */
+    bool took_terminal;         /* its output no longer passes through cuwhy */
     long driver_time;           /* when it started the driver, or 0 */
     struct failed_call unready; /* its first call that found the driver not started */
     bool was_replaced;          /* by an exec */
     const char *execution;      /* the last program that it tried to execute */
     long execution_time;
-    bool is_spawn; /* that was to be in a new process */
+    bool is_spawn;            /* that was to be in a new process */
     const char *kernel_token; /* under which it has asked about its kernels */
-    bool is_first; /* of its process */
+    bool is_first;            /* of its process */
 };
 typedef VEC(struct record *) record_list;
 

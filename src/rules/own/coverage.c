@@ -4,7 +4,8 @@
 
 enum { MOST_NAMED = 3 };
 
-static void add_skipped(struct conclusions *conclusions, const struct kernel_coverage *coverage, bool has_fault)
+static void add_skipped(struct conclusions *conclusions, const struct kernel_coverage *coverage,
+                        bool has_fault)
 {
     TABLE_EACH(reason, "kernel-skips") {
         str_list names = {0};

@@ -8,8 +8,8 @@
 
 static const char *key_of(const struct incident *incident)
 {
-    return KEY(key_of_number(incident->kind), incident->name,
-               incident->site.file, key_of_number(incident->site.line));
+    return KEY(key_of_number(incident->kind), incident->name, incident->site.file,
+               key_of_number(incident->site.line), key_of_number(incident->not_finite.value));
 }
 
 occurrence_list own_occurrences(const struct run *run, incident_filter *counts)
@@ -76,8 +76,8 @@ struct finding *own_add_finding(struct judge *judge, enum severity severity, con
     const struct incident *incident = occurrence->incident;
     const struct traced_process *first = occurrence->processes.items[0];
     enum stage stage = incident->kind <= INCIDENT_NOT_FINITE ? STAGE_COMPUTE : STAGE_RUN;
-    struct finding *finding = conclusions_add(judge->conclusions, severity, id, stage,
-                                              key_of(incident), "%s", title);
+    struct finding *finding =
+        conclusions_add(judge->conclusions, severity, id, stage, key_of(incident), "%s", title);
     finding->incident = incident;
     if (occurrence->processes.count == 1 && first->is_the_rank)
         finding->rank = first->rank;
@@ -113,7 +113,8 @@ void own_add_verify(struct finding *finding, const struct run *run, const char *
     const struct kernel_plan *plan = &run->kernel_plan;
     const char *tool = str_format("%s verify %s--", str_or(plan->cuwhy, "cuwhy"), options);
     if (plan->command)
-        finding_add_action(finding, action_run(RUN_INSPECTS, command_under(plan, tool)), "%s", text);
+        finding_add_action(finding, action_run(RUN_INSPECTS, command_under(plan, tool)), "%s",
+                           text);
     else
         finding_add_advice(finding, NULL, "%s: put `%s` before the command", text, tool);
 }
@@ -130,9 +131,9 @@ void own_add_sanitizer(struct finding *finding, const struct run *run, const cha
         filter = str_format(" --kernel-name %s",
                             escape_shell(str_format("kns=%s", finding->incident->symbol)));
     const char *sanitizer = str_format("%s --tool %s%s", plan->sanitizer, tool, filter);
-    finding_add_action(finding,
-                       action_run(RUN_INSPECTS, str_format("%s 2>&1 | %s explain",
-                                                           command_under(plan, sanitizer),
-                                                           str_or(plan->cuwhy, "cuwhy"))),
-                       "%s", text);
+    finding_add_action(
+        finding,
+        action_run(RUN_INSPECTS, str_format("%s 2>&1 | %s explain", command_under(plan, sanitizer),
+                                            str_or(plan->cuwhy, "cuwhy"))),
+        "%s", text);
 }

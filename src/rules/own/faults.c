@@ -125,7 +125,8 @@ static void report_refusal(struct judge *judge, const struct occurrence *occurre
     const struct incident *incident = occurrence->incident;
     const struct traced_process *process = occurrence->processes.items[0];
     const struct run *run = judge->evidence->run;
-    bool is_error = run->kernel_plan.verifies || (traced_has_failed(process) && run_has_failed(run));
+    bool is_error =
+        run->kernel_plan.verifies || (traced_has_failed(process) && run_has_failed(run));
     struct finding *finding = own_add_finding(
         judge, is_error ? SEVERITY_ERROR : SEVERITY_WARNING, "kernel-fault", occurrence,
         str_format("the kernel %s%s%s never ran: %s", str_or(incident->name, "without a name"),

@@ -29,7 +29,8 @@ static const struct incident *nan_of(const struct traced_process *process)
 
 static bool has_infinite_input(const struct incident *incident)
 {
-    return incident && (incident->not_finite.input_has_plus || incident->not_finite.input_has_minus);
+    return incident &&
+           (incident->not_finite.input_has_plus || incident->not_finite.input_has_minus);
 }
 
 static bool is_infinity(const struct traced_process *process, const struct incident *incident)
@@ -57,7 +58,8 @@ static bool is_cause(const struct traced_process *process, const struct incident
     if (incident == nan_of(process))
         return !source_of_nan(process);
     VEC_EACH(earlier, process->kernels->incidents)
-        if (is_infinity(process, earlier) && earlier->not_finite.value == incident->not_finite.value)
+        if (is_infinity(process, earlier) &&
+            earlier->not_finite.value == incident->not_finite.value)
             return earlier == incident || incident == source_of_nan(process);
     return false;
 }
@@ -84,10 +86,10 @@ static struct finding *add_finding(struct judge *judge, enum severity severity,
                                    const struct occurrence *occurrence, const char *did)
 {
     const struct incident *incident = occurrence->incident;
-    struct finding *finding = own_add_finding(
-        judge, severity, "result-not-finite", occurrence,
-        str_format("the kernel %s%s%s %s", str_or(incident->name, "without a name"),
-                   own_launched_at(incident), incident->site.file ? "," : "", did));
+    struct finding *finding =
+        own_add_finding(judge, severity, "result-not-finite", occurrence,
+                        str_format("the kernel %s%s%s %s", str_or(incident->name, "without a name"),
+                                   own_launched_at(incident), incident->site.file ? "," : "", did));
     finding_add_evidence(finding, "%s", own_describe_buffer(incident));
     return finding;
 }
@@ -99,9 +101,10 @@ static void advise(struct finding *finding, const struct incident *incident)
                            "look for a row that is masked whole, or for a mask or sentinel that is "
                            "subtracted from itself or multiplied by 0");
     else if (incident->not_finite.value == VALUE_NAN)
-        finding_add_advice(finding, NULL,
-                           "look for 0/0, or a root, logarithm or power of a negative number; clamp "
-                           "the input, or add a small constant");
+        finding_add_advice(
+            finding, NULL,
+            "look for 0/0, or a root, logarithm or power of a negative number; clamp "
+            "the input, or add a small constant");
     else if (str_equal(incident->type, "FP16"))
         finding_add_advice(finding, NULL,
                            "FP16 ends at 65504: do this step in BF16 or FP32, or scale its inputs "
@@ -121,15 +124,16 @@ static void report_cause(struct judge *judge, const struct occurrence *occurrenc
     const struct incident *incident = occurrence->incident;
     const struct incident *nan = nan_of(occurrence->processes.items[0]);
     bool leads_to_nan = incident == source_of_nan(occurrence->processes.items[0]);
-    const char *from = has_infinite_input(incident) ? "an infinity that it was given" : "finite inputs";
+    const char *from =
+        has_infinite_input(incident) ? "an infinity that it was given" : "finite inputs";
     enum severity severity = SEVERITY_WARNING;
     if (nan == incident || leads_to_nan)
         severity = SEVERITY_ERROR;
     else if (incident->not_finite.value == VALUE_MINUS_INFINITY)
         severity = SEVERITY_NOTE; /* sound programs take the logarithm of 0 */
-    struct finding *finding = add_finding(
-        judge, severity, occurrence,
-        str_format("made %s from %s", values[incident->not_finite.value], from));
+    struct finding *finding =
+        add_finding(judge, severity, occurrence,
+                    str_format("made %s from %s", values[incident->not_finite.value], from));
     finding->shows_evidence = true;
     if (has_infinite_input(incident))
         finding_add_evidence(finding, "no kernel overflowed before: the infinity is a mask or a "
@@ -147,10 +151,12 @@ static void report_skipped_step(struct judge *judge, const struct occurrence *oc
     unsigned steps = occurrence->incident->not_finite.repeats + 1;
     struct finding *finding = add_finding(
         judge, SEVERITY_NOTE, occurrence,
-        str_format("was the first to overflow in a backward pass; the loss scaler skipped %u step%s",
-                   steps, str_plural(steps)));
+        str_format(
+            "was the first to overflow in a backward pass; the loss scaler skipped %u step%s",
+            steps, str_plural(steps)));
     finding->symptom = "that is normal while the scale settles";
-    finding_add_advice(finding, NULL, "if most steps are skipped, run one in FP32 without the scaler");
+    finding_add_advice(finding, NULL,
+                       "if most steps are skipped, run one in FP32 without the scaler");
 }
 
 static void report_unblamed(struct judge *judge, const struct occurrence *occurrence)
@@ -161,10 +167,11 @@ static void report_unblamed(struct judge *judge, const struct occurrence *occurr
         did = "passed on a NaN that no checked kernel made";
     struct finding *finding = add_finding(judge, SEVERITY_NOTE, occurrence, did);
     finding->symptom = "that may be meant, or harmless";
-    finding_add_advice(finding, NULL, "%s",
-                       own->input_has_nan
-                           ? "check the data that comes from the host, and memory that is never written"
-                           : "if it is no sentinel, look for an overflow or a division by 0");
+    finding_add_advice(
+        finding, NULL, "%s",
+        own->input_has_nan
+            ? "check the data that comes from the host, and memory that is never written"
+            : "if it is no sentinel, look for an overflow or a division by 0");
 }
 
 void rules_not_finite(struct judge *judge)

@@ -79,7 +79,8 @@ static void describe_difference(struct finding *finding, const struct incident *
                          own_describe_buffer(incident));
 }
 
-static void add_switches(struct finding *finding, const struct judge *judge, const struct row *maker)
+static void add_switches(struct finding *finding, const struct judge *judge,
+                         const struct row *maker)
 {
     value_list values = {0};
     const char *flags = environment_get(&judge->evidence->environment, "XLA_FLAGS");
