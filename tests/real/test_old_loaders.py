@@ -1,4 +1,4 @@
-"""The model, and the probe, under the real loaders of older systems."""
+"""The model, and the probe, under the real loaders of other systems."""
 
 import subprocess
 from pathlib import Path
@@ -7,9 +7,12 @@ import pytest
 import releases
 from support import cuwhy, graphs, runs, tls
 
+ALL = ["glibc-2_17", "glibc-2_28", "glibc-2_34", "glibc-2_39"]
+
 
 def loader_of(name):
-    return next(releases.folder(name).rglob("ld-2.*.so"))
+    folder = releases.folder(name)
+    return next(folder.rglob("ld-2.*.so"), None) or next(folder.rglob("ld-linux-x86-64.so.2"))
 
 
 @pytest.mark.parametrize("name", ["glibc-2_17", "glibc-2_28"])
@@ -59,7 +62,7 @@ def test_a_run_is_traced(tmp_path, name):
     assert Path(report.object("libc.so.6")["path"]).parent == loader.parent
 
 
-@pytest.mark.parametrize("name", ["glibc-2_17", "glibc-2_28"])
+@pytest.mark.parametrize("name", ALL)
 def test_static_tls(tmp_path, name):
     loader = loader_of(name)
     libraries = [loader.with_name(file) for file in ("libc.so.6", "libdl.so.2")]
@@ -83,3 +86,26 @@ def test_static_tls(tmp_path, name):
     program = build(tmp_path, body, *small)
     subprocess.run([program], check=True)
     assert runs.traced(program).labels == ([] if has_tunable else ["error[tracing-interfered]"])
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_an_allocator(tmp_path, name):
+    """It has TLS, and cannot be called before the program has started."""
+    loader = loader_of(name)
+    libraries = [loader.with_name(file) for file in ("libc.so.6", "libdl.so.2")]
+    old = ["-nostdlib", "-w", "-fno-builtin", *libraries, loader]
+    old.append(f"-Wl,-rpath,{loader.parent}:{tmp_path}")
+    source = """void *__libc_malloc(long), *__libc_calloc(long, long);
+        static __thread volatile int calls; int is_ready, early;
+        void *malloc(long size) { calls++; return __libc_malloc(size); }
+        void *calloc(long count, long size) { early += !is_ready; return __libc_calloc(count, size); }
+        int start(void) { is_ready = 1; return early; }"""
+    shim = runs.compile_c(tmp_path / "libshim.so", source, *old)
+    source = """void *dlopen(); __attribute__((force_align_arg_pointer)) void _start(void) {
+        int early = start(); exit(dlopen("libm.so.6", 2) ? 3 + early : 1); }"""
+    program = runs.compile_c(tmp_path / "app", source, shim, *old, f"-Wl,-I{loader}")
+    report = runs.traced(program)
+    alone = subprocess.run([program], check=False).returncode
+    assert (report.stderr, report.labels, report["unchecked"]) == ("", [], [])
+    assert report.status == alone + (name == "glibc-2_17")  # a limit in docs/run.md
+    assert alone >= 3
