@@ -23,6 +23,10 @@ def explain(log):
             "in put (f.cu:11), which overrun (f.cu:15) calls",
         ),
         ("an assert", "launched from main (f.cu:48)"),
+        (
+            "a reason that is long enough to pass for a wrapped line",
+            "launched from main (app.cu:30)",
+        ),
         ("too large a block", "called from main (f.cu:51)"),
         ("a race", "a read in race (f.cu:30)"),
     ],

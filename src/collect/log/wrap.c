@@ -152,6 +152,9 @@ enum wrap_odds wrap_find(struct log_lines lines)
             bool is_repeat = shape_of(before->text) == shape_of(line->text);
             line->join =
                 rest.size && !is_repeat ? join_of(before, used, rest, indent, above) : JOIN_NONE;
+            if (line->join &&
+                pattern_search(log_pattern_for_text("own-line"), line->text, 0, &(struct span){0}))
+                line->join = JOIN_NONE;
             if (line->join)
                 line->body = above.is_sure ? frame_after_indent(rest) : rest;
             is_likely |= line->join && (above.is_sure || is_in_mid_sentence(rest, above));
