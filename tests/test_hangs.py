@@ -99,6 +99,28 @@ def test_a_run_shows_a_forked_worker(script):
     assert f"): asleep, {at(script, 'load')}" in report.text
 
 
+def test_a_stuck_thread_is_shown_and_a_tracker_is_not(tmp_path):
+    path = tmp_path / "locks.py"
+    path.write_text(
+        """import multiprocessing, threading
+lock = multiprocessing.get_context("spawn").Lock()
+def work():
+    with lock:
+        print(flush=True); lock.acquire()  # at lock
+thread = threading.Thread(target=work)
+thread.start(); thread.join()  # at join
+"""
+    )
+    with waiting(sys.executable, path) as process:
+        process.stdout.readline()
+        runs.wait_until(lambda: "resource_tracker.py" in str(looked_at(process.pid)["processes"]))
+        report = looked_at(process.pid)
+    [finding] = report["findings"]
+    assert at(path, "join") in report.text
+    assert f"other threads are {at(path, 'lock')}" in report.text
+    assert "resource_tracker" not in str(finding)
+
+
 def test_a_slow_rank_and_its_worker_are_no_alarm(script):
     with job(command(script, "reduce", "worker"), 2) as (launcher, pids):
         settled(pids)

@@ -6,7 +6,7 @@
 #include "facts/table.h"
 
 /* A rank that has begun a call this recently is making progress. */
-enum { STILL_MS = 400, MOST_FRAMES = 6, MOST_GROUPS = 6 };
+enum { STILL_MS = 400, MOST_FRAMES = 6, MOST_GROUPS = 6, MOST_THREADS = 3 };
 
 static enum waiting waiting_in(const char *function)
 {
@@ -158,6 +158,29 @@ static const char *frames_of(struct place place)
     return str_join(shown, "\n");
 }
 
+/* The thread that is shown may only wait for another, which is the one that is stuck. */
+static const char *other_threads(const struct traced_process *process, struct place place)
+{
+    str_list lines = {0};
+    VEC_EACH(stack, process->stacks)
+        if (stack->site.file &&
+            (stack->site.line != place.site.line || !str_equal(stack->site.file, place.site.file)))
+            str_list_add_once(&lines, str_format("%s:%u", stack->site.file, stack->site.line));
+    if (!lines.count || place.waiting || process->has_moved)
+        return "";
+    str_list_sort(lines);
+    return str_format("\nother threads are at %s", str_join_some(lines, MOST_THREADS));
+}
+
+bool places_is_idle_helper(const struct traced_process *process)
+{
+    struct place place = places_find(process);
+    VEC_EACH_POINTER(frame, place.frames)
+        if (!place.site.file && table_match("helper-frames", "pattern", frame))
+            return true;
+    return false;
+}
+
 void places_describe(struct finding *finding, traced_list processes)
 {
     struct group {
@@ -168,7 +191,8 @@ void places_describe(struct finding *finding, traced_list processes)
     const char *problem = NULL;
     VEC_EACH_POINTER(process, processes) {
         struct place place = places_find(process);
-        struct group own = {state_and_line(process, place), frames_of(place)};
+        struct group own = {state_and_line(process, place),
+                            str_format("%s%s", frames_of(place), other_threads(process, place))};
         struct group *group = NULL;
         VEC_EACH(known, groups)
             if (str_equal(known->state, own.state) && str_equal(known->frames, own.frames))

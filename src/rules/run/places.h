@@ -19,5 +19,7 @@ bool places_waits_for_ranks(const struct traced_process *process);
 bool places_is_stuck(const struct traced_process *process);
 /* It still runs, and does not wait for other ranks. */
 bool places_is_working(const struct traced_process *process);
+/* Such as the process that tracks the semaphores of a Python job. */
+bool places_is_idle_helper(const struct traced_process *process);
 /* A few lines for each group of processes in one place. */
 void places_describe(struct finding *finding, traced_list processes);

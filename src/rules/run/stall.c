@@ -16,8 +16,9 @@ static traced_list processes_to_show(const struct run *run)
     VEC_EACH_POINTER(process, run->processes) {
         bool has_child = false;
         VEC_EACH_POINTER(other, run->processes)
-            has_child |= other->parent == process->pid && other->ending == ENDING_NONE;
-        if (process->ending == ENDING_NONE &&
+            has_child |= other->parent == process->pid && other->ending == ENDING_NONE &&
+                         !places_is_idle_helper(other);
+        if (process->ending == ENDING_NONE && !places_is_idle_helper(process) &&
             (!has_child || process->gpus.count || places_find(process).site.file))
             VEC_PUSH(shown, process);
     }
