@@ -1,12 +1,14 @@
 """`cuwhy run` on a lack of GPU memory, a fork and a GPU that goes unused, over stand-ins."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from support import cuwhy
 from support.node import Node
-from support.runs import compile_c, traced
+from support.runs import compile_c, start, traced
 
 pytestmark = pytest.mark.skipif(
     Path("/proc/driver/nvidia").exists(), reason="the real driver would be found first"
@@ -248,6 +250,44 @@ def test_no_driver_is_worth_a_note(steps):
     assert "from steps: libcuda.so.1 was not found" in report.text
 
 
+NO_DRIVER = "say=RuntimeError: Found no NVIDIA driver on your system."
+JAX_FALLS_BACK = "say=operation cuInit(0) failed: Unknown CUDA error 303; cuGetErrorName failed."
+
+
+@pytest.mark.parametrize(
+    ("name", "later", "label"),
+    [
+        ("app", ["signal=11"], "error[driver-missing]"),
+        ("python3", ["signal=11"], "note[driver-missing]"),
+        ("python3", ["say=ZeroDivisionError: division by zero", "exit=1"], "note[driver-missing]"),
+        ("python3", [NO_DRIVER, "exit=1"], "error[driver-missing]"),
+        ("python3", [JAX_FALLS_BACK, "signal=11"], "note[driver-missing]"),
+        ("python3", [JAX_FALLS_BACK], "note[gpu-unused]"),
+    ],
+)
+def test_a_failure_after_a_look_for_the_driver(tmp_path, steps, name, later, label):
+    report = traced(shutil.copy(steps, tmp_path / name), "try=libcuda.so.1", *later)
+    assert report.labels == [label]
+    assert ("nothing shows whether" in report.text) == (label == "note[driver-missing]")
+
+
+@pytest.mark.parametrize(
+    ("later", "label"), [([], "note[driver-missing]"), ([NO_DRIVER], "error[driver-missing]")]
+)
+def test_python_fails_after_it_has_counted_no_gpu(tmp_path, steps, cpu_driver, later, label):
+    env = {"LD_LIBRARY_PATH": cpu_driver, "GPUS": 0}
+    report = traced(shutil.copy(steps, tmp_path / "python3"), "gpu=0", *later, "exit=1", env=env)
+    assert report.labels == [label]
+
+
+def test_a_program_that_fails_long_after_its_look(tmp_path, steps):
+    saved = tmp_path / "saved.json"
+    start("--snapshot", saved, "-o", "/dev/null", steps, "try=libcuda.so.1", "exit=1").wait(60)
+    assert cuwhy.report(saved).labels == ["error[driver-missing]"]
+    saved.write_text(re.sub(r'("sought_driver_time": ?)\d+', r"\g<1>1", saved.read_text()))
+    assert cuwhy.report(saved).labels == ["note[driver-missing]"]
+
+
 @pytest.mark.parametrize("name", ["libcublasLt.so.13", "libuct_cuda.so.0", "hwloc_cuda.so"])
 def test_libraries_that_only_ask(tmp_path, steps, name):
     source = 'void *dlopen(const char *, int), *p; __attribute__((constructor)) void f(void) { p = dlopen("libcuda.so.1", 1); }'
@@ -273,6 +313,23 @@ def test_a_gpu_that_is_there_and_goes_unused(gpu, tmp_path, env, labels, phrase)
     else:
         assert report.labels == labels
         assert phrase in unused[0]["title"]
+
+
+@pytest.mark.parametrize(
+    ("visible", "said", "severity"),
+    [
+        ("", "IndexError: index out of range in self", "note"),
+        ("", "RuntimeError: No CUDA GPUs are available", "error"),
+        ("3", "IndexError: index out of range in self", "error"),
+    ],
+)
+def test_python_fails_with_its_gpus_hidden(gpu, tmp_path, visible, said, severity):
+    solver = with_runtime(tmp_path / "app", f'CALL(cuInit, 0); puts("{said}"); return 1')
+    env = {"LD_LIBRARY_PATH": gpu.folder, "CUDA_VISIBLE_DEVICES": visible}
+    report = traced(
+        solver.rename(solver.with_name("python3")), env=env, prefix=Node(tmp_path).prefix
+    )
+    assert report.labels == [f"{severity}[device-hidden]"]
 
 
 def test_a_helper_of_a_job_that_has_the_gpu(gpu):

@@ -125,3 +125,17 @@ bool traced_has_failed(const struct traced_process *process)
     return process->phase == MPI_ABORTED || (process->ending == ENDING_EXIT && process->code) ||
            (process->ending == ENDING_SIGNAL && !was_told);
 }
+
+bool traced_is_python(const struct traced_process *process)
+{
+    return str_starts(path_name(str_or(process->program, "")), "python");
+}
+
+/* Python's frameworks all look for a GPU, and an exception tells when the lack of one is fatal. */
+bool traced_may_do_without_gpu(const struct traced_process *process)
+{
+    enum { WENT_ON_US = 10000000 };
+    double lasted = (double)process->end_time - (double)process->sought_driver_time;
+    return !traced_has_failed(process) || traced_is_python(process) ||
+           (process->sought_driver_time && lasted > WENT_ON_US);
+}

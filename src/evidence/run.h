@@ -85,6 +85,7 @@ struct traced_process {
     long phase_time;
     int abort_code;
 
+    long sought_driver_time; /* when it last asked the loader for libcuda, or 0 */
     VEC(struct failed_call) failures;
     struct shortage *shortage; /* or NULL */
     VEC(struct gpu_use) gpus;
@@ -145,5 +146,8 @@ const char *traced_labels(traced_list processes);
 object_list traced_objects(const struct traced_process *process);
 /* It ended badly, and not because it was told to. */
 bool traced_has_failed(const struct traced_process *process);
+bool traced_is_python(const struct traced_process *process);
+/* Its ending does not show that it needed the GPU that it looked for. */
+bool traced_may_do_without_gpu(const struct traced_process *process);
 /* "exited with status 1", "died of signal 11 (Segmentation fault)", or NULL. */
 const char *ending_describe(enum ending ending, int code);

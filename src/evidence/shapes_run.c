@@ -113,6 +113,7 @@ static const struct field traced_process_fields[] = {
     {ONE(traced_process, ending, CHOICE), .choices = "unknown exit signal none"},
     {ONE(traced_process, code, NUMBER)},
     {ONE(traced_process, end_time, NUMBER)},
+    {ONE(traced_process, sought_driver_time, NUMBER)},
     {ONE(traced_process, mpi_call, TEXT)},
     {ONE(traced_process, still_ms, NUMBER)},
     {ONE(traced_process, is_idle, FLAG)},

@@ -63,6 +63,14 @@ struct finding *judge_finding_of(const struct judge *judge, const char *id)
     return NULL;
 }
 
+struct finding *judge_note_of(const struct judge *judge, const char *id)
+{
+    VEC_EACH_POINTER(finding, judge->conclusions->findings)
+        if (str_equal(finding->id, id) && finding->severity == SEVERITY_NOTE)
+            return finding;
+    return NULL;
+}
+
 bool judge_is_hosted(const struct judge *judge)
 {
     return judge->process->kind == PROCESS_IMPORT || judge->process->kind == PROCESS_JNI;

@@ -50,6 +50,7 @@ const struct object *judge_user_of(const struct object *object);
 bool judge_checks_driver(const struct judge *judge);
 /* The first finding of this id above a note, or NULL. */
 struct finding *judge_finding_of(const struct judge *judge, const char *id);
+struct finding *judge_note_of(const struct judge *judge, const char *id);
 /* Python or a JVM, where every library is opened at run time. */
 bool judge_is_hosted(const struct judge *judge);
 /* Whether a library that loads with this object is absent, and so may define any symbol. */

@@ -99,6 +99,8 @@ static void take_load(struct reader *reader, struct line line)
     VEC_PUSH(reader->record->loads, (struct load_event){line.values[0], line.values[1],
                                                         *line.values[2] ? line.values[2] : NULL,
                                                         str_number(line.values[3])});
+    if (str_starts(path_name(line.values[1]), "libcuda.so"))
+        reader->record->process->sought_driver_time = line.time;
 }
 
 static void take_drop(struct reader *reader, struct line line)

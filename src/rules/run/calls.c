@@ -11,6 +11,13 @@
 
 enum { MOST_LATER = 3 };
 
+void calls_leave_unproven(struct finding *note)
+{
+    note->severity = SEVERITY_NOTE;
+    finding_set_title(note, "%s; nothing shows whether that is why the program failed",
+                      note->title);
+}
+
 const char *calls_describe(const struct failed_call *call)
 {
     const struct row *status = status_of_call(call->name, call->status);
@@ -27,6 +34,18 @@ const char *calls_key(const struct failed_call *call)
     return KEY(call->name, key_of_number(call->status));
 }
 
+bool calls_hides_gpus(const struct traced_process *process)
+{
+    const struct environment *environment = process->model ? process->model->environment : NULL;
+    const char *value = environment ? environment_get(environment, "CUDA_VISIBLE_DEVICES") : NULL;
+    return value && table_match("no-gpu-values", "pattern", value);
+}
+
+static bool only_found_no_gpu(const struct failed_call *call)
+{
+    return call->is_question && status_blames_the_stack(status_of_call(call->name, call->status));
+}
+
 const struct failed_call *calls_main_failure(const struct traced_process *process, bool has_failed)
 {
     const struct failed_call *found = memory_fatal_refusal(process, has_failed);
@@ -34,6 +53,8 @@ const struct failed_call *calls_main_failure(const struct traced_process *proces
         return found;
     VEC_EACH(call, process->failures) {
         if (call->is_after_fork || (call->is_question && memory_was_refused(process, call)))
+            continue;
+        if (only_found_no_gpu(call) && traced_may_do_without_gpu(process))
             continue;
         if (!call->is_inner && !call->is_question)
             return call;
@@ -106,20 +127,20 @@ static struct finding *finding_for(struct judge *judge, const struct failed_call
 static const struct failed_call *asked_for_a_gpu(const struct traced_process *process)
 {
     VEC_EACH(call, process->failures)
-        if (call->is_question && !call->is_inner && !call->is_after_fork &&
-            status_blames_the_stack(status_of_call(call->name, call->status)))
+        if (only_found_no_gpu(call) && !call->is_inner && !call->is_after_fork)
             return call;
     return NULL;
 }
 
 /* A static runtime that finds no driver makes no call that could be seen. */
-static void check_absent_driver(struct judge *judge, const struct traced_process *process)
+static void check_absent_driver(struct judge *judge, const struct traced_process *process,
+                                enum severity severity)
 {
     if (!process->model)
         return;
     const struct object *driver = process_find_wanted(process->model, "libcuda");
     if (!driver || driver->is_aside || object_is_present(driver) || !traced_has_failed(process) ||
-        judge_finding_of(judge, "driver-missing"))
+        judge_finding_of(judge, "driver-missing") || judge_note_of(judge, "driver-missing"))
         return;
     struct finding *finding = log_confirmation(&(struct finding){.id = "driver-missing"},
                                                judge->evidence, judge->conclusions);
@@ -127,6 +148,8 @@ static void check_absent_driver(struct judge *judge, const struct traced_process
         return;
     finding_add_evidence(finding, "%s did not find %s, and %s", traced_label(process), driver->name,
                          str_or(ending_describe(process->ending, process->code), "gave up"));
+    if (severity == SEVERITY_NOTE)
+        calls_leave_unproven(finding);
     VEC_PUSH(judge->conclusions->findings, finding);
 }
 
@@ -172,6 +195,8 @@ static void report_group(struct judge *judge, const struct group *group)
     if (is_refusal)
         memory_describe(judge, finding, first);
     add_details(finding, first, call);
+    if (finding->severity == SEVERITY_NOTE && only_found_no_gpu(call) && traced_has_failed(first))
+        calls_leave_unproven(finding);
 }
 
 void rules_failed_calls(struct judge *judge)
@@ -187,9 +212,10 @@ void rules_failed_calls(struct judge *judge)
             call = memory_lesser_refusal(process);
         if (!call) {
             call = asked_for_a_gpu(process);
-            was_coped_with = !traced_has_failed(process);
+            was_coped_with = traced_may_do_without_gpu(process);
         }
-        check_absent_driver(judge, process);
+        if (!traced_may_do_without_gpu(process))
+            check_absent_driver(judge, process, SEVERITY_ERROR);
         if (!call || own_fault_explains(process, call))
             continue;
         struct group *group = map_get(&by_key, calls_key(call));
@@ -208,4 +234,6 @@ void rules_failed_calls(struct judge *judge)
     }
     VEC_EACH_POINTER(group, groups)
         report_group(judge, group);
+    VEC_EACH_POINTER(process, run->processes)
+        check_absent_driver(judge, process, SEVERITY_NOTE);
 }

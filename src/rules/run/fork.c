@@ -49,7 +49,7 @@ void rules_fork(struct judge *judge)
         if (!call || !severity_of(run, process, call))
             continue;
         severity = severity_higher(severity, severity_of(run, process, call));
-        is_python |= str_starts(path_name(process->program), "python");
+        is_python |= traced_is_python(process);
         VEC_PUSH(forks, process);
     }
     if (!severity)

@@ -6,6 +6,7 @@
 #include "rules/log/confirm.h"
 #include "rules/log/dispatch.h"
 #include "rules/log/fold.h"
+#include "rules/run/calls.h"
 #include "rules/run/migrated.h"
 
 struct printed {
@@ -62,18 +63,52 @@ static struct finding *find_cause(const struct judge *judge, struct printed prin
     return found;
 }
 
+static bool has_sought_driver(const struct run *run)
+{
+    VEC_EACH_POINTER(process, run->processes)
+        if (process->sought_driver_time)
+            return true;
+    return false;
+}
+
+/* A program that says it went on without a GPU has lost nothing on a machine that has none. */
+static enum severity severity_of(const struct judge *judge, const struct finding *printed)
+{
+    enum severity severity = printed->severity;
+    if (!run_has_failed(judge->evidence->run))
+        severity = severity_lower(severity, SEVERITY_WARNING);
+    if (severity == SEVERITY_WARNING && str_equal(printed->id, "driver-missing") &&
+        !machine_is_known(judge->machine) && has_sought_driver(judge->evidence->run))
+        return SEVERITY_NOTE;
+    return severity;
+}
+
+/* The trace has only noted that the driver is absent, and the output may prove that it mattered. */
+static bool add_to_note(struct judge *judge, const struct finding *cause,
+                        const struct finding *printed, enum severity severity)
+{
+    struct finding *note = judge_note_of(judge, cause->id);
+    if (!note || note->line)
+        return false;
+    str_list_add_all(&note->evidence, printed->evidence);
+    note->severity = severity;
+    if (severity > SEVERITY_NOTE)
+        note->title = cause->title;
+    return true;
+}
+
 static void add_printed(struct judge *judge, struct printed printed, bool is_explained)
 {
     struct finding *finding = printed.finding;
     struct finding *cause = find_cause(judge, printed);
-    enum severity severity = finding->severity;
-    if (!run_has_failed(judge->evidence->run))
-        severity = severity_lower(severity, SEVERITY_WARNING);
+    enum severity severity = severity_of(judge, finding);
     if (cause && judge_finding_of(judge, cause->id)) {
         str_list_add_once(&cause->evidence, finding->evidence.items[0]);
         cause->severity = severity_higher(severity, cause->severity);
         return;
     }
+    if (cause && add_to_note(judge, cause, finding, severity))
+        return;
     if (is_explained && (severity == SEVERITY_NOTE || str_equal(finding->id, "rank-failed")))
         return;
     if (cause) {
@@ -84,8 +119,25 @@ static void add_printed(struct judge *judge, struct printed printed, bool is_exp
     VEC_PUSH(judge->conclusions->findings, finding);
 }
 
+/* People hide the GPUs to see a program's own error on the CPU. */
+static bool is_meant_for_the_cpu(const struct run *run)
+{
+    bool is_meant = false;
+    VEC_EACH_POINTER(process, run->processes) {
+        if (!traced_has_failed(process) || !process->sought_driver_time)
+            continue;
+        is_meant = calls_hides_gpus(process) && traced_may_do_without_gpu(process) &&
+                   !calls_main_failure(process, true);
+        if (!is_meant)
+            break;
+    }
+    return is_meant;
+}
+
 void rules_output(struct judge *judge)
 {
+    struct finding *hidden = judge_finding_of(judge, "device-hidden");
+    size_t from_trace = hidden ? hidden->evidence.count : 0;
     bool is_explained = conclusions_count(judge->conclusions, SEVERITY_ERROR) ||
                         judge_finding_of(judge, "cuda-call-failed");
     struct map known = {0}; /* ranks that saved their own output often printed the same */
@@ -97,4 +149,7 @@ void rules_output(struct judge *judge)
         VEC_EACH(printed, all)
             map_put(&known, finding_identity(printed->finding), NULL);
     }
+    if (hidden && hidden->evidence.count == from_trace &&
+        is_meant_for_the_cpu(judge->evidence->run))
+        calls_leave_unproven(hidden);
 }

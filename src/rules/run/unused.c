@@ -60,13 +60,6 @@ static struct attempt attempt_of(const struct traced_process *process)
     return attempt;
 }
 
-static bool hides_on_purpose(const struct traced_process *process)
-{
-    const struct environment *environment = process->model->environment;
-    const char *value = environment ? environment_get(environment, "CUDA_VISIBLE_DEVICES") : NULL;
-    return value && table_match("no-gpu-values", "pattern", value);
-}
-
 static bool has_gpu_code(const struct process_model *model)
 {
     VEC_EACH_POINTER(object, model->objects)
@@ -195,7 +188,7 @@ void rules_unused_gpu(struct judge *judge)
     struct attempt best = {0};
     traced_list members = {0};
     VEC_EACH_POINTER(process, run->processes) {
-        if (!process->model || traced_has_failed(process) || hides_on_purpose(process))
+        if (!process->model || traced_has_failed(process) || calls_hides_gpus(process))
             continue;
         struct attempt attempt = attempt_of(process);
         if (!attempt.call && !attempt.absent)
