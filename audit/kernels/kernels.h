@@ -67,8 +67,23 @@ void ask_name(long socket, const char *name);
 /* False without an answer. `text` may be NULL. */
 bool ask_end(long socket, struct answer *answer, const char **text);
 
+/* image.c */
+struct image {
+    const unsigned char *code;
+    size_t size;
+    bool is_copy, is_examined;
+    uint32_t flags;
+    enum check_outcome refusal;
+    const char *variables;
+};
+/* Both give NULL if there is no room. */
+struct image *image_of_code(const void *code);
+struct image *image_of_file(const char *path);
+/* Asks cuwhy about it. */
+void image_examine(struct image *image);
+void image_drop_code(struct image *image);
+
 /* code.c */
-struct image;
 enum { MOST_LEARNT = 8, MOST_ARGUMENT_BYTES = 32768 };
 struct kernel {
     const char *name; /* NULL if the driver does not tell */
@@ -89,8 +104,7 @@ struct kernel {
     unsigned learnt_count;
 };
 void code_start(void);
-void code_note_image(word handle, const void *code);
-void code_note_file(word handle, const char *path);
+void code_note_image(word handle, struct image *image);
 /* `name` is NULL for a handle that is only another form of its parent. */
 void code_note_child(word handle, word parent, const char *name, bool is_contextless);
 /* Before the unload; and after it. */
@@ -262,12 +276,15 @@ struct saved {
 /* There is one, for the thread that has begun the quiet. `watches_all` is for a replay. */
 enum check_outcome saved_take(struct launch *launch, bool watches_all, struct saved **taken);
 /* Leaves the present hashes of the first `count` chunks in the workspace's pieces. */
-int saved_hash(const struct saved *saved, size_t count);
+int saved_hash(const struct saved *own, size_t count);
 /* Sets `first` and `is_changed` of each chunk. */
-int saved_compare(struct saved *saved);
-void saved_ask_arguments(const struct saved *saved, long socket);
+int saved_compare(struct saved *own);
+void saved_ask_arguments(const struct saved *own, long socket);
 /* Sends some of the GPU's memory. */
-void saved_ask_memory(const struct saved *saved, long socket, struct part part, word from);
+void saved_ask_memory(const struct saved *own, long socket, struct part part, word from);
+
+/* checks.c */
+int checks_pass_launch(const struct call *call);
 
 /* replay.c and not_finite.c */
 bool replay_is_due(const struct launch *launch);

@@ -129,7 +129,7 @@ bool difference_note(struct subject *subject, const struct asked *asked)
     uint64_t sent = 0;
     struct words words = sort_into_buffers(asked, &sent);
     struct incident incident = subject_incident(INCIDENT_DIFFERS, &kernel->name, asked);
-    if (words.size) {
+    if (words.size && sent) {
         struct type_hints hints = subject_hints(kernel, asked, words.pointer);
         struct typing typing = values_type((struct bytes){words.first, words.size},
                                            (struct bytes){words.other, words.size}, &hints);

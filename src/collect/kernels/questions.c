@@ -120,8 +120,8 @@ size_t asked_pointer_count(const struct asked *asked)
 struct pointer asked_pointer(const struct asked *asked, size_t index)
 {
     struct pointer pointer = {0};
-    if (index < asked_pointer_count(asked))
-        memcpy(&pointer, asked_part(asked, PART_POINTERS).data + index * sizeof pointer,
-               sizeof pointer);
+    struct bytes all = asked_part(asked, PART_POINTERS);
+    if (all.data && index < all.size / sizeof pointer)
+        memcpy(&pointer, all.data + index * sizeof pointer, sizeof pointer);
     return pointer;
 }

@@ -15,20 +15,20 @@ static const char *key_of(const struct incident *incident)
 occurrence_list own_occurrences(const struct run *run, incident_filter *counts)
 {
     occurrence_list all = {0};
-    struct map places = {0};
+    struct map by_key = {0};
     VEC_EACH_POINTER(process, run->processes) {
         for (size_t i = 0; process->kernels && i < process->kernels->incidents.count; i++) {
             const struct incident *incident = &process->kernels->incidents.items[i];
             if (!counts(process, incident))
                 continue;
-            size_t *place = map_get(&places, key_of(incident));
-            if (!place) {
-                place = ARENA_NEW(size_t);
-                *place = all.count;
-                map_put(&places, key_of(incident), place);
-                VEC_PUSH(all, (struct occurrence){incident});
+            struct occurrence *occurrence = map_get(&by_key, key_of(incident));
+            if (!occurrence) {
+                occurrence = ARENA_NEW(struct occurrence);
+                occurrence->incident = incident;
+                map_put(&by_key, key_of(incident), occurrence);
+                VEC_PUSH(all, occurrence);
             }
-            traced_list *processes = &all.items[*place].processes;
+            traced_list *processes = &occurrence->processes;
             if (!processes->count || *VEC_LAST(*processes) != process)
                 VEC_PUSH(*processes, process);
         }

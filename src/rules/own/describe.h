@@ -8,7 +8,7 @@ struct occurrence {
     const struct incident *incident;
     traced_list processes;
 };
-typedef VEC(struct occurrence) occurrence_list;
+typedef VEC(struct occurrence *) occurrence_list;
 
 typedef bool incident_filter(const struct traced_process *process, const struct incident *incident);
 occurrence_list own_occurrences(const struct run *run, incident_filter *counts);

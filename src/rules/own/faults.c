@@ -145,8 +145,8 @@ void rules_kernel_faults(struct judge *judge)
 {
     occurrence_list refusals = own_occurrences(judge->evidence->run, is_refusal);
     occurrence_list faults = own_occurrences(judge->evidence->run, is_fault);
-    VEC_EACH(occurrence, refusals)
+    VEC_EACH_POINTER(occurrence, refusals)
         report_refusal(judge, occurrence);
-    VEC_EACH(occurrence, faults)
+    VEC_EACH_POINTER(occurrence, faults)
         report_fault(judge, occurrence);
 }

@@ -123,7 +123,7 @@ static void report_cause(struct judge *judge, const struct occurrence *occurrenc
 {
     const struct incident *incident = occurrence->incident;
     const struct incident *nan = nan_of(occurrence->processes.items[0]);
-    bool leads_to_nan = incident == source_of_nan(occurrence->processes.items[0]);
+    bool leads_to_nan = nan && incident == source_of_nan(occurrence->processes.items[0]);
     const char *from =
         has_infinite_input(incident) ? "an infinity that it was given" : "finite inputs";
     enum severity severity = SEVERITY_WARNING;
@@ -180,10 +180,10 @@ void rules_not_finite(struct judge *judge)
     occurrence_list causes = own_occurrences(run, is_cause);
     occurrence_list skipped_steps = own_occurrences(run, is_skipped_step);
     occurrence_list others = own_occurrences(run, is_worth_a_note);
-    VEC_EACH(occurrence, causes)
+    VEC_EACH_POINTER(occurrence, causes)
         report_cause(judge, occurrence);
-    VEC_EACH(occurrence, skipped_steps)
+    VEC_EACH_POINTER(occurrence, skipped_steps)
         report_skipped_step(judge, occurrence);
-    VEC_EACH(occurrence, others)
+    VEC_EACH_POINTER(occurrence, others)
         report_unblamed(judge, occurrence);
 }

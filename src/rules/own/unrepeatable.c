@@ -112,7 +112,7 @@ static void advise_on_own(struct finding *finding, const struct run *run, enum c
 void rules_unrepeatable_kernels(struct judge *judge)
 {
     occurrence_list all = own_occurrences(judge->evidence->run, differs);
-    VEC_EACH(occurrence, all) {
+    VEC_EACH_POINTER(occurrence, all) {
         const struct incident *incident = occurrence->incident;
         const struct row *maker = maker_of(incident);
         enum cause cause = cause_of(incident, maker);
