@@ -164,7 +164,17 @@ bool kernels_are_calling(void);
 
 /* call.c */
 /* From 0. Only for a function whose arguments are all integers or pointers. */
-uintptr_t call_argument(const struct call *call, size_t index);
+static inline uintptr_t call_argument(const struct call *call, size_t index)
+{
+#if defined(__x86_64__)
+    enum { IN_REGISTERS = 6 };
+#else
+    enum { IN_REGISTERS = 8 };
+#endif
+    if (index < IN_REGISTERS)
+        return (uintptr_t)call->registers[index];
+    return (uintptr_t)call->stack[index - IN_REGISTERS];
+}
 long call_make(const struct call *call);
 
 /* thunks.S has one entry for each slot. */

@@ -6,21 +6,12 @@
     from[at], from[(at) + 1], from[(at) + 2], from[(at) + 3], from[(at) + 4], from[(at) + 5]
 #define SIX long, long, long, long, long, long
 #if defined(__x86_64__)
-enum { REGISTER_COUNT = 6 };
 #define IN_REGISTERS(registers) WORDS(registers, 0)
 typedef long any_function(SIX, SIX, SIX, SIX, SIX, SIX);
 #else
-enum { REGISTER_COUNT = 8 };
 #define IN_REGISTERS(registers) WORDS(registers, 0), registers[6], registers[7]
 typedef long any_function(SIX, long, long, SIX, SIX, SIX, SIX, SIX);
 #endif
-
-uintptr_t call_argument(const struct call *call, size_t index)
-{
-    if (index < REGISTER_COUNT)
-        return (uintptr_t)call->registers[index];
-    return (uintptr_t)call->stack[index - REGISTER_COUNT];
-}
 
 long call_make(const struct call *call)
 {

@@ -1,10 +1,10 @@
 /* Decides what becomes of each launch: whether it is checked, waited for, or only remembered. */
 #include "kernels.h"
 
-static bool is_being_captured(const struct launch *launch)
+static bool is_being_captured(word stream)
 {
     int state = 0;
-    return quiet_has_captures() && !DRIVER(cuStreamIsCapturing, launch->stream, W(&state)) && state;
+    return quiet_has_captures() && !DRIVER(cuStreamIsCapturing, stream, W(&state)) && state;
 }
 
 static enum check_outcome refusal_of(const struct launch *launch)
@@ -89,7 +89,7 @@ static void verify(struct launch *launch, uint64_t count)
 
 static void note_captured(const struct launch *launch)
 {
-    if (!plan.verifies || !launch->kernel)
+    if (!launch->kernel)
         return;
     code_examine(launch->kernel, launch->handle);
     tally->kernels[launch->kernel->number].skip = SKIP_GRAPH;
@@ -109,18 +109,35 @@ static void report_refusal(const struct launch *launch)
     ask_end(socket, &(struct answer){0}, NULL);
 }
 
+/* `run` has some tens of nanoseconds for a launch. */
+static int remember(const struct call *call)
+{
+    struct kernel *kernel = code_kernel(launch_handle(call));
+    int status = (int)call_make(call);
+    if (!status && !is_being_captured(launch_own_stream(call)))
+        history_add(call, kernel, driver_context());
+    if (!status && kernel)
+        kernel->launches++;
+    if (status && !driver_is_fault(status)) {
+        struct launch launch = launch_read(call);
+        launch.status = status;
+        report_refusal(&launch);
+    }
+    return status;
+}
+
 int checks_pass_launch(const struct call *call)
 {
+    if (!plan.verifies)
+        return remember(call);
     struct launch launch = launch_read(call);
-    if (is_being_captured(&launch)) {
+    if (is_being_captured(launch.stream)) {
         note_captured(&launch);
         launch.status = (int)call_make(call);
-    } else if (plan.verifies) {
+    } else {
         tally->graph_launches += call->event == LAUNCH_GRAPH;
         tally->unnamed_launches += call->event != LAUNCH_GRAPH && !launch.kernel;
         verify(&launch, __atomic_add_fetch(&tally->launches, 1, __ATOMIC_RELAXED));
-    } else {
-        launch_make(&launch);
     }
     if (launch.status == CUDA_OUT_OF_MEMORY && workspace_release(launch.context))
         launch_make(&launch);

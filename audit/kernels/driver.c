@@ -12,8 +12,8 @@ static const int faults[] = {
 #include "kernel-faults.inc"
 };
 
-static int (*functions[DRIVER_FUNCTION_COUNT])(word, word, word, word, word, word, word, word, word,
-                                               word, word);
+typedef int any_function(word, word, word, word, word, word, word, word, word, word, word);
+static void *functions[DRIVER_FUNCTION_COUNT];
 /* The threads that are in such a call. Two may share a slot, which costs a stray line of the log.
  */
 static word callers[THREAD_SLOTS];
@@ -40,9 +40,9 @@ int driver_call(enum driver_function function, const word arguments[11])
     if (!functions[function])
         return NOT_SUPPORTED;
     __atomic_store_n(caller_slot(), W(__builtin_thread_pointer()), __ATOMIC_RELAXED);
-    int status = functions[function](arguments[0], arguments[1], arguments[2], arguments[3],
-                                     arguments[4], arguments[5], arguments[6], arguments[7],
-                                     arguments[8], arguments[9], arguments[10]);
+    int status = ((any_function *)functions[function])(
+        arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5],
+        arguments[6], arguments[7], arguments[8], arguments[9], arguments[10]);
     __atomic_store_n(caller_slot(), 0, __ATOMIC_RELAXED);
     return status;
 }
@@ -52,10 +52,13 @@ bool kernels_are_calling(void)
     return __atomic_load_n(caller_slot(), __ATOMIC_RELAXED) == W(__builtin_thread_pointer());
 }
 
+/* Every launch asks this, and it cannot fail, so it takes no detour. */
 word driver_context(void)
 {
     word context = 0;
-    DRIVER(cuCtxGetCurrent, W(&context));
+    int (*get_current)(word *) = functions[cuCtxGetCurrent];
+    if (get_current)
+        get_current(&context);
     return context;
 }
 

@@ -28,12 +28,12 @@ static uint64_t add(struct entry entry)
     return entry.serial;
 }
 
-void history_add(struct launch *launch)
+uint64_t history_add(const struct call *launch, const struct kernel *kernel, word context)
 {
-    launch->serial = add((struct entry){.kernel = launch->kernel,
-                                        .context = launch->context,
-                                        .stream = identity_of(launch->stream),
-                                        .is_graph = launch->call->event == LAUNCH_GRAPH});
+    return add((struct entry){.kernel = kernel,
+                              .context = context,
+                              .stream = identity_of(launch_own_stream(launch)),
+                              .is_graph = launch->event == LAUNCH_GRAPH});
 }
 
 void history_mark(const struct launch *launch)

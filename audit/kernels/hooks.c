@@ -201,7 +201,7 @@ long kernels_pass(const struct call *call, const struct object *library)
         return result;
     }
     /* A profiler's callback can call the driver from inside another call. */
-    if (kernels_are_calling() || (plan.verifies && quiet_is_mine()))
+    if (plan.verifies && (kernels_are_calling() || quiet_is_mine()))
         return call_make(call);
     if (plan.verifies)
         quiet_enter_call();
@@ -210,7 +210,7 @@ long kernels_pass(const struct call *call, const struct object *library)
         status = checks_pass_launch(call);
     else
         status = pass_other(call);
-    if (driver_is_fault(status))
+    if (status && driver_is_fault(status))
         history_report_fault(status, NULL);
     if (plan.verifies)
         quiet_leave_call();

@@ -219,6 +219,9 @@ struct launch {
     int status, fault;
 };
 struct launch launch_read(const struct call *call);
+word launch_handle(const struct call *call);
+word launch_own_stream(const struct call *call);
+/* The stream that this argument of the call stands for. */
 word launch_stream(const struct call *call, word stream);
 struct question launch_question(const struct launch *launch, enum question_kind kind);
 /* Makes the program's own launch. */
@@ -229,7 +232,8 @@ enum check_outcome launch_finish(struct launch *launch);
 enum check_outcome launch_outcome(struct launch *launch, int status);
 
 /* history.c: the last launches, and which of them are known to have ended. */
-void history_add(struct launch *launch);
+/* Gives its serial number. */
+uint64_t history_add(const struct call *launch, const struct kernel *kernel, word context);
 /* Has the GPU itself note the end of the launch. */
 void history_mark(const struct launch *launch);
 uint64_t history_serial(void);

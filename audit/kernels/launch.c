@@ -20,42 +20,63 @@ word launch_stream(const struct call *call, word stream)
     return LEGACY_STREAM;
 }
 
-static void read_configuration(struct launch *launch, const struct configuration *configuration)
+static const struct configuration *configuration_of(const struct call *call)
+{
+    static const struct configuration none;
+    if (!call_argument(call, 0))
+        return &none;
+    return system_pointer(call_argument(call, 0));
+}
+
+word launch_handle(const struct call *call)
+{
+    if (call->event == LAUNCH_GRAPH)
+        return 0;
+    return call_argument(call, call->event == LAUNCH_CONFIGURED);
+}
+
+word launch_own_stream(const struct call *call)
+{
+    if (call->event == LAUNCH_GRAPH)
+        return launch_stream(call, call_argument(call, 1));
+    if (call->event == LAUNCH_CONFIGURED)
+        return launch_stream(call, configuration_of(call)->stream);
+    return launch_stream(call, call_argument(call, 8));
+}
+
+static void read_configured(struct launch *launch, const struct call *call)
 {
     enum { COOPERATIVE = 2 };
+    const struct configuration *configuration = configuration_of(call);
     launch->shape = configuration->shape;
-    launch->stream = configuration->stream;
     for (unsigned i = 0; configuration->attributes && i < configuration->attribute_count; i++)
         launch->is_cooperative |=
             configuration->attributes[i].id == COOPERATIVE && configuration->attributes[i].value[0];
+    launch->parameters = call_argument(call, 2);
+    launch->extra = call_argument(call, 3);
+}
+
+static void read_plain(struct launch *launch, const struct call *call)
+{
+    for (size_t i = 0; i < 3; i++) {
+        launch->shape.grid[i] = (uint32_t)call_argument(call, 1 + i);
+        launch->shape.block[i] = (uint32_t)call_argument(call, 4 + i);
+    }
+    launch->shape.shared = (uint32_t)call_argument(call, 7);
+    launch->parameters = call_argument(call, 9);
+    launch->is_cooperative = call->event == LAUNCH_COOPERATIVE;
+    if (!launch->is_cooperative)
+        launch->extra = call_argument(call, 10);
 }
 
 struct launch launch_read(const struct call *call)
 {
-    struct launch launch = {call, .context = driver_context()};
-    if (call->event == LAUNCH_GRAPH) {
-        launch.stream = call_argument(call, 1);
-    } else if (call->event == LAUNCH_CONFIGURED) {
-        if (call_argument(call, 0))
-            read_configuration(&launch, system_pointer(call_argument(call, 0)));
-        launch.handle = call_argument(call, 1);
-        launch.parameters = call_argument(call, 2);
-        launch.extra = call_argument(call, 3);
-    } else {
-        launch.handle = call_argument(call, 0);
-        for (size_t i = 0; i < 3; i++) {
-            launch.shape.grid[i] = (uint32_t)call_argument(call, 1 + i);
-            launch.shape.block[i] = (uint32_t)call_argument(call, 4 + i);
-        }
-        launch.shape.shared = (uint32_t)call_argument(call, 7);
-        launch.stream = call_argument(call, 8);
-        launch.parameters = call_argument(call, 9);
-        launch.is_cooperative = call->event == LAUNCH_COOPERATIVE;
-        if (!launch.is_cooperative)
-            launch.extra = call_argument(call, 10);
-    }
-    launch.stream = launch_stream(call, launch.stream);
-    launch.kernel = code_kernel(launch.handle);
+    struct launch launch = {call, code_kernel(launch_handle(call)), launch_handle(call),
+                            launch_own_stream(call), driver_context()};
+    if (call->event == LAUNCH_CONFIGURED)
+        read_configured(&launch, call);
+    else if (call->event != LAUNCH_GRAPH)
+        read_plain(&launch, call);
     if (launch.kernel)
         launch.number = ++launch.kernel->launches;
     return launch;
@@ -74,7 +95,7 @@ void launch_make(struct launch *launch)
     launch->is_made = true;
     launch->status = (int)call_make(launch->call);
     if (!launch->status)
-        history_add(launch);
+        launch->serial = history_add(launch->call, launch->kernel, launch->context);
 }
 
 enum check_outcome launch_outcome(struct launch *launch, int status)
