@@ -152,7 +152,12 @@ def case(request, tmp_path, tmp_path_factory):
     programs = session.parent if "PYTEST_XDIST_WORKER" in os.environ else session
     folder = Path(os.environ.get("CUWHY_KEEP", tmp_path)).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    return Case(*request.param, programs, folder)
+    case = Case(*request.param, programs, folder)
+    # On a shared GPU, a dump takes a minute, and the driver can then hang at the program's exit.
+    dumps = request.param[0] == "faults" and (case.source.suffix == ".cu" or case.flags)
+    with open(programs / "gpu.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if dumps else fcntl.LOCK_SH)
+        yield case
 
 
 def cases(section, having=None):
