@@ -16,7 +16,11 @@ long system_call(long number, long a, long b, long c, long d, long e, long f);
 #define SYSTEM_(number, a, b, c, d, e, f, ...)                                                     \
     system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 bool system_can_read(uintptr_t address);
-void *system_pointer(uintptr_t address);
+static inline void *system_pointer(uintptr_t address)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
+    return (void *)address;
+}
 size_t text_length(const char *text);
 /* What follows `prefix`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
@@ -109,6 +113,7 @@ void calls_redirect_slots(void);
 /* kernels/hooks.c; the table `kernel-calls` gives each of the driver's functions its event. */
 enum kernel_event {
     OTHER_CALL,
+    ASK_CONTEXT, /* nothing is noted, but a runtime asks this at each launch */
     START,
     LAUNCH,
     LAUNCH_CONFIGURED,

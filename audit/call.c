@@ -7,19 +7,22 @@
 #define SIX long, long, long, long, long, long
 #if defined(__x86_64__)
 #define IN_REGISTERS(registers) WORDS(registers, 0)
-typedef long any_function(SIX, SIX, SIX, SIX, SIX, SIX);
+#define REGISTERS SIX
 #else
 #define IN_REGISTERS(registers) WORDS(registers, 0), registers[6], registers[7]
-typedef long any_function(SIX, long, long, SIX, SIX, SIX, SIX, SIX);
+#define REGISTERS SIX, long, long
 #endif
 
 long call_make(const struct call *call)
 {
-    static const long nothing[30];
+    void *target = system_pointer(call->target);
     const long *stack = call->stack;
     if (!stack)
-        stack = nothing;
-    return ((any_function *)system_pointer(call->target))(
+        return ((long (*)(REGISTERS))target)(IN_REGISTERS(call->registers));
+    /* The table `kernel-calls` has the frequent ones, and none of those takes more. */
+    if (call->event != OTHER_CALL)
+        return ((long (*)(REGISTERS, SIX))target)(IN_REGISTERS(call->registers), WORDS(stack, 0));
+    return ((long (*)(REGISTERS, SIX, SIX, SIX, SIX, SIX))target)(
         IN_REGISTERS(call->registers), WORDS(stack, 0), WORDS(stack, 6), WORDS(stack, 12),
         WORDS(stack, 18), WORDS(stack, 24));
 }

@@ -41,12 +41,6 @@ bool system_can_read(uintptr_t address)
                              &(struct timespec){0}) != -EFAULT;
 }
 
-void *system_pointer(uintptr_t address)
-{
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-    return (void *)address;
-}
-
 size_t text_length(const char *text)
 {
     size_t length = 0;

@@ -20,7 +20,7 @@ enum kernel_event kernels_event_of(const char *name)
     return OTHER_CALL;
 }
 
-static void start(const struct object *library)
+__attribute__((noinline)) static void start(const struct object *library)
 {
     static int lock;
     basics_start();
@@ -167,7 +167,8 @@ static void prepare(const struct call *call)
     }
 }
 
-static int pass_other(const struct call *call)
+/* Apart, so that the commonest calls do not pay for its frame. */
+__attribute__((noinline)) static int pass_other(const struct call *call)
 {
     enum { ILLEGAL_STATE = 401, UNMATCHED = 903, WRONG_THREAD = 908 };
     uint64_t serial = history_serial();
@@ -208,6 +209,8 @@ long kernels_pass(const struct call *call, const struct object *library)
     int status;
     if (call->event >= LAUNCH && call->event <= LAUNCH_GRAPH)
         status = checks_pass_launch(call);
+    else if (call->event <= ASK_CONTEXT && !plan.verifies)
+        status = (int)call_make(call);
     else
         status = pass_other(call);
     if (status && driver_is_fault(status))
