@@ -21,6 +21,10 @@ static inline void *system_pointer(uintptr_t address)
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
     return (void *)address;
 }
+static inline uintptr_t this_thread(void)
+{
+    return (uintptr_t)__builtin_thread_pointer();
+}
 size_t text_length(const char *text);
 /* What follows `prefix`, or NULL. */
 const char *text_after(const char *text, const char *prefix);
@@ -57,8 +61,9 @@ bool write_line_once(const char *const *fields);
 void write_forget(uint64_t key);
 /* Removes all that this program has written. */
 void write_take_back(void);
-/* An O_PATH descriptor of a file in the folder of records. */
-long write_open_in_folder(const char *name);
+bool write_has_mark(const char *mark);
+/* A connection to a socket of cuwhy's in the folder of records, or -1. */
+long write_connect(const char *name, long patience_seconds);
 #define FIELDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define WRITE(...) write_line(FIELDS(__VA_ARGS__))
 #define WRITE_ONCE(...) write_line_once(FIELDS(__VA_ARGS__))

@@ -87,10 +87,10 @@ static uintptr_t watch(const struct object *owner, const char *name, uintptr_t a
         struct slot *slot = &slots[at];
         if (__sync_bool_compare_and_swap(&slot->target, 0, address)) {
             slot->owner = owner;
-            if (text_equal(owner->library, "libcuda.so"))
+            slot->is_drivers = text_equal(owner->library, "libcuda.so");
+            if (slot->is_drivers)
                 slot->memory = memory_call_named(name);
             text_append(slot->name, sizeof slot->name, name);
-            slot->is_drivers = text_equal(owner->library, "libcuda.so");
             slot->event = kernels_event_of(name);
             slot->is_per_thread = is_per_thread;
             __atomic_store_n(&slot->rule, rule, __ATOMIC_RELEASE);

@@ -15,11 +15,6 @@ static struct {
 static uintptr_t recorded_threads[THREAD_MARKS];
 static bool has_used_a_gpu;
 
-static uintptr_t this_thread(void)
-{
-    return (uintptr_t)__builtin_thread_pointer();
-}
-
 static uintptr_t *mark_of(uintptr_t thread)
 {
     return &recorded_threads[(thread * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_MARKS];

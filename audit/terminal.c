@@ -7,8 +7,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
-#include <sys/un.h>
 
 #include "audit.h"
 
@@ -47,20 +45,11 @@ static long ask_for_real(long descriptor, struct stat *status)
     text_append(name, sizeof name, NUMBER(status->st_dev));
     text_append(name, sizeof name, "-");
     text_append(name, sizeof name, NUMBER(status->st_rdev));
-    long file = write_open_in_folder(name);
-    if (file < 0)
+    long socket = write_connect(name, PATIENCE_SECONDS);
+    if (socket < 0)
         return -1;
-    /* The folder's own path may be too long for an address. */
-    struct sockaddr_un address = {AF_UNIX, "/proc/self/fd/"};
-    text_append(address.sun_path, sizeof address.sun_path, NUMBER(file));
-    long socket = SYSTEM(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC);
-    struct timeval patience = {PATIENCE_SECONDS, 0};
-    SYSTEM(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    long real = -1;
-    if (SYSTEM(SYS_connect, socket, &address, sizeof address) == 0)
-        real = receive_descriptor(socket);
+    long real = receive_descriptor(socket);
     SYSTEM(SYS_close, socket);
-    SYSTEM(SYS_close, file);
     return real;
 }
 

@@ -1,8 +1,11 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <time.h>
 
 #include "audit.h"
@@ -48,9 +51,32 @@ void write_remove_mark(const char *mark)
     call_in_folder(SYS_unlinkat, mark, 0);
 }
 
-long write_open_in_folder(const char *name)
+bool write_has_mark(const char *mark)
 {
-    return call_in_folder(SYS_openat, name, O_PATH | O_CLOEXEC);
+    return call_in_folder(SYS_faccessat, mark, 0) == 0;
+}
+
+long write_connect(const char *name, long patience_seconds)
+{
+    long file = call_in_folder(SYS_openat, name, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    /* The folder's own path may be too long for a socket's address. */
+    struct sockaddr_un address = {AF_UNIX, "/proc/self/fd/"};
+    text_append(address.sun_path, sizeof address.sun_path, NUMBER(file));
+    long socket = SYSTEM(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC);
+    const struct timeval patience = {patience_seconds, 0};
+    SYSTEM(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    SYSTEM(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    long status;
+    do
+        status = SYSTEM(SYS_connect, socket, &address, sizeof address);
+    while (status == -EINTR);
+    SYSTEM(SYS_close, file);
+    if (status == 0)
+        return socket;
+    SYSTEM(SYS_close, socket);
+    return -1;
 }
 
 /* A write past the limit on file sizes would kill the program, which may lower it at any time. */
@@ -207,10 +233,12 @@ const char *write_folder(void)
     return records;
 }
 
-void *write_map_file(const char *path, size_t size)
+/* Closes the descriptor. */
+static void *map_shared(long descriptor, size_t size, bool has_room)
 {
-    long descriptor = SYSTEM(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
-    long address = SYSTEM(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
+    long address = -1;
+    if (has_room)
+        address = SYSTEM(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
     SYSTEM(SYS_close, descriptor);
     if (address < 0) {
         write_remove_mark(RECORD_ALL_WRITTEN);
@@ -219,18 +247,16 @@ void *write_map_file(const char *path, size_t size)
     return system_pointer((uintptr_t)address);
 }
 
+void *write_map_file(const char *path, size_t size)
+{
+    return map_shared(SYSTEM(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC), size, true);
+}
+
 struct progress *write_map_progress(void)
 {
     static const struct progress blank;
     long descriptor = open_own(RECORD_PROGRESS_SUFFIX, O_RDWR);
     /* A mapped page that the disk has no room for would be a bus error. */
-    long address = -1;
-    if (SYSTEM(SYS_write, descriptor, &blank, sizeof blank) == sizeof blank)
-        address = SYSTEM(SYS_mmap, 0, sizeof blank, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor);
-    SYSTEM(SYS_close, descriptor);
-    if (address < 0) {
-        write_remove_mark(RECORD_ALL_WRITTEN);
-        return NULL;
-    }
-    return system_pointer((uintptr_t)address);
+    return map_shared(descriptor, sizeof blank,
+                      SYSTEM(SYS_write, descriptor, &blank, sizeof blank) == sizeof blank);
 }

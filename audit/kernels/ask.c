@@ -1,13 +1,11 @@
 /* The module's end of question.h. */
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 
 #include "kernels.h"
 
-enum { PATIENCE_SECONDS = 120, LONGEST_PATH = 640 };
+enum { PATIENCE_SECONDS = 120 };
 
 struct plan plan;
 struct tally *tally;
@@ -20,33 +18,6 @@ void ask_path(char *path, size_t size, const char *name)
     text_append(path, size, "/");
     text_append(path, size, name);
     text_append(path, size, NUMBER(token));
-}
-
-static long open_folder(void)
-{
-    return SYSTEM(SYS_openat, AT_FDCWD, write_folder(), O_PATH | O_CLOEXEC);
-}
-
-static long connect_to_cuwhy(void)
-{
-    /* The folder's own path may be too long for a socket's address. */
-    struct sockaddr_un address = {AF_UNIX, "/proc/self/fd/"};
-    long folder = open_folder();
-    text_append(address.sun_path, sizeof address.sun_path, NUMBER(folder));
-    text_append(address.sun_path, sizeof address.sun_path, "/" QUESTION_SOCKET);
-    long socket = SYSTEM(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC);
-    const struct timeval patience = {PATIENCE_SECONDS, 0};
-    SYSTEM(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    SYSTEM(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    long status;
-    do
-        status = SYSTEM(SYS_connect, socket, &address, sizeof address);
-    while (status == -EINTR);
-    SYSTEM(SYS_close, folder);
-    if (status == 0)
-        return socket;
-    SYSTEM(SYS_close, socket);
-    return -1;
 }
 
 /* `call` is SYS_sendto or SYS_recvfrom. After a failure, all later transfers fail at once. */
@@ -69,7 +40,7 @@ long ask_begin(struct question question)
     WRITE_ONCE("kernels", NUMBER(token));
     question.token = token;
     question.thread = (uint32_t)SYSTEM(SYS_gettid);
-    long socket = connect_to_cuwhy();
+    long socket = write_connect(QUESTION_SOCKET, PATIENCE_SECONDS);
     transfer(SYS_sendto, socket, &question, sizeof question);
     return socket;
 }
@@ -103,10 +74,7 @@ bool ask_end(long socket, struct answer *answer, const char **text)
 void ask_start(void)
 {
     token = ((uint64_t)time_us() ^ (uint64_t)SYSTEM(SYS_getpid) << 40) & INT64_MAX;
-    long folder = open_folder();
-    bool verifies = SYSTEM(SYS_faccessat, folder, QUESTION_VERIFY_MARK, 0) == 0;
-    SYSTEM(SYS_close, folder);
-    if (!verifies)
+    if (!write_has_mark(QUESTION_VERIFY_MARK))
         return;
     char path[LONGEST_PATH];
     struct answer answer;

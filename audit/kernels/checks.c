@@ -1,12 +1,6 @@
 /* Decides what becomes of each launch: whether it is checked, waited for, or only remembered. */
 #include "kernels.h"
 
-static bool is_being_captured(word stream)
-{
-    int state = 0;
-    return quiet_has_captures() && !DRIVER(cuStreamIsCapturing, stream, W(&state)) && state;
-}
-
 static enum check_outcome refusal_of(const struct launch *launch)
 {
     word context = 0;
@@ -114,7 +108,7 @@ static int remember(const struct call *call)
 {
     struct kernel *kernel = code_kernel(launch_handle(call));
     int status = (int)call_make(call);
-    if (!status && !is_being_captured(launch_own_stream(call)))
+    if (!status && !quiet_is_capturing(launch_own_stream(call)))
         history_add(call, kernel, driver_context());
     if (!status && kernel)
         kernel->launches++;
@@ -131,7 +125,7 @@ int checks_pass_launch(const struct call *call)
     if (!plan.verifies)
         return remember(call);
     struct launch launch = launch_read(call);
-    if (is_being_captured(launch.stream)) {
+    if (quiet_is_capturing(launch.stream)) {
         note_captured(&launch);
         launch.status = (int)call_make(call);
     } else {

@@ -20,8 +20,7 @@ static word callers[THREAD_SLOTS];
 
 static word *caller_slot(void)
 {
-    return &callers[(W(__builtin_thread_pointer()) * UINT64_C(0x9e3779b97f4a7c15) >> 40) %
-                    THREAD_SLOTS];
+    return &callers[(this_thread() * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THREAD_SLOTS];
 }
 
 void driver_start(const struct object *library)
@@ -39,7 +38,7 @@ int driver_call(enum driver_function function, const word arguments[11])
 {
     if (!functions[function])
         return NOT_SUPPORTED;
-    __atomic_store_n(caller_slot(), W(__builtin_thread_pointer()), __ATOMIC_RELAXED);
+    __atomic_store_n(caller_slot(), this_thread(), __ATOMIC_RELAXED);
     int status = ((any_function *)functions[function])(
         arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5],
         arguments[6], arguments[7], arguments[8], arguments[9], arguments[10]);
@@ -49,7 +48,7 @@ int driver_call(enum driver_function function, const word arguments[11])
 
 bool kernels_are_calling(void)
 {
-    return __atomic_load_n(caller_slot(), __ATOMIC_RELAXED) == W(__builtin_thread_pointer());
+    return __atomic_load_n(caller_slot(), __ATOMIC_RELAXED) == this_thread();
 }
 
 /* Every launch asks this, and it cannot fail, so it takes no detour. */

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-enum { LONGEST_PATH = 640, WRITING_US = 180000000, PAUSE_NS = 20000000 };
+enum { WRITING_US = 180000000, PAUSE_NS = 20000000 };
 
 static char path[LONGEST_PATH];
 

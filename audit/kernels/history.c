@@ -17,7 +17,7 @@ static uint64_t last_serial, forgotten;
 static word identity_of(word stream)
 {
     if (stream == PER_THREAD_STREAM)
-        return W(__builtin_thread_pointer());
+        return this_thread();
     return stream;
 }
 

@@ -87,9 +87,8 @@ static void note_success(const struct call *call, uint64_t serial)
 
 static void note_allocation(const struct call *call, word size, word stream)
 {
-    int state = 0;
     /* What is allocated in a capture is there only while its graph runs. */
-    if (stream && quiet_has_captures() && !DRIVER(cuStreamIsCapturing, stream, W(&state)) && state)
+    if (stream && quiet_is_capturing(stream))
         return;
     regions_add(result_of(call, 0), size, 0);
 }

@@ -58,6 +58,7 @@ struct plan {
 extern struct plan plan;
 extern struct tally *tally;
 void ask_start(void);
+enum { LONGEST_PATH = 640 };
 /* The path of one of this process's files. */
 void ask_path(char *path, size_t size, const char *name);
 /* The result is for the three that follow, which accept a failed one. */
@@ -135,6 +136,7 @@ word quiet_primary_context(int device);
 void quiet_begin_capture(void);
 void quiet_end_capture(void);
 bool quiet_has_captures(void);
+bool quiet_is_capturing(word stream);
 /* Either way, quiet_end must follow. The waits give 0, CUDA_NOT_READY or a fault. */
 int quiet_begin(void);
 void quiet_end(void);

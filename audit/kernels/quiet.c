@@ -142,6 +142,12 @@ bool quiet_has_captures(void)
     return __atomic_load_n(&captures, __ATOMIC_SEQ_CST) > 0;
 }
 
+bool quiet_is_capturing(word stream)
+{
+    int state = 0;
+    return quiet_has_captures() && !DRIVER(cuStreamIsCapturing, stream, W(&state)) && state;
+}
+
 /* No other thread is in the driver, so the lists stand still. */
 static int query_everything(word unused)
 {
@@ -201,7 +207,7 @@ int quiet_begin(void)
     quiet_leave_call();
     lock_take(&checker);
     __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST);
-    __atomic_store_n(&checking_thread, W(__builtin_thread_pointer()), __ATOMIC_RELAXED);
+    __atomic_store_n(&checking_thread, this_thread(), __ATOMIC_RELAXED);
     __atomic_store_n(&is_closed, true, __ATOMIC_SEQ_CST);
     int status = await_patiently(query_everything, 0);
     if (!status && !quiet_has_captures()) {
@@ -220,7 +226,7 @@ void quiet_end(void)
 
 bool quiet_is_mine(void)
 {
-    return __atomic_load_n(&checking_thread, __ATOMIC_RELAXED) == W(__builtin_thread_pointer());
+    return __atomic_load_n(&checking_thread, __ATOMIC_RELAXED) == this_thread();
 }
 
 int quiet_await(word stream)

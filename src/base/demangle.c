@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,4 +38,24 @@ const char *demangle_trusted(const char *symbol)
     const char *result = demangled ? str_copy(demangled) : symbol;
     free(demangled);
     return result;
+}
+
+const char *demangle_leading_names(const char *symbol)
+{
+    str_list names = {0};
+    const char *at = symbol + strspn(symbol, "_ZNKL");
+    if (str_starts(at, "St")) {
+        VEC_PUSH(names, "std");
+        at += 2;
+    }
+    while (isdigit((unsigned char)*at)) {
+        char *name;
+        size_t length = strtoul(at, &name, 10);
+        if (length > strlen(name))
+            break;
+        if (!str_starts(name, "_GLOBAL__N"))
+            VEC_PUSH(names, str_slice(name, length));
+        at = name + length;
+    }
+    return names.count ? str_join(names, "::") : NULL;
 }

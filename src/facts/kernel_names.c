@@ -1,7 +1,5 @@
 #include "facts/kernel_names.h"
 
-#include <stdlib.h>
-
 #include "base/demangle.h"
 #include "base/pattern.h"
 
@@ -72,21 +70,6 @@ static const char *shorten(const char *function)
     return str_format("%s<%s>", name, str_join(words, ", "));
 }
 
-/* The demangler gives up on a symbol of over 1,024 characters. Its first names can still be read.
- */
-static const char *leading_names(const char *symbol)
-{
-    str_list names = {0};
-    const char *at = symbol + 2 + (symbol[2] == 'N');
-    for (char *end; *at >= '1' && *at <= '9'; at = end + strlen(*VEC_LAST(names))) {
-        size_t length = strtoul(at, &end, 10);
-        VEC_PUSH(names, str_slice(end, strnlen(end, length)));
-    }
-    if (!names.count)
-        return symbol;
-    return str_format("%s<...>", str_join(names, "::"));
-}
-
 struct kernel_name kernel_name_read(const char *symbol)
 {
     struct kernel_name name = {symbol, demangle_trusted(symbol), symbol, symbol};
@@ -100,8 +83,10 @@ struct kernel_name kernel_name_read(const char *symbol)
             if (!pattern_matches("^(float|double)$", parameter))
                 VEC_PUSH(parts, parameter);
         name.typed = str_join(parts, " ");
-    } else if (str_starts(symbol, "_Z")) {
-        name.brief = leading_names(symbol);
+    } else if (str_starts(symbol, "_Z")) { /* the demangler gives up at 1,024 characters */
+        const char *names = demangle_leading_names(symbol);
+        if (names)
+            name.brief = str_format("%s<...>", names);
     }
     if (strlen(name.brief) > LONGEST_BRIEF)
         name.brief = str_format("%.*s...", LONGEST_BRIEF - 3, name.brief);

@@ -163,6 +163,11 @@ bool row_is(const struct row *row, const char *field, const char *value)
     return str_equal(row_text(row, field), value);
 }
 
+bool row_admits(const struct row *row, const char *field, const char *text)
+{
+    return !row_text(row, field) || pattern_matches(row_text(row, field), str_or(text, ""));
+}
+
 bool row_covers(const struct row *row, const char *version)
 {
     return version_within(version, row_text(row, "from"), row_text(row, "below"));

@@ -45,6 +45,8 @@ const char *row_text(const struct row *row, const char *field);
 str_list row_list(const struct row *row, const char *field);
 int row_number(const struct row *row, const char *field);
 bool row_is(const struct row *row, const char *field, const char *value);
+/* Whether the pattern in `field` matches; an empty cell admits any text. */
+bool row_admits(const struct row *row, const char *field, const char *text);
 /* Whether the row's `from` and `below` cells admit the version. */
 bool row_covers(const struct row *row, const char *version);
 

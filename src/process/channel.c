@@ -9,11 +9,11 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "audit/record.h"
 #include "base/str.h"
+#include "process/listener.h"
 
 static void open_terminal(struct channel *channel)
 {
@@ -88,19 +88,9 @@ void channel_listen(struct channel *channel, const char *folder)
     struct stat status;
     if (channel->kind != CHANNEL_TERMINAL || fstat(channel->entry, &status) != 0)
         return;
-    /* The folder's own path may be too long for an address. */
-    int place = open(folder, O_PATH | O_CLOEXEC);
-    struct sockaddr_un address = {AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path,
-             "/proc/self/fd/%d/" RECORD_TERMINAL_PREFIX "%ld-%ld", place, (long)status.st_dev,
-             (long)status.st_rdev);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
-        listen(listener, SOMAXCONN) == 0)
-        channel->listener = listener;
-    else
-        close(listener);
-    close(place);
+    channel->listener =
+        listener_open(folder, str_format(RECORD_TERMINAL_PREFIX "%ld-%ld", (long)status.st_dev,
+                                         (long)status.st_rdev));
 }
 
 void channel_give_terminal(const struct channel *channel, int asker)

@@ -8,18 +8,13 @@
 #include "base/pattern.h"
 #include "facts/table.h"
 
-static bool fits(const struct row *row, const char *field, const char *text)
-{
-    return !row_text(row, field) || pattern_matches(row_text(row, field), str_or(text, ""));
-}
-
 enum owner frame_owner(const struct frame *frame)
 {
     static const char *const words[] = {"user",        "other",     "stub", "cuda",
                                         "interpreter", "evaluator", "cuwhy"};
     TABLE_EACH(row, "frame-owners") {
-        if (!fits(row, "object", frame->object) || !fits(row, "file", frame->file) ||
-            !fits(row, "function", frame->function))
+        if (!row_admits(row, "object", frame->object) || !row_admits(row, "file", frame->file) ||
+            !row_admits(row, "function", frame->function))
             continue;
         for (size_t i = 0; i < COUNT_OF(words); i++)
             if (row_is(row, "owner", words[i]))
@@ -40,27 +35,6 @@ const char *frame_text(const struct frame *frame)
         in_package = pattern_capture(".*/(?:site|dist)-packages/(.+)", frame->file);
     return str_format("%.120s (%s:%u)", function, str_or(in_package, path_name(frame->file)),
                       frame->line);
-}
-
-/* The names at the start of a symbol that is too long to be demangled. */
-static const char *leading_names(const char *symbol)
-{
-    str_list names = {0};
-    const char *at = symbol + strspn(symbol, "_ZNKL");
-    if (str_starts(at, "St")) {
-        VEC_PUSH(names, "std");
-        at += 2;
-    }
-    while (isdigit((unsigned char)*at)) {
-        char *name;
-        size_t length = strtoul(at, &name, 10);
-        if (length > strlen(name))
-            break;
-        if (!str_starts(name, "_GLOBAL__N"))
-            VEC_PUSH(names, str_slice(name, length));
-        at = name + length;
-    }
-    return names.count ? str_join(names, "::") : symbol;
 }
 
 /* mpi4py.MPI.Comm.recv for __pyx_pw_6mpi4py_3MPI_4Comm_259recv. Each scope follows its length, and
@@ -89,7 +63,7 @@ const char *frame_function(const char *symbol)
         return cython_name(plain + strlen("__pyx_pw_"));
     const char *whole = str_replace(demangle(plain), "(anonymous namespace)::", "");
     if (str_starts(whole, "_Z"))
-        return leading_names(whole);
+        return str_or(demangle_leading_names(whole), whole);
     str_builder name = {0};
     unsigned depth = 0;
     for (const char *at = whole; *at && (depth || (*at != '(' && !str_starts(at, "::{"))); at++) {

@@ -12,6 +12,7 @@ from pathlib import Path
 from . import cuwhy
 
 SUPPORT = Path(__file__).parent
+QUIET = ["-o", "/dev/null", "--"]
 ENV = {"PATH": "/usr/bin:/bin", "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 
@@ -80,3 +81,19 @@ def wait_until(is_done):
 def is_alive(pid):
     status = Path(f"/proc/{pid}/stat")
     return status.exists() and status.read_text().rpartition(") ")[2][0] != "Z"
+
+
+COUNTS_SIGNALS = r"""
+    #include <signal.h>
+    #include <stdio.h>
+    #include <unistd.h>
+    static volatile int count;
+    static void note(int number) { count++; }
+    int main(void) {
+        signal(SIGUSR1, note), signal(SIGTERM, note), signal(SIGINT, note);
+        /* Inside puts, main would be too deep for the report to show. */
+        if (write(1, "ready\n", 6) != 6) return 1;
+        while (!count) usleep(1000);
+        for (int i = 0; i < 500; i++) usleep(1000);
+        return 10 + count;
+    }"""

@@ -1,33 +1,13 @@
 #include "collect/kernels/questions.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/arena.h"
 
 enum { MOST_BYTES = 1 << 30, MOST_PARTS = 16384, PATIENCE_SECONDS = 20 };
-
-int questions_listen(const char *folder)
-{
-    /* The folder's own path may be too long for a socket's address. */
-    struct sockaddr_un address = {AF_UNIX};
-    int opened = open(folder, O_PATH | O_CLOEXEC);
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" QUESTION_SOCKET,
-             opened);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener >= 0 && (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-                          listen(listener, SOMAXCONN) != 0)) {
-        close(listener);
-        listener = -1;
-    }
-    if (opened >= 0)
-        close(opened);
-    return listener;
-}
 
 void questions_signal(int listener)
 {

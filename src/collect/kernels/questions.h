@@ -21,8 +21,7 @@ struct asked {
     size_t part_count;
 };
 
-/* A descriptor that raises SIGIO once `questions_signal` has been called, or -1. */
-int questions_listen(const char *folder);
+/* From then on, a question raises SIGIO. */
 void questions_signal(int listener);
 /* False when nobody is asking. */
 bool questions_next(int listener, struct asked *asked);

@@ -12,10 +12,11 @@
 #include "binary/gpu_module.h"
 #include "collect/kernels/incidents.h"
 #include "fs/save.h"
+#include "process/listener.h"
 
 bool kernel_watch_prepare(struct kernel_watch *watch, const char *folder, struct kernel_plan plan)
 {
-    *watch = (struct kernel_watch){plan, folder, questions_listen(folder)};
+    *watch = (struct kernel_watch){plan, folder, listener_open(folder, QUESTION_SOCKET)};
     return watch->listener >= 0 &&
            (!plan.verifies ||
             fs_save_bytes(path_join(folder, QUESTION_VERIFY_MARK), bytes_of(""), false, NULL));

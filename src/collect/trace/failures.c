@@ -7,16 +7,12 @@
 /* A runtime's call fails this soon after the driver's call inside it. */
 enum { SAME_EVENT_US = 200000, NCCL_CUDA_ERROR = 1, NOT_INITIALIZED = 3 };
 
-static bool fits(const struct row *row, const char *column, const char *text)
-{
-    return !row_text(row, column) || pattern_matches(row_text(row, column), text);
-}
-
 static const struct row *expectation_of(const struct failed_call *call)
 {
     TABLE_EACH(row, "expected-failures")
-        if (fits(row, "call", call->name) && fits(row, "status", str_format("%d", call->status)) &&
-            fits(row, "caller", call->caller))
+        if (row_admits(row, "call", call->name) &&
+            row_admits(row, "status", str_format("%d", call->status)) &&
+            row_admits(row, "caller", call->caller))
             return row;
     return NULL;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "advice/fixes.h"
-#include "base/pattern.h"
 #include "rules/families.h"
 #include "rules/own/describe.h"
 
@@ -31,17 +30,12 @@ static bool differs(const struct traced_process *process, const struct incident 
     return incident->kind == INCIDENT_DIFFERS;
 }
 
-static bool fits(const struct row *row, const char *field, const char *text)
-{
-    return !row_text(row, field) || pattern_matches(row_text(row, field), text);
-}
-
 static const struct row *maker_of(const struct incident *incident)
 {
     const char *stack = str_format("%s\n%s", str_or(incident->site.library, ""),
                                    str_join(incident->site.frames, "\n"));
     TABLE_EACH(row, "kernel-makers")
-        if (fits(row, "stack", stack) && fits(row, "kernel", incident->symbol))
+        if (row_admits(row, "stack", stack) && row_admits(row, "kernel", incident->symbol))
             return row;
     return NULL;
 }
